@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from identiflow.models.frap.geometry import Circle
-from identiflow.models.frap.model import FrapModel
+from identiflow.frap.solver.geometry import Circle
+from identiflow.frap.solver.model import FrapModel
 from identiflow.problem.noise import draw
 from measure import IDENTIFLOW, measure
 

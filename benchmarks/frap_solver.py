@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from identiflow import load_problem
-from identiflow.models.frap.geometry import Circle, Rectangle, SharpEdge, SoftEdge
-from identiflow.models.frap.model import FrapModel
+from identiflow.frap.solver.geometry import Circle, Rectangle, SharpEdge, SoftEdge
+from identiflow.frap.solver.model import FrapModel
 
 VALUES = {"D": 1, "beta1": 1e-3, "beta2": 1e-4, "beta3": 0.5, "beta4": 0.2, "p": 0.25, "C0": 0.75}
 VALUES |= {"alpha": 0.8, "edge": 1.1, "depth": 0.7, "fading": 1e-4}

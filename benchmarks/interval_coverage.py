@@ -18,14 +18,14 @@ from functools import partial
 import numpy as np
 
 from identiflow.config.study import StudySettings
-from identiflow.data.curve import Curve
+from identiflow.frap.build import measured
+from identiflow.frap.curves.curve import Curve
 from identiflow.methods import groups
 from identiflow.methods.adequacy import misfit
 from identiflow.methods.fit import Estimate, multistart
 from identiflow.methods.joint import Member, fit_jointly, temperature
 from identiflow.methods.profile.axis import THRESHOLD, Axis
 from identiflow.methods.profile.limits import Profile, profile
-from identiflow.problem.frap import measured
 from identiflow.problem.joint import Tempered, join
 from identiflow.problem.noise import draw
 from identiflow.problem.problem import Problem

@@ -13,7 +13,7 @@ import sympy
 from scipy.integrate import odeint
 
 from identiflow.config.study import StudySettings
-from identiflow.problem.ode import build
+from identiflow.models.ode.study import build
 
 Case = tuple[dict[str, str], list[float], dict[str, float], np.ndarray]
 """Equations, starting values, parameters and times. The first and last states are observed."""

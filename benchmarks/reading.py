@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from identiflow.config.data import DataSettings
-from identiflow.data.curves import read_curves
+from identiflow.frap.curves.read import read_curves
 
 TIMES = 0.1 * np.arange(300)
 

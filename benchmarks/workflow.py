@@ -41,7 +41,7 @@ def dry_run(folder: Path, jobs: int) -> None:
 
 
 def gather(folder: Path, shards: int) -> None:
-    from identiflow.stages.tasks import run
+    from identiflow.engine.tasks import run
 
     (folder / "c.yaml").write_text(SWEEP % (1, 10 * shards, 10))
     measure([*IDENTIFLOW, "run", "c.yaml", "sweep", "--until", "plan_sweep"], folder)

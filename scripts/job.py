@@ -6,8 +6,8 @@ from pathlib import Path
 # A checkout runs its own copy of the library, whichever is installed.
 sys.path.insert(0, str(Path(__file__).parents[1] / "workflow"))
 
+from identiflow.engine.files import FINISHED
 from identiflow.errors import InputError
-from identiflow.stages.files import FINISHED
 
 
 def main(kind: str, path: str, *rest: str) -> None:
@@ -17,12 +17,12 @@ def main(kind: str, path: str, *rest: str) -> None:
 
         prepare(plan)
     elif kind == "plan":
-        from identiflow.stages.plan import Plan, install
+        from identiflow.engine.plan import Plan, install
 
         cached = Plan.cached_as(plan)
         install(cached, cached.text(), plan.parents[1])
     elif kind == "tasks":
-        from identiflow.stages.tasks import run
+        from identiflow.engine.tasks import run
 
         run(plan, shard=Path(rest[0]))
     elif kind == "stage":
@@ -30,7 +30,7 @@ def main(kind: str, path: str, *rest: str) -> None:
 
         run_stage(plan, workers=int(rest[0]))
     elif kind == "gather":
-        from identiflow.stages.gather import gather
+        from identiflow.engine.gather import gather
 
         gather(plan, step_name=rest[0], per_job=int(rest[1]))
     else:

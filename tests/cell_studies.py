@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import i0e, i1e
 
 from identiflow.config.study import StudySettings
-from identiflow.data.curve import Curve
+from identiflow.frap.build import measured
+from identiflow.frap.curves.curve import Curve
 from identiflow.methods.fit import multistart
-from identiflow.problem.frap import measured
 
 TIMES = np.arange(80) * 0.25
 DISC = {"type": "frap", "bleach": {"shape": "circle", "radius": 2}, "postbleach": "sharp"}

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import settings
 
 from identiflow.config.load import validate
+from identiflow.engine import files
+from identiflow.engine.plan import install
+from identiflow.engine.planner import schedule
 from identiflow.report.write import write_report
-from identiflow.stages import files
-from identiflow.stages.plan import install
-from identiflow.stages.planner import schedule
 from identiflow.stages.prepare import prepare
 from identiflow.stages.whole import run_stage
 

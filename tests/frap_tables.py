@@ -3,7 +3,7 @@
 import numpy as np
 
 from identiflow.config.data import DataSettings
-from identiflow.data.curves import read_curves
+from identiflow.frap.curves.read import read_curves
 
 BEFORE, AFTER, STEP = 6, 40, 0.25
 TIMES = STEP * np.arange(BEFORE + AFTER)

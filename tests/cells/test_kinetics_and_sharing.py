@@ -14,6 +14,7 @@ from cell_studies import (
     soumpasis,
     write_curve,
 )
+from identiflow.analyses.compare.steps import CANDIDATES
 from identiflow.errors import InputError
 from identiflow.methods.joint import Member, fit_jointly, temperature
 from identiflow.methods.profile.axis import Axis
@@ -22,7 +23,6 @@ from identiflow.methods.selection import criteria, rank
 from identiflow.problem.joint import Tempered, join
 from identiflow.report.verdicts import terminal_lines
 from identiflow.report.wording import grade
-from identiflow.stages.compare import CANDIDATES
 
 ROOT = Path(__file__).resolve().parents[2]
 BINDING = {"D": 10, "beta1": 0.3, "beta2": 0.3, "depth": 0.8}

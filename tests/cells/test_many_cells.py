@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from cell_studies import DIFFUSION, QUICK, TIMES, soumpasis, write_curve
+from identiflow.engine.results import open_results
 from identiflow.report.verdicts import terminal_lines
-from identiflow.stages.results import open_results
 
 MUTANT = "=<b>$mutant$</b>"
 DAYS = {"Mon": 0.7, "Tue": 1.0, "Wed": 1.4}

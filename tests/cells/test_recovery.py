@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from cell_studies import DIFFUSION, QUICK, TIMES, fitted, problem_of, soumpasis, write_curve
 from identiflow.config.study import StudySettings
 from identiflow.errors import InputError
+from identiflow.frap.solver.empirical import RecoveryModel
+from identiflow.frap.solver.prebleach import WithPrebleach
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import profile
-from identiflow.models.prebleach import WithPrebleach
-from identiflow.models.recovery import RecoveryModel
 from identiflow.problem.build import build
 from identiflow.report.verdicts import terminal_lines
 

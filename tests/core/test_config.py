@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from identiflow.config.load import load
+from identiflow.engine.planner import schedule
 from identiflow.errors import InputError
-from identiflow.stages.planner import schedule
 from projects import ROOT
 
 GOOD = """\

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from identiflow.config.load import validate
-from identiflow.stages import keys
-from identiflow.stages.planner import schedule
+from identiflow.engine import keys
+from identiflow.engine.planner import schedule
 
 STUDY = {
     "model": {"type": "frap", "bleach": {"shape": "circle", "radius": 1}},

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 from scipy.special import stdtrit
 
+from identiflow.analyses.intervals.points import Paths
+from identiflow.analyses.intervals.steps import _amend
 from identiflow.methods.checkpoint import Checkpoint
 from identiflow.methods.fit import fit
 from identiflow.methods.profile.axis import THRESHOLD, Axis
@@ -17,8 +19,6 @@ from identiflow.methods.profile.limits import limits, profile
 from identiflow.methods.profile.scout import fit_grid_point, grid_point, scout
 from identiflow.problem.noise import Noise
 from identiflow.problem.quantity import Quantity, Rational
-from identiflow.stages.points import Paths
-from identiflow.stages.profiling import _amend
 from toys import LINE, Z95, T, line, linear, positive, problem_of
 
 COVARIANCE = 0.01 * np.linalg.inv(LINE.T @ LINE)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from frap_tables import AFTER, BEFORE, TIMES, assert_true_curve, noisy, only, read, save, truth
-from identiflow.data.bleach import find_bleach
 from identiflow.errors import InputError
+from identiflow.frap.curves.bleach import find_bleach
 
 
 @pytest.fixture

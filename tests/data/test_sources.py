@@ -7,10 +7,10 @@ from pydantic import ValidationError
 
 from frap_tables import TIMES, assert_true_curve, read, save, truth
 from identiflow.config.data import DataSettings
-from identiflow.data import curves
-from identiflow.data.curves import read_curves
-from identiflow.data.sources import source_files
 from identiflow.errors import InputError
+from identiflow.frap.curves import read as curves
+from identiflow.frap.curves.read import read_curves
+from identiflow.tables.sources import source_files
 
 
 def cell(path, tau=1.5):

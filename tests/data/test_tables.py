@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from frap_tables import text_of
-from identiflow.data import grids
-from identiflow.data.tables import read_table
 from identiflow.errors import InputError
+from identiflow.tables import grids
+from identiflow.tables.table import read_table
 
 HEADER = ["Time [s]", "y µM", "z"]
 BODY = [["0", "1.5", "1200.25"], ["0.5", "", "-3"], ["1", "2.25", "0.001"], ["1.5", "4", "7"]]

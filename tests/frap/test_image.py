@@ -5,9 +5,9 @@ import pytest
 import tifffile
 from scipy import ndimage, special
 
-from identiflow.data.image import fit_postbleach
 from identiflow.errors import InputError
-from identiflow.models.frap.geometry import Circle, Rectangle
+from identiflow.frap.postbleach.image import fit_postbleach
+from identiflow.frap.solver.geometry import Circle, Rectangle
 
 PIXEL = 0.25
 Y, X = np.indices((120, 150)) * PIXEL

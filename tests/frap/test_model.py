@@ -14,8 +14,8 @@ from scipy import linalg, special
 
 from etdrk4 import etdrk4
 from identiflow.errors import InputError
-from identiflow.models.frap.geometry import Circle, Rectangle, SharpEdge, SoftEdge
-from identiflow.models.frap.model import FrapModel
+from identiflow.frap.solver.geometry import Circle, Rectangle, SharpEdge, SoftEdge
+from identiflow.frap.solver.model import FrapModel
 
 PAPER = {"bleach": Rectangle(10, 10), "postbleach": SoftEdge(1.25, 5.64, 3.27), "domain": 100}
 TIMES = np.arange(0, 501, 5.0)

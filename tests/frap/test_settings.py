@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from identiflow.config.frap import FrapSettings
-from identiflow.models.frap.geometry import Circle, Rectangle, SharpEdge, SoftEdge
+from identiflow.frap.settings import FrapSettings
+from identiflow.frap.solver.geometry import Circle, Rectangle, SharpEdge, SoftEdge
 
 CIRCLE = {"shape": "circle", "radius": 2}
 

@@ -1,6 +1,6 @@
 import sympy
 
-from identiflow.models.frap.structural import input_output
+from identiflow.frap.solver.structural import input_output
 
 
 def test_one_site_gives_the_papers_equation_26():

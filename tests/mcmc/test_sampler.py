@@ -14,7 +14,7 @@ from identiflow.methods.fit import multistart
 from identiflow.methods.mcmc.adapt import fit_mixture
 from identiflow.methods.mcmc.chain import advance, sample
 from identiflow.methods.mcmc.diagnostics import confinement, convergence
-from identiflow.methods.mcmc.kernel import SHRINK, Dice, Kernel
+from identiflow.methods.mcmc.kernel import SHRINK, Kernel, RandomNumbers
 from identiflow.methods.mcmc.mixture import Mixture
 from identiflow.methods.mcmc.priors import Posterior
 from identiflow.methods.mcmc.target import Target
@@ -75,7 +75,7 @@ def test_dram_alone_keeps_walkers_in_their_target(stride):
     start = stats.norm.ppf((np.arange(count) + 0.5) / count)
     walkers = kernel.visit(start[:, None])
     for _ in range(15):
-        kernel.dram(walkers, Dice.roll(count, 1, rng))
+        kernel.dram(walkers, RandomNumbers.draw(count, 1, rng))
     assert np.mean(walkers["z"][:, 0] != start) > 0.99
     assert follows(walkers["z"][:, 0], stats.norm(), 0.01)
     assert walkers["z"].var() == pytest.approx(1, abs=0.025)
@@ -85,9 +85,12 @@ def test_dram_decides_as_haario_et_al_s_formulas_do():
     rng, count, stride = np.random.default_rng(4), 5000, 4.0
     problem = batched(lambda a: a + np.zeros(1), [linear("a", 0)], noise=1.0)
     unit = Mixture.straight(np.ones(1), np.zeros((1, 1)), np.ones((1, 1, 1)))
-    kernel, dice = Kernel(Target(Posterior.of(problem)), unit, stride), Dice.roll(count, 1, rng)
+    kernel, random = (
+        Kernel(Target(Posterior.of(problem)), unit, stride),
+        RandomNumbers.draw(count, 1, rng),
+    )
     x = rng.standard_normal(count)
-    y1, y2 = x + stride * dice.normals[:, 0, 0], x + SHRINK * stride * dice.normals[:, 1, 0]
+    y1, y2 = x + stride * random.normals[:, 0, 0], x + SHRINK * stride * random.normals[:, 1, 0]
 
     def alpha(start):
         return np.minimum(stats.norm.pdf(y1) / stats.norm.pdf(start), 1)
@@ -95,10 +98,12 @@ def test_dram_decides_as_haario_et_al_s_formulas_do():
     def path(start):
         return stats.norm.pdf(start) * stats.norm.pdf(y1, start, stride) * (1 - alpha(start))
 
-    second = np.where(dice.uniforms[:, 2] * path(x) < path(y2), y2, x)
+    second = np.where(random.uniforms[:, 2] * path(x) < path(y2), y2, x)
     walkers = kernel.visit(x[:, None])
-    kernel.dram(walkers, dice)
-    assert walkers["z"][:, 0] == pytest.approx(np.where(dice.uniforms[:, 1] < alpha(x), y1, second))
+    kernel.dram(walkers, random)
+    assert walkers["z"][:, 0] == pytest.approx(
+        np.where(random.uniforms[:, 1] < alpha(x), y1, second)
+    )
 
 
 def test_dram_along_bent_components_keeps_walkers_in_their_target():
@@ -107,7 +112,7 @@ def test_dram_along_bent_components_keeps_walkers_in_their_target():
     a, across = rng.standard_normal((2, count))
     walkers = kernel.visit(np.column_stack([a, 3 * a * a + 0.05 * across]))
     for _ in range(10):
-        kernel.dram(walkers, Dice.roll(count, 2, rng))
+        kernel.dram(walkers, RandomNumbers.draw(count, 2, rng))
     moved, b = walkers["z"].T
     assert np.mean(moved != a) > 0.9
     assert follows(moved, stats.norm(), 0.012)
@@ -222,11 +227,15 @@ def test_runners_give_the_chain_that_single_steps_would():
         advance(kernel, walker.copy(), count, usual, np.random.default_rng(5)).walkers["z"]
         for usual in (-np.inf, walker["weight"][0], np.inf)
     ]
-    (proposals, limits), dice, steps = kernel.propose(count, rng), Dice.roll(count, 2, rng), []
+    (proposals, limits), random, steps = (
+        kernel.propose(count, rng),
+        RandomNumbers.draw(count, 2, rng),
+        [],
+    )
     for i in range(count):
         if walker["weight"][0] < limits[i]:
             walker = proposals[[i]]
-        kernel.dram(walker, Dice(dice.normals[[i]], dice.uniforms[[i]]))
+        kernel.dram(walker, RandomNumbers(random.normals[[i]], random.uniforms[[i]]))
         steps.append(walker["z"][0].copy())
     for batch in batches:
         assert batch == pytest.approx(np.array(steps), abs=1e-9)

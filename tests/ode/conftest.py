@@ -3,7 +3,7 @@ import pytest
 
 from identiflow.config.study import StudySettings
 from identiflow.models import failures
-from identiflow.problem.ode import build
+from identiflow.models.ode.study import build
 
 
 @pytest.fixture(scope="session")

@@ -45,7 +45,7 @@ def test_a_fixed_parameter_can_be_simulated_but_is_not_integrated(study):
     parameters = {"k": 1, "V": 2, "x0": {"value": 3, "fixed": True}}
     problem = study(model, parameters=parameters, data={"times": [0]}).problems["data"]
     assert problem.simulate({"x0": [4, 6]}).tolist() == [[2], [3]]
-    assert problem.experiments[0].model.course.integrated == 1
+    assert problem.experiments[0].model.ivp.integrated == 1
 
 
 def test_gaps_replicates_and_rows_in_any_order(study, tmp_path):

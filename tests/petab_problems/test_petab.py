@@ -9,10 +9,10 @@ import yaml
 from scipy import stats
 
 from identiflow.config.study import StudySettings
-from identiflow.data.petab.files import petab_files
 from identiflow.errors import InputError
 from identiflow.models import failures
-from identiflow.problem.petab import build
+from identiflow.petab.files import petab_files
+from identiflow.petab.study import build
 
 TIMES = np.array([1.0, 2.0])
 PARAMETERS = "parameterId parameterScale lowerBound upperBound nominalValue estimate"

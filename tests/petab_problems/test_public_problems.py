@@ -3,7 +3,7 @@ import pytest
 import yaml
 
 from identiflow.config.study import StudySettings
-from identiflow.problem.petab import build
+from identiflow.petab.study import build
 
 LIKELIHOODS = {
     "Boehm": 138.2220,

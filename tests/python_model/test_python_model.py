@@ -8,7 +8,7 @@ import pytest
 from identiflow.config.study import StudySettings
 from identiflow.errors import InputError
 from identiflow.models import failures
-from identiflow.problem.python import build, outline
+from identiflow.models.python.study import build, outline
 
 T = np.linspace(0, 5, 11)
 DECAY = "def simulate(p, t): return p['a'] * np.exp(-p['k'] * t)\n"

@@ -5,12 +5,12 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from identiflow.analyses.fit.series import arrange, fit_figure
 from identiflow.problem.experiment import Experiment, Series
 from identiflow.problem.noise import Noise
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
 from identiflow.report.figures import panels, svg
-from identiflow.report.series import arrange, fit_figure
 
 
 def constant(courses):

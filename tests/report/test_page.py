@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from identiflow.report.sections import sweep
+from identiflow.analyses.sweep import sections as sweep
+from identiflow.engine.context import Context
 from identiflow.report.verdicts import answer
 from identiflow.report.write import write_report
-from identiflow.stages.context import Context
 
 SLOPE, LEVEL, UNIT = r"<b>$\frac{a$", "_k'\"&amp;", "<i>$m$"
 QUICK = {"fit": {"starts": 3}, "profile": {"points": 7}, "analyses": ["fisher", "profile"]}

@@ -10,7 +10,7 @@ import subprocess
 import psutil
 import pytest
 
-from identiflow.stages import shards
+from identiflow.engine import shards
 from projects import MODEL, Project, study
 
 SMALL = {"one": study(analyses=[], sweep={"points": 64})}

@@ -4,14 +4,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from identiflow.engine.results import open_results
     from identiflow.errors import InputError
     from identiflow.problem.build import load_problem
-    from identiflow.stages.results import open_results
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "load_problem", "open_results"]
 
-_HOMES = {"InputError": "errors", "load_problem": "problem.build", "open_results": "stages.results"}
+_HOMES = {"InputError": "errors", "load_problem": "problem.build", "open_results": "engine.results"}
 
 
 def __getattr__(name: str) -> Any:

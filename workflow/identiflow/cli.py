@@ -116,7 +116,7 @@ def _data(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _frap(arguments: argparse.Namespace, rest: list[str]) -> int:
-    from identiflow.frap_command import write_config
+    from identiflow.frap.command import write_config
 
     # argparse leaves over any table that is named after an option.
     while rest and Path(rest[0]).exists():
@@ -131,7 +131,7 @@ def _curve(arguments: argparse.Namespace, _rest: list[str]) -> None:
 
     from identiflow.config.data import DataSettings
     from identiflow.config.load import explain
-    from identiflow.data.curves import read_curves
+    from identiflow.frap.curves.read import read_curves
     from identiflow.report.spreadsheet import as_cell
 
     try:

@@ -10,10 +10,11 @@ from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path
 
+from identiflow.engine import files
+from identiflow.engine.schedule import SAVED, Schedule
 from identiflow.errors import InputError, suggestion
 from identiflow.report.closing import closing
-from identiflow.stages import files, graph
-from identiflow.stages.schedule import SAVED, Schedule
+from identiflow.stages import graph
 
 _PACKAGE = Path(__file__).parent
 WORKFLOW = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]

@@ -17,8 +17,9 @@ ROOT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).resolve(
 sys.path.insert(0, str(ROOT / "workflow"))
 
 from identiflow.errors import InputError
-from identiflow.stages import files, graph
-from identiflow.stages.schedule import Schedule
+from identiflow.engine import files
+from identiflow.stages import graph
+from identiflow.engine.schedule import Schedule
 
 STARTED = time.time()
 # Nearly all that Snakemake makes for a job lives to the end, so collecting often only costs time.
@@ -29,7 +30,7 @@ def read_schedule():
     if not workflow.is_main_process:
         return Schedule.saved()
     from identiflow.config.load import load, validate
-    from identiflow.stages.planner import schedule
+    from identiflow.engine.planner import schedule
 
     if workflow.modifier.is_main_snakefile():
         # Snakemake's own loader merges studies, and reads 1e-3 as text and NO as false.
@@ -55,7 +56,7 @@ def claim_folder():
     """Runs while the first job is worked out: the earliest that a real run can be told apart."""
     if not (workflow.is_main_process and workflow.executor_plugin):
         return
-    from identiflow.stages.claim import claim
+    from identiflow.engine.claim import claim
 
     try:
         if SCHEDULE.cluster or workflow.non_local_exec:

@@ -169,7 +169,7 @@ class DataSettings(Settings):
     def files(self) -> list[Path]:
         """Only the paths written here, some of which may be folders.
 
-        A study's key needs `identiflow.data.sources.source_files(settings)`, which adds the members
+        A study's key needs `tables.sources.source_files`, which adds the members
         of folders, a sample sheet's files and time files that are found unaided.
         """
         return self.paths() + [path for path in (self.samples, self.time_file) if path is not None]

@@ -5,19 +5,19 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from identiflow.analyses.combinations.settings import CombinationsSettings
+from identiflow.analyses.compare.settings import CompareSettings
+from identiflow.analyses.mcmc.settings import McmcSettings
+from identiflow.analyses.ridge.settings import RidgeSettings
+from identiflow.analyses.sweep.settings import FitSettings, ProfileSettings, SweepSettings
 from identiflow.config.base import Count, Settings
 from identiflow.config.cluster import Resources
-from identiflow.config.combinations import CombinationsSettings
-from identiflow.config.compare import CompareSettings
 from identiflow.config.data import DataSettings
-from identiflow.config.frap import FrapSettings
-from identiflow.config.mcmc import McmcSettings
-from identiflow.config.ode import ConditionSettings, OdeSettings
 from identiflow.config.parameters import NoiseSettings, ParameterSettings
-from identiflow.config.python import PythonSettings
-from identiflow.config.ridge import RidgeSettings
-from identiflow.config.search import FitSettings, ProfileSettings, SweepSettings
 from identiflow.errors import suggestion
+from identiflow.frap.settings import FrapSettings
+from identiflow.models.ode.settings import ConditionSettings, OdeSettings
+from identiflow.models.python.settings import PythonSettings
 
 MODELS: dict[str, type[Settings]] = {
     "frap": FrapSettings,

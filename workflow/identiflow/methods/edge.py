@@ -15,8 +15,12 @@ from identiflow.problem.linearisation import Linearisation
 
 Trial = tuple[Array, Linearisation]
 
+FIRST_OFFSET = 1 / 300
+"""A straight step leaves a curved edge by a multiple of its length squared. The search for the edge
+starts at this multiple, which suits a nearly straight one, and widens fourfold from there."""
 
-def regain(
+
+def return_to_valley(
     linearise: Callable[[Array], Linearisation],
     here: Trial,
     trial: Trial,
@@ -49,7 +53,7 @@ def regain(
         return trial
     normal *= 1 if ahead else -1
     beyond = trial[1].value == math.inf
-    inner, outer = 0.0, (-1 if beyond else 1) * max(length**2 / 300, 1e-15)
+    inner, outer = 0.0, (-1 if beyond else 1) * max(FIRST_OFFSET * length**2, 1e-15)
     while fails(outer) == beyond:
         inner, outer = outer, 4 * outer
         if abs(outer) > 2 * length:

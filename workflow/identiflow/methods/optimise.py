@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 import numpy as np
 
 from identiflow.arrays import Array, Mask
-from identiflow.methods.edge import regain
+from identiflow.methods.edge import return_to_valley
 from identiflow.problem.linearisation import Linearisation
 
 Status = Literal["converged", "unfinished", "unresolved", "failed"]
@@ -82,7 +82,9 @@ def minimise(
             reached, evaluations = linearise(trial), evaluations + 1
             failures += reached.value == math.inf
             if failures > 1 and at.value - promised / 4 < reached.value:
-                trial, reached = regain(linearise, (x, at), (trial, reached), lower, upper)
+                trial, reached = return_to_valley(
+                    linearise, (x, at), (trial, reached), lower, upper
+                )
             if at.value - promised / 2 < reached.value < math.inf:
                 # A straight step climbs the wall of a curved valley. One more, damped so that it
                 # moves only across the valley, comes back down without giving up the ground.

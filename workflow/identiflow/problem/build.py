@@ -19,7 +19,12 @@ MAX_PARAMETERS = 500
 
 def build(name: str, settings: StudySettings, seed: int, call_model: bool = True) -> Study:
     """Without `call_model`, a Python model is not run, and only the study's names are true."""
-    builder = importlib.import_module(f"identiflow.problem.{settings.kind}")
+    builder = importlib.import_module(
+        "identiflow."
+        + {"frap": "frap.build", "petab": "petab.study"}.get(
+            settings.kind, f"models.{settings.kind}.study"
+        )
+    )
     rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
     study: Study = (builder.build if call_model else builder.outline)(settings, rng)
     for problem in study.problems.values():

@@ -9,10 +9,10 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.config.data import DataSettings
-from identiflow.data.sources import find_sources
-from identiflow.data.tables import Table, read_table
-from identiflow.data.vocabulary import kind, time_unit, words
 from identiflow.errors import InputError, suggestion
+from identiflow.tables.sources import find_sources
+from identiflow.tables.table import Table, read_table
+from identiflow.tables.vocabulary import kind, time_unit, words
 
 UNCONDITIONED = "data"
 """The name of the only experiment in a study without conditions."""

@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from identiflow.config.frap import FrapSettings
     from identiflow.config.parameters import NoiseSettings, ParameterSettings
-    from identiflow.data.curve import Curve, SetAside
-    from identiflow.data.postbleach import PostbleachFit
-    from identiflow.models.frap.geometry import SharpEdge, SoftEdge
+    from identiflow.frap.curves.curve import Curve, SetAside
+    from identiflow.frap.postbleach.spot import PostbleachFit
+    from identiflow.frap.settings import FrapSettings
+    from identiflow.frap.solver.geometry import SharpEdge, SoftEdge
     from identiflow.problem.problem import Problem
 
 

@@ -4,7 +4,8 @@ import numpy as np
 from markupsafe import Markup
 
 from identiflow.arrays import Array
-from identiflow.data.curve import Curve
+from identiflow.engine.context import Context
+from identiflow.frap.curves.curve import Curve
 from identiflow.problem.study import frap_study
 from identiflow.report.blocks import Cell, Section, Table
 from identiflow.report.cells import derived, entries, heading, main_quantities, misfit_behind
@@ -15,7 +16,6 @@ from identiflow.report.modules import functions
 from identiflow.report.page import write_page
 from identiflow.report.provenance import closing_sections
 from identiflow.report.wording import Summary, grade, limits, sound
-from identiflow.stages.context import Context
 
 MOST_PAGES = 4
 """Up to this many curves get a full page each, which takes a second or two."""

@@ -4,9 +4,10 @@ import json
 import math
 from pathlib import Path
 
+from identiflow.engine import files
+from identiflow.engine.schedule import Schedule
 from identiflow.report.verdicts import terminal_lines
-from identiflow.stages import files, graph
-from identiflow.stages.schedule import Schedule
+from identiflow.stages import graph
 
 KILLED = "a job was stopped from outside, as for want of time or memory"
 SLURM_LOGS = "; SLURM's own logs are in .snakemake/slurm_logs"

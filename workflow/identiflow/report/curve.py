@@ -1,10 +1,10 @@
 """The page of one curve, or of a study's one set of data."""
 
+from identiflow.engine.context import Context
 from identiflow.report.blocks import Section
 from identiflow.report.modules import functions
 from identiflow.report.provenance import closing_sections
 from identiflow.report.wording import Summary
-from identiflow.stages.context import Context
 
 
 def curve_sections(context: Context, summary: Summary, curve: int) -> list[Section]:

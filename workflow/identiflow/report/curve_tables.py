@@ -9,13 +9,13 @@ import netCDF4
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.data.curve import Curve
+from identiflow.engine import files
+from identiflow.engine.context import Context
+from identiflow.frap.curves.curve import Curve
 from identiflow.problem.study import frap_study
 from identiflow.report.cells import entries, unit
 from identiflow.report.spreadsheet import as_cell
 from identiflow.report.wording import Summary
-from identiflow.stages import files
-from identiflow.stages.context import Context
 
 FACTS = {
     "group": "the cell's group",

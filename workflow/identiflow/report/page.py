@@ -8,10 +8,10 @@ from pathlib import Path
 
 import jinja2
 
+from identiflow.engine import files
 from identiflow.report.blocks import Picture, Section
 from identiflow.report.verdicts import answer
 from identiflow.report.wording import Summary, sound
-from identiflow.stages import files
 
 
 def write_page(path: Path, figures: Path, summary: Summary, sections: Sequence[Section]) -> None:

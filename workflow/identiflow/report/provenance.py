@@ -4,11 +4,11 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 
-from identiflow.data.curve import Curve
+from identiflow.engine.context import Context
+from identiflow.frap.curves.curve import Curve
 from identiflow.problem.study import FrapStudy
 from identiflow.report.blocks import Block, Bullets, Caution, Folded, Section, Table
 from identiflow.report.wording import Summary, counted, listed
-from identiflow.stages.context import Context
 
 PAPERS = (
     "Ciocanel M-V, Ding L, Mastromatteo L, Reichheld S, Cabral S, Mowry K, Sandstede B (2024). "
@@ -26,7 +26,7 @@ def closing_sections(context: Context, summary: Summary, curve: int | None = Non
     blocks: list[Block] = [Bullets(study.notes)] if study.notes else []
     if isinstance(study, FrapStudy):
         if study.image:
-            from identiflow.report.postbleach import image_section
+            from identiflow.frap.postbleach.section import image_section
 
             sections.append(image_section(study.image))
         if not study.simulated:

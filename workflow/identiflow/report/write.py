@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
+from identiflow.engine import files
+from identiflow.engine.context import Context
 from identiflow.report.batch import write_batch
 from identiflow.report.curve import curve_sections
 from identiflow.report.page import write_page
-from identiflow.stages import files
-from identiflow.stages.context import Context
 from identiflow.stages.summary import summarise
 
 

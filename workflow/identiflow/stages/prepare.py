@@ -3,7 +3,7 @@
 import pickle
 from pathlib import Path
 
-from identiflow.stages.plan import Plan, install
+from identiflow.engine.plan import Plan, install
 
 
 def prepare(path: Path) -> None:

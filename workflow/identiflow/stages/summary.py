@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from identiflow.engine import files
+from identiflow.engine.context import Context
 from identiflow.problem.study import FrapStudy
-from identiflow.stages import files
-from identiflow.stages.context import Context
 
 
 def summarise(context: Context) -> dict[str, Any]:

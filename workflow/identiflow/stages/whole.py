@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from identiflow.stages import tasks
-from identiflow.stages.context import Context
-from identiflow.stages.gather import gather
+from identiflow.engine import tasks
+from identiflow.engine.context import Context
+from identiflow.engine.gather import gather
 
 SHARDS_FOR_A_WORKER = 4
 """More than one, so that no worker idles while another has the slow tasks."""

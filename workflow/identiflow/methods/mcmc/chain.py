@@ -8,7 +8,7 @@ from identiflow.arrays import Array
 from identiflow.methods.checkpoint import Checkpoint
 from identiflow.methods.mcmc.adapt import fit_mixture
 from identiflow.methods.mcmc.anchors import Anchors, explore
-from identiflow.methods.mcmc.kernel import Dice, Kernel, Walkers, retune
+from identiflow.methods.mcmc.kernel import Kernel, RandomNumbers, Walkers, retune
 from identiflow.methods.mcmc.pilot import GOOD_LEAPS, pilot
 from identiflow.methods.mcmc.priors import Posterior
 from identiflow.methods.mcmc.target import Target
@@ -114,7 +114,7 @@ def advance(
     very chain that one iteration after another would: `usual` affects only the cost.
     """
     proposals, limits = kernel.propose(count, rng)
-    dice = Dice.roll(count, start["z"].shape[1], rng)
+    random = RandomNumbers.draw(count, start["z"].shape[1], rng)
     origins = limits > usual
     origins[0] = True
     # A runner is known by the iteration at which it set off.
@@ -124,7 +124,7 @@ def advance(
         walkers[:1], leaps[0] = start, False
     ends, trail = np.empty(count, dtype=np.intp), []
     while len(now):
-        accepted = kernel.dram(walkers, Dice(dice.normals[now], dice.uniforms[now]))
+        accepted = kernel.dram(walkers, RandomNumbers(random.normals[now], random.uniforms[now]))
         trail.append((runners, now, walkers, leaps, accepted))
         ends[runners] = now = now + 1
         within = np.minimum(now, count - 1)

@@ -24,14 +24,14 @@ SHRINK = 0.25
 
 
 @dataclass(frozen=True)
-class Dice:
+class RandomNumbers:
     """The random numbers of some DRAM steps, one in each row."""
 
     normals: Array
     uniforms: Array
 
     @classmethod
-    def roll(cls, count: int, size: int, rng: np.random.Generator) -> "Dice":
+    def draw(cls, count: int, size: int, rng: np.random.Generator) -> "RandomNumbers":
         return cls(rng.standard_normal((count, 2, size)), rng.random((count, 3)))
 
 
@@ -80,10 +80,10 @@ class Kernel:
         proposals = self.visit(z)
         return proposals, proposals["weight"] + rng.standard_exponential(count)
 
-    def dram(self, walkers: Walkers, dice: Dice) -> Mask:
+    def dram(self, walkers: Walkers, random: RandomNumbers) -> Mask:
         """Moves the walkers in place, and says which accepted the first stage."""
         rows, cumulative = np.arange(len(walkers)), walkers["shares"].cumsum(axis=1)
-        k = (cumulative < dice.uniforms[:, :1] * cumulative[:, -1:]).sum(axis=1)
+        k = (cumulative < random.uniforms[:, :1] * cumulative[:, -1:]).sum(axis=1)
 
         def height(points: Walkers, k: NDArray[np.intp]) -> Array:
             return self.beta * points["density"] + np.log(points["shares"][rows[: len(k)], k])
@@ -92,18 +92,18 @@ class Kernel:
             z = walkers["z"][which]
             return self.visit(self.mixture.move(k[which], z, self.stride * normals))
 
-        first = step(rows, dice.normals[:, 0])
+        first = step(rows, random.normals[:, 0])
         h0, h1 = height(walkers, k), height(first, k)
-        accepted = np.log(dice.uniforms[:, 1]) < h1 - h0
+        accepted = np.log(random.uniforms[:, 1]) < h1 - h0
         walkers[accepted] = first[accepted]
         if len(again := rows[~accepted]):
-            n1, n2 = dice.normals[again, 0], SHRINK * dice.normals[again, 1]
+            n1, n2 = random.normals[again, 0], SHRINK * random.normals[again, 1]
             second = step(again, n2)
             h0, h1, h2 = h0[again], h1[again], height(second, k[again])
             # α₂ of Haario et al.: the way back must propose the same first point, and reject it.
             back = h2 - np.vecdot(n1 - n2, n1 - n2) / 2 + np.log(-np.expm1(np.minimum(h1 - h2, 0)))
             forth = h0 - np.vecdot(n1, n1) / 2 + np.log(-np.expm1(h1 - h0))
-            moved = np.log(dice.uniforms[again, 2]) < back - forth
+            moved = np.log(random.uniforms[again, 2]) < back - forth
             walkers[again[moved]] = second[moved]
         return accepted
 

@@ -12,7 +12,7 @@ import numpy as np
 from identiflow.arrays import Array
 from identiflow.methods.mcmc.adapt import fit_mixture
 from identiflow.methods.mcmc.anchors import Anchors
-from identiflow.methods.mcmc.kernel import Dice, Kernel, Walkers, retune
+from identiflow.methods.mcmc.kernel import Kernel, RandomNumbers, Walkers, retune
 from identiflow.methods.mcmc.target import Target
 
 MOST_TEMPERATURES = 30
@@ -98,7 +98,7 @@ def _sweep(
     proposals, limits = kernel.propose(len(walkers), rng)
     leaps = walkers["weight"] < limits
     walkers[leaps] = proposals[leaps]
-    accepted = kernel.dram(walkers, Dice.roll(len(walkers), walkers["z"].shape[1], rng))
+    accepted = kernel.dram(walkers, RandomNumbers.draw(len(walkers), walkers["z"].shape[1], rng))
     return walkers, leaps.mean(), accepted.mean()
 
 

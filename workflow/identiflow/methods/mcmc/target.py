@@ -14,7 +14,8 @@ from identiflow.methods.mcmc.priors import Posterior
 from identiflow.methods.mcmc.replay import Replay
 
 PIECE = 256
-"""Points in one call of the model: enough to hide Python's overhead, few enough to lose."""
+"""The points in one call of the model. This many make Python's cost for a call negligible, and a
+killed job loses only the call that it was making."""
 
 
 class Target:

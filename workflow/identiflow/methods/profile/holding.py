@@ -60,7 +60,7 @@ def _falls(axis: Axis, x: Array, at: Linearisation, pull: Array) -> Array:
     return pull * step / 2
 
 
-def unseen(axis: Axis, x: Array) -> bool:
+def leaves_data_unchanged(axis: Axis, x: Array) -> bool:
     """Whether the quantity can change here without the data seeing it, so only bounds hold it."""
     problem = axis.problem.sharpened()
     if problem.accuracy > EXACT or any(p.prior for p in problem.free):

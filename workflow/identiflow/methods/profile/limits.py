@@ -12,7 +12,7 @@ from identiflow.arrays import Array
 from identiflow.methods.bounds import on_bound
 from identiflow.methods.optimise import minimise
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
-from identiflow.methods.profile.holding import holders, unseen
+from identiflow.methods.profile.holding import holders, leaves_data_unchanged
 from identiflow.methods.profile.scout import (
     MOST_STEPS,
     Walk,
@@ -84,7 +84,7 @@ def limits(
     if any(side.state == "failed" for side in sides):
         verdict: Verdict = "failed"
     elif all(p.value < origin.value + FLAT or p.status == "failed" for p in known) or all(
-        unseen(axis, point.x) for point in [origin, *(side.point for side in risen)]
+        leaves_data_unchanged(axis, point.x) for point in [origin, *(side.point for side in risen)]
     ):
         verdict = "flat"
         sides = [Side("open", s.point, s.held_by or _pinned(axis, s, origin)) for s in sides]

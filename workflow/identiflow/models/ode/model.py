@@ -27,23 +27,23 @@ class Solution:
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class InitialValueProblem:
     """The states over time under one condition."""
 
     parameters: tuple[str, ...]
     integrated: int
     """How many parameters, from the first, are free and reach the states."""
     initial: Tape
-    """Its states are those in which the `earlier` course ends."""
+    """Its states are those in which the `earlier` problem ends."""
     rates: Tape
     stops: Array
     terms: Array
     """(term, stop): the lines that the input tables follow from each stop on."""
     settle: int
-    """The stop from which to look for a steady state, where the course then ends."""
-    earlier: "Course | None" = None
+    """The stop from which to look for a steady state, where the solution then ends."""
+    earlier: "InitialValueProblem | None" = None
     inherited: Indices = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
-    """Where the earlier course's parameters are among these."""
+    """Where the earlier problem's parameters are among these."""
     _latest: dict[tuple[bytes, bool, Tolerances], Solution | str] = field(default_factory=dict)
 
     def evaluate(
@@ -129,7 +129,7 @@ class Course:
 class OdeModel:
     """Formulas of the states, each at its own times. A fixed parameter's sensitivities are 0."""
 
-    course: Course
+    ivp: InitialValueProblem
     outputs: Tape
     stops: Indices
     """Those at which anything is observed."""
@@ -139,7 +139,7 @@ class OdeModel:
 
     @property
     def parameters(self) -> tuple[str, ...]:
-        return self.course.parameters
+        return self.ivp.parameters
 
     @property
     def accuracy(self) -> float:
@@ -159,9 +159,9 @@ class OdeModel:
     def _solve(self, values: Array, sensitive: bool) -> tuple[Array, Array]:
         width, count = len(values) * sensitive, len(self.picks[0])
         try:
-            whole = self.course.solve(values, sensitive, self.tolerances)
+            whole = self.ivp.solve(values, sensitive, self.tolerances)
             seen = Solution(whole.states[self.stops], whole.slopes[self.stops], whole.peaks)
-            outputs, slopes = self.course.evaluate(self.outputs, values, seen, self.stops, width)
+            outputs, slopes = self.ivp.evaluate(self.outputs, values, seen, self.stops, width)
             outputs, slopes = outputs[self.picks], slopes[self.picks]
             if np.isfinite(outputs).all() and np.isfinite(slopes).all():
                 return outputs, slopes

@@ -97,7 +97,8 @@ def cross(tape: Tape, space: Space, t: float, h: float, fraction: float) -> None
         elif width:
             shift[source - 1 - n] += slope
 
-    # Switches that this one throws go with it. One that merely coincides has a τ of its own.
+    # A switch that changes because this one did shares its switching time τ. A switch that only
+    # happens to change at the same moment has a τ of its own.
     for switch in range(count):
         held, level = switches[switch, 0], switches[switch, 1]
         waits = switch != fired and memory[held, 1]

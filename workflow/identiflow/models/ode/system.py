@@ -9,7 +9,7 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.errors import InputError
-from identiflow.models.ode.model import Course, OdeModel
+from identiflow.models.ode.model import InitialValueProblem, OdeModel
 from identiflow.models.ode.record import record
 from identiflow.models.ode.tape import Tape
 
@@ -36,7 +36,7 @@ def _column(formulas: Iterable[ca.SX]) -> ca.SX:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TabulatedInput:
     """A known input, which keeps its first and last values beyond its times."""
 
     name: str
@@ -68,14 +68,14 @@ class System:
 
     rates: Mapping[str, ca.SX]
     initial: Mapping[str, ca.SX]
-    """A state's symbol here stands for its value at the end of the `earlier` course."""
-    tables: Sequence[Table] = field(default_factory=tuple)
-    earlier: Course | None = None
+    """A state's symbol here stands for its value at the end of the `earlier` problem."""
+    tables: Sequence[TabulatedInput] = field(default_factory=tuple)
+    earlier: InitialValueProblem | None = None
     start: float = 0.0
 
-    def equilibrium(self, free: Collection[str], horizon: float) -> Course:
-        """The course to a steady state, which is sought from the time `horizon` on."""
-        return self._course(np.array([np.inf]), [], free, horizon)
+    def equilibrium(self, free: Collection[str], horizon: float) -> InitialValueProblem:
+        """The way to a steady state, which is sought from the time `horizon` on."""
+        return self._ivp(np.array([np.inf]), [], free, horizon)
 
     def model(self, outputs: Sequence[tuple[ca.SX, Array]], free: Collection[str]) -> OdeModel:
         """The model that gives each formula at its times, where infinity is the steady state."""
@@ -84,15 +84,15 @@ class System:
         row = {key: i for i, key in enumerate(formulas)}
         rows = np.concatenate([np.full(len(own), row[f.element_hash()]) for f, own in outputs])
         horizon = times.max(where=np.isfinite(times), initial=self.start) - self.start
-        course = self._course(times, list(formulas.values()), free, horizon)
-        reached = np.minimum(np.searchsorted(course.stops, times), len(course.stops) - 1)
+        ivp = self._ivp(times, list(formulas.values()), free, horizon)
+        reached = np.minimum(np.searchsorted(ivp.stops, times), len(ivp.stops) - 1)
         stops, points = np.unique(reached, return_inverse=True)
-        tape = self._record(formulas.values(), course.parameters, free)
-        return OdeModel(course, tape, stops, (points, rows))
+        tape = self._record(formulas.values(), ivp.parameters, free)
+        return OdeModel(ivp, tape, stops, (points, rows))
 
-    def _course(
+    def _ivp(
         self, times: Array, outputs: list[ca.SX], free: Collection[str], horizon: float
-    ) -> Course:
+    ) -> InitialValueProblem:
         if len(self.rates) > MAX_STATES:
             raise InputError(f"the model has {len(self.rates):,} states; the limit is {MAX_STATES}")
         if times.min() < self.start:
@@ -115,7 +115,7 @@ class System:
         if np.isinf(times.max()):
             spans = (max(horizon, stops[-1] - self.start) or 1.0) * np.logspace(1, DECADES, DECADES)
             stops = np.concatenate([stops, self.start + spans])
-        return Course(
+        return InitialValueProblem(
             parameters,
             len(integrated),
             self._record(initial, parameters, integrated),

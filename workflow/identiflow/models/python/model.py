@@ -62,8 +62,10 @@ class PythonModel:
             given = self._call(values[None], sensitive=True)[0]
             norms = np.linalg.norm(slopes, axis=0)
             # Differences cannot see an effect that is lost in the rounding of the outputs.
-            unseen = 1e-9 * np.linalg.norm(centre) / self.differences.sizes(values)
-            gaps = np.linalg.norm(given - slopes, axis=0) / (norms + (norms == 0) * unseen + 1e-300)
+            negligible = 1e-9 * np.linalg.norm(centre) / self.differences.sizes(values)
+            gaps = np.linalg.norm(given - slopes, axis=0) / (
+                norms + (norms == 0) * negligible + 1e-300
+            )
             for column in np.flatnonzero(~(gaps <= max(1e-2, MARGIN * error))):
                 raise InputError(
                     f"the sensitivities by '{self.runner.simulator.free[column]}' disagree with "

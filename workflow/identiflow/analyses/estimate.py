@@ -1,0 +1,36 @@
+"""The estimate that later stages start from: the profiles' if they ran, and else the fit's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from identiflow.arrays import Array
+from identiflow.engine.context import Context, remembered
+from identiflow.methods.fit import SAME_OPTIMUM
+from identiflow.problem.problem import Problem
+
+
+@dataclass(frozen=True)
+class Best:
+    problem: Problem
+    """The curve's problem, with the REML term if its noise is estimated."""
+    x: Array
+    alternatives: Array
+    """The distinct ends of the fits, best first, with the estimate's noise."""
+    beat_the_fits: bool
+
+
+@remembered
+def estimate(context: Context, curve: int) -> Best:
+    fits, problem = context.read("fit"), context.problem(curve)
+    problem = problem.restricted(problem.coordinates(fits["likeliest"][curve]))
+    x = fitted = problem.coordinates(fits["estimate"][curve])
+    if context.ran("profile"):
+        x = problem.coordinates(context.read("profile")["estimate"][curve])
+    others = fits["alternatives"][curve]
+    others = problem.coordinates(others[np.isfinite(others).all(axis=1)])
+    if any(s.restriction for e in problem.experiments for s in e.series):
+        others = np.where(problem.of_noise, x, others)
+    moved = not np.array_equal(x, fitted)
+    beaten = moved and problem.objective(x) < problem.objective(fitted) - SAME_OPTIMUM
+    return Best(problem, x, others, bool(beaten))

@@ -1,0 +1,44 @@
+"""The Fisher matrix at the estimate."""
+
+from dataclasses import asdict
+from typing import Any
+
+from identiflow.analyses.estimate import estimate
+from identiflow.engine.context import Context
+from identiflow.engine.step import Layout, Record, Step, Task, Variable, curve_layout
+from identiflow.methods.fisher import fisher
+
+VARIABLES = {
+    "rank": Variable("rank to numerical accuracy; -1 if the sensitivities failed", kind=int),
+    "practical_rank": Variable("directions that the data pin to better than 100%", kind=int),
+    "rank_uncertain": Variable("whether numerical error could have changed the rank", kind=bool),
+    "determinant": Variable("determinant, with unit-norm columns"),
+    "eigenvalues": Variable("eigenvalues, with unit-norm columns, ascending", ("mode",)),
+    "matrix": Variable("Fisher matrix, with unit-norm columns", ("parameter", "other")),
+    "cv_percent": Variable("Cramér-Rao coefficient of variation", ("parameter",), units="%"),
+    "single_cv_percent": Variable("the same with all others held", ("parameter",), units="%"),
+}
+
+
+def _layout(context: Context) -> Layout:
+    names = context.problem(0).names
+    return curve_layout(context, VARIABLES, {"other": names, "mode": range(len(names))})
+
+
+def _fisher(context: Context, task: Task) -> Record | None:
+    best = estimate(context, task.curve)
+    result = fisher(best.problem, best.x)
+    return asdict(result) if result else None
+
+
+def summarise(context: Context, curve: int) -> dict[str, Any]:
+    stored, names = context.read("fisher"), context.problem(curve).names
+    summary = {name: stored[name][curve] for name in VARIABLES if name != "matrix"}
+    for name in ("cv_percent", "single_cv_percent"):
+        summary[name] = dict(zip(names, summary[name], strict=True))
+    if summary["rank"] < 0:
+        summary |= {"rank": None, "practical_rank": None, "rank_uncertain": True}
+    return {"fisher": summary}
+
+
+STEPS = (Step("fisher_matrix", _layout, _fisher),)

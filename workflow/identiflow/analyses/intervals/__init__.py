@@ -1,0 +1,1 @@
+"""Fanned-out profile intervals, for any analysis that needs some."""

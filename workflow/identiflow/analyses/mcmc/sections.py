@@ -1,0 +1,207 @@
+"""The posterior: its intervals and diagnostics, traces, and the marginals of Fig. 3."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from identiflow.analyses.mcmc.findings import REMEDY, findings, unconverged
+from identiflow.analyses.mcmc.steps import variable_name
+from identiflow.arrays import Array
+from identiflow.engine.context import Context
+from identiflow.problem.parameters import Parameter
+from identiflow.report.blocks import Block, Caution, Cell, Folded, Picture, Section, Table
+from identiflow.report.figures import BLUE, COLOURS, GREY, ORANGE, VERMILION, panels, shortened
+from identiflow.report.wording import (
+    Summary,
+    axis_label,
+    counted,
+    limits,
+    listed,
+    number,
+    sound,
+    titled,
+    unit_of,
+)
+
+MOST_PARAMETERS = 12
+MOST_PAIRS = 12
+MOST_CHAINS = 8
+
+PRIORS = {
+    "uniform": "uniform on each parameter's scale, within its bounds",
+    "paper": "Ciocanel et al.'s: uniform in each value, within a factor of ten of its estimate",
+}
+
+
+@dataclass(frozen=True)
+class _Column:
+    """One parameter's draws, ready to plot."""
+
+    draws: Array
+    """(chain, draw)"""
+    scale: str
+    label: str
+    entry: Summary
+
+    @property
+    def scaled(self) -> Array:
+        return (np.log(self.draws) if self.scale == "log" else self.draws).ravel()
+
+    def edges(self, bins: int) -> Array:
+        low, high = np.quantile(self.draws, [0.0005, 0.9995])
+        space = np.geomspace if self.scale == "log" else np.linspace
+        return space(low, max(high, low + 1e-9 * abs(low) + 1e-300), bins + 1)
+
+
+def sections(context: Context, summary: Summary, curve: int) -> list[Section]:
+    entries, stored = summary["mcmc"], context.read("mcmc")
+    if all(entry["mean"] is None for entry in entries.values()):
+        return [Section("Posterior", [Caution(findings(summary)[0].text)])]
+
+    def column(p: Parameter) -> _Column:
+        draws = stored[f"posterior/{variable_name(p.name)}"][..., curve]
+        scale = "log" if p.scale == "log" else "linear"
+        return _Column(draws, scale, shortened(axis_label(summary, p.name), 22), entries[p.name])
+
+    free, stuck = context.problem(curve).free, unconverged(entries)
+    shown = sorted(free, key=lambda p: entries[p.name]["ess"] or 0)[:MOST_PARAMETERS]
+    columns = [column(p) for p in free if p in shown]
+    blocks: list[Block] = []
+    if stuck:
+        text = f"These chains have not converged for {listed(stuck)}, so none of these numbers"
+        blocks.append(Caution(f"{text} can be relied on. {REMEDY}"))
+    blocks += [_introduction(context, curve), _intervals(summary), _marginals(columns, bool(stuck))]
+    if len(free) > len(shown):
+        blocks.append(f"The figures show the {len(shown)} parameters that mixed worst.")
+    if len(columns) > 1:
+        blocks.append(_pairs(columns, bool(stuck)))
+    blocks.append(Folded("Traces and Geweke's test", [_traces(columns), _geweke(entries)]))
+    return [Section("Posterior" + " (not converged)" * bool(stuck), blocks)]
+
+
+def study_sections(context: Context, summary: Summary) -> list[Section]:
+    free = context.problem(0).free
+    names = [p.name for p in free if p.role == "model"] or [p.name for p in free]
+    rows: list[list[str | Cell]] = []
+    for name, curve in summary["curves"].items():
+        entries = curve["mcmc"]
+        marked = [
+            limits(entries[n]) + " *" * bool(entries[n]["confined_by"]) if entries[n]["sd"] else "–"
+            for n in names
+        ]
+        verdict = Cell("not converged", "warning") if unconverged(entries) else "converged"
+        rows.append([name, verdict, *marked])
+    header = ["Curve", "Chains", *(axis_label(summary, name) for name in names)]
+    caption = "95% posterior intervals. A star marks one that only bounds confine on some side."
+    return [Section("Posterior", [Table(header, rows, caption)])]
+
+
+def _introduction(context: Context, curve: int) -> str:
+    settings = context.plan_of("mcmc").settings
+    own = [p.name for p in context.problem(curve).free if p.prior or p.name in settings["priors"]]
+    return (
+        f"DRAM gave {counted(settings['chains'], 'chain')} of {settings['iterations']:,} draws. "
+        f"The prior is {PRIORS[settings['prior']]}"
+        + (f", except for the stated one of {listed(own)}." if own else ".")
+        + " Where the data say little, a posterior interval reflects the prior, and so can differ "
+        "from a profile's."
+    )
+
+
+def _status(summary: Summary, name: str) -> Cell:
+    entry = summary["mcmc"][name]
+    if not entry["converged"]:
+        return Cell("not converged", "warning")
+    if not sound(summary):
+        return Cell("unreliable: misfit", "warning")
+    sides = [
+        f"{side} end set by " + ("its bound" if by == [name] else f"the bounds of {listed(by)}")
+        for side, by in entry["confined_by"].items()
+    ]
+    if not sides:
+        return Cell("converged", "determined")
+    return Cell("; ".join(sides), "weak" if len(sides) == 1 else "undetermined")
+
+
+def _intervals(summary: Summary) -> Table:
+    rows: list[list[str | Cell]] = [
+        [
+            titled(summary, name),
+            number(entry["median"]),
+            limits(entry, unit_of(summary, name)),
+            "–" if entry["rhat"] is None else f"{entry['rhat']:.3f}",
+            number(entry["ess"], 2),
+            _status(summary, name),
+        ]
+        for name, entry in summary["mcmc"].items()
+    ]
+    caption = (
+        "Chains have converged when R-hat is under 1.01 and the effective sample size over 400."
+    )
+    return Table(
+        ["Parameter", "Median", "95% interval", "R\N{NON-BREAKING HYPHEN}hat", "ESS", "Status"],
+        rows,
+        caption,
+    )
+
+
+def _geweke(entries: Summary) -> Table:
+    scores = {name: entry["geweke"][:MOST_CHAINS] for name, entry in entries.items()}
+    chains = [f"Chain {i}" for i in range(len(next(iter(scores.values()))))]
+    rows = [
+        [name + " (not converged)" * (not entries[name]["converged"]), *(number(p, 2) for p in row)]
+        for name, row in scores.items()
+    ]
+    caption = (
+        "The p-value for a chain's first tenth and last half having the same mean. Even for "
+        "converged chains these spread evenly from 0 to 1; only many near 0 show drift."
+    )
+    return Table(["Parameter", *chains], rows, caption)
+
+
+def _marginals(columns: list[_Column], stuck: bool) -> Picture:
+    figure, axes = panels(len(columns), height=1.9)
+    for panel, column in zip(axes, columns, strict=True):
+        entry, edges = column.entry, column.edges(40)
+        colour = VERMILION if stuck else ORANGE if entry["confined_by"] else BLUE
+        panel.stairs(
+            np.histogram(column.draws, edges)[0], edges, fill=True, color=colour, alpha=0.7
+        )
+        for side in ("lower", "upper"):
+            panel.axvline(entry[side], color=GREY, linestyle="--", linewidth=0.8)
+        title = "not converged" if stuck else "confined by bounds" * bool(entry["confined_by"])
+        panel.set(xscale=column.scale, xlabel=column.label, ylabel="draws", title=title, yticks=[])
+    caption = "Each parameter's posterior, on its own scale. Dashed lines hold the central 95%."
+    return Picture("mcmc-marginals", figure, caption)
+
+
+def _pairs(columns: list[_Column], stuck: bool) -> Picture:
+    likeness = np.nan_to_num(np.abs(np.corrcoef([column.scaled for column in columns])))
+    every = list(combinations(range(len(columns)), 2))
+    pairs = sorted(sorted(every, key=lambda pair: -likeness[pair])[:MOST_PAIRS])
+    figure, axes = panels(len(pairs), height=2.0)
+    for panel, (i, j) in zip(axes, pairs, strict=True):
+        x, y = columns[i], columns[j]
+        counts, *edges = np.histogram2d(
+            x.draws.ravel(), y.draws.ravel(), (x.edges(48), y.edges(48))
+        )
+        panel.set(xscale=x.scale, yscale=y.scale, xlabel=x.label, ylabel=y.label)
+        panel.set_title("not converged" * stuck)
+        panel.pcolormesh(*edges, np.sqrt(counts.T), cmap="Blues", rasterized=True)
+    caption = "Pairs of parameters, darker where draws are denser. A narrow band is a combination."
+    if len(every) > len(pairs):
+        caption += f" These are the {len(pairs)} most correlated pairs."
+    return Picture("mcmc-pairs", figure, caption)
+
+
+def _traces(columns: list[_Column]) -> Picture:
+    figure, axes = panels(len(columns), columns=3, height=1.7)
+    for panel, column in zip(axes, columns, strict=True):
+        kept = np.unique(np.linspace(0, column.draws.shape[1] - 1, 250).astype(int))
+        for chain, colour in zip(column.draws, COLOURS, strict=False):
+            panel.plot(kept, chain[kept], color=colour, linewidth=0.5, alpha=0.8)
+        panel.set(yscale=column.scale, xlabel="draw", ylabel=column.label)
+        panel.set_title("not converged" * (not column.entry["converged"]))
+    caption = "The chains, thinned, each in its own colour. They should overlap, and not drift."
+    return Picture("mcmc-traces", figure, caption)

@@ -1,0 +1,1 @@
+"""All that is FRAP: its solver, curves, images, defaults, analyses and advice."""

@@ -1,0 +1,137 @@
+"""FRAP studies: a problem for each recovery curve."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from identiflow.config.study import StudySettings
+from identiflow.errors import InputError
+from identiflow.frap.curves.curve import Curve, SetAside
+from identiflow.frap.problems import kinetic_problem, recovery_problem
+from identiflow.frap.settings import FrapSettings
+from identiflow.frap.solver.kinetics import KINETICS
+from identiflow.problem.declare import ASSUMED_NOISE, declare_noise, observe, refuse_unknown
+from identiflow.problem.problem import Problem
+from identiflow.problem.study import FrapSetup, FrapStudy
+
+NEEDS_BLEACH = "needs `bleach`, the shape and size of the bleached region (--radius or --size)"
+
+
+def build(settings: StudySettings, rng: np.random.Generator) -> FrapStudy:
+    data = settings.data
+    assert data
+    if settings.noise_outputs:
+        raise InputError("a FRAP curve has one `noise`, such as {sigma: 0.02}")
+    if data.times is not None:
+        return _simulated(settings, rng)
+    from identiflow.frap.curves.read import read_curves
+
+    found = read_curves(data)
+    return measured(settings, tuple(found.curves), tuple(found.set_aside))
+
+
+def measured(
+    settings: StudySettings, curves: tuple[Curve, ...], set_aside: tuple[SetAside, ...] = ()
+) -> FrapStudy:
+    """The study of these curves, wherever they came from."""
+    if not _frap(settings).bleach and any(curve.radius for curve in curves):
+        reason = "it has no radius, and the model has no `bleach`"
+        set_aside += tuple(SetAside(c.name, reason, c.group, c.day) for c in curves if not c.radius)
+        curves = tuple(curve for curve in curves if curve.radius)
+    study = _study(settings, curves, simulated=False)
+    implied = ("groups",) * (len(curves) > 1) + ("recovery",) * (not study.setup.sized)
+    return replace(study, set_aside=set_aside, implied=implied)
+
+
+def _simulated(settings: StudySettings, rng: np.random.Generator) -> FrapStudy:
+    assert settings.data
+    if not _frap(settings).bleach:
+        raise InputError(f"the model {NEEDS_BLEACH}")
+    times = np.array(settings.data.time_points())
+    curve = Curve("simulated", times, np.ones(len(times)))
+    noise_settings = settings.noise_of("intensity") or ASSUMED_NOISE
+    study = _study(settings.model_copy(update={"noise": noise_settings}), (curve,), simulated=True)
+    blank = study.problems[curve.name]
+    truth = blank.simulate()
+    noise = declare_noise(noise_settings, truth)[0]
+    observed = observe(truth, noise, rng if settings.data.add_noise else None)
+    (experiment,) = blank.experiments
+    series = replace(experiment.series[0], observed=observed, noise=noise)
+    problem = Problem(
+        blank.parameters,
+        [replace(experiment, series=(series,))],
+        blank.quantities,
+        exact=not settings.data.add_noise,
+        twins=blank.twins,
+    )
+    assumed = "No noise was given, so its SD is taken as 10% of the curve's mean."
+    return replace(
+        study,
+        problems={curve.name: problem},
+        notes=() if settings.noise else (assumed,),
+        curves=(replace(curve, intensity=observed),),
+    )
+
+
+def _study(settings: StudySettings, curves: tuple[Curve, ...], simulated: bool) -> FrapStudy:
+    frap, given = _frap(settings), settings.parameters
+    image = None
+    if frap.image and frap.bleach:
+        from identiflow.frap.postbleach.image import fit_postbleach
+
+        source = frap.image
+        assert source.image and source.pixel_size
+        image = fit_postbleach(source.image, source.pixel_size, frap.bleach.region(), source.frame)
+    fading = frap.fading
+    if fading is None:
+        fading = "fading" in given or not (simulated or all(curve.referenced for curve in curves))
+    immobile = frap.immobile or "immobile" in given
+    setup = FrapSetup(
+        frap.model_copy(update={"fading": fading, "immobile": immobile}),
+        given,
+        settings.noise_of("intensity"),
+        image.profile if image else frap.profile(),
+        sized=bool(frap.bleach or curves[0].radius),
+        shortest=min(len(curve.times) for curve in curves),
+        levelled=any(curve.prebleach.size for curve in curves),
+    )
+    for name in () if setup.sized else [*given, *settings.shared]:
+        if name in KINETICS["two_sites"].parameters:
+            raise InputError(f"a model with '{name}' {NEEDS_BLEACH}")
+    problems = {curve.name: _problem(setup, curve) for curve in curves}
+    refuse_unknown(given, [p.name for p in problems[curves[0].name].parameters])
+    return FrapStudy(
+        problems,
+        _describe(setup, len(curves), simulated),
+        simulated,
+        time_unit="s",
+        setup=setup,
+        curves=curves,
+        image=image,
+    )
+
+
+def _frap(settings: StudySettings) -> FrapSettings:
+    assert isinstance(settings.model, FrapSettings)
+    return settings.model
+
+
+def _problem(setup: FrapSetup, curve: Curve) -> Problem:
+    if not setup.sized:
+        return recovery_problem(setup, curve)
+    # Without an immobile fraction C0 is left to the plateau, so that one cannot bias the rates.
+    immobile = setup.model.immobile
+    return kinetic_problem(setup, curve, setup.model.kinetics, immobile, prebleach=immobile)
+
+
+def _describe(setup: FrapSetup, count: int, simulated: bool) -> str:
+    source = "simulated" if simulated else "measured"
+    data = f"{count} {source} curves" if count > 1 else f"a {source} curve"
+    if not setup.sized:
+        return f"An empirical recovery curve, fitted to {data}."
+    kinetics = {
+        "diffusion": "diffusion alone",
+        "one_site": "diffusion and one binding site",
+        "two_sites": "diffusion and two binding sites",
+    }[setup.model.kinetics] + ", with an immobile fraction" * setup.model.immobile
+    return f"A FRAP model of {kinetics}, fitted to {data}."

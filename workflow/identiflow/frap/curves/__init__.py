@@ -1,0 +1,1 @@
+"""Recovery curves, from the tables that microscopes and ImageJ export."""

@@ -1,0 +1,166 @@
+"""When each row of a FRAP table was recorded."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from identiflow.arrays import Array, Indices
+from identiflow.config.data import DataSettings
+from identiflow.errors import InputError
+from identiflow.tables.numerals import is_gap
+from identiflow.tables.table import Table, read_table
+from identiflow.tables.vocabulary import SECONDS, kind, time_unit, words
+
+_CLOCK_TIME = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
+
+
+@dataclass(frozen=True)
+class Clock:
+    seconds: Array
+    found: str
+    warnings: tuple[str, ...] = ()
+
+
+def time_columns(table: Table, settings: DataSettings) -> list[int]:
+    """Usually one or none; several where each cell has its own."""
+    if settings.time is not None:
+        return [] if settings.time_file else [table.position(settings.time)]
+    named = [j for j, name in enumerate(table.names, 1) if kind(name) == "time"]
+    readable = [j for j in named if _has_clock_times(table, j) or _runs_like_time(table, j)]
+    return readable or _unnamed_time_column(table) or named[:1]
+
+
+def _runs_like_time(table: Table, column: int) -> bool:
+    """Not a constant such as an exposure time, nor a cell that is called T1."""
+    if not table.is_numeric(column):
+        return False
+    values = table.numbers_and_faults(column)[0]
+    steps = np.diff(values[~np.isnan(values)])
+    numbered = re.fullmatch(r"t \d+", words(table.name(column)))
+    return bool(steps.any() and not (numbered and np.any(steps < 0)))
+
+
+def frame_columns(table: Table) -> list[int]:
+    """Columns that count frames, by their name or, at the left edge, by their values."""
+    named = [j for j, name in enumerate(table.names, 1) if kind(name) == "frame"]
+    columns = [j for j in named if table.is_numeric(j)]
+    if 1 not in columns and kind(table.names[0]) != "time" and table.is_numeric(1):
+        steps = np.diff(table.numbers_and_faults(1)[0])
+        if len(steps) and np.mean(steps == 1) > 0.8 and np.all(steps % 1 == 0):
+            columns.append(1)
+    return columns
+
+
+def column_clock(table: Table, column: int, settings: DataSettings) -> Clock:
+    name = table.name(column)
+    if _has_clock_times(table, column):
+        return Clock(
+            _clock_times(table, column, settings), f"Times are the clock times in '{name}'."
+        )
+    unit = settings.time_unit or time_unit(name)
+    times = table.numbers(column)
+    if unit is not None:
+        return Clock(times * SECONDS[unit], f"Times are in '{name}', in {unit}.")
+    if re.search(r"\bframes?\b", name, re.IGNORECASE):
+        raise InputError(
+            f"{table.source}: '{name}' counts frames; give frame_interval (--frame-interval)"
+        )
+    if re.search(r"\b(m|d|days?)$", words(name)):
+        raise InputError(
+            f"{table.source}: the unit of '{name}' is not s, ms, min or h; "
+            "give time_unit (--time-unit)"
+        )
+    steps = np.diff(np.unique(times[np.isfinite(times)]))
+    warnings: tuple[str, ...] = ()
+    if len(steps) and steps.min() >= 20:
+        warnings = (
+            f"'{name}' states no unit, and as seconds its frames are {steps.min():g} s or more "
+            "apart; if it is in ms, give time_unit (--time-unit).",
+        )
+    return Clock(times, f"Times are in '{name}', taken as seconds.", warnings)
+
+
+def outside_clock(
+    table: Table, rows: Indices, time_file: Path | None, settings: DataSettings
+) -> Clock:
+    """The times of one curve's rows, from a frame interval or a second file."""
+    if settings.frame_interval is not None:
+        interval = settings.frame_interval * SECONDS[settings.time_unit or "s"]
+        counters = frame_columns(table)
+        frames = table.numbers(counters[0])[rows] if counters else np.zeros(len(rows))
+        found = f"Frames are {interval:g} s apart, as given."
+        if np.all(np.diff(frames) > 0):
+            return Clock((frames - frames[0]) * interval, found)
+        uneven = len(set(np.diff(np.asarray(table.lines)[rows]))) > 1
+        warnings = ("Empty lines among the rows were not counted as frames.",) if uneven else ()
+        return Clock(np.arange(len(rows), dtype=float) * interval, found, warnings)
+    if time_file is None:
+        counters = frame_columns(table)
+        also = f", or time (--time {counters[0]}) if that column is the time" if counters else ""
+        raise InputError(
+            f"{table.source} has no times; give the seconds between frames as frame_interval "
+            f"(--frame-interval), or a time_file (--time-file){also}"
+        )
+    times = read_table(time_file, decimal=settings.decimal)
+    columns = [times.position(settings.time)] if settings.time else listed_times(times)
+    if len(columns) != 1:
+        raise InputError(f"{time_file}: say which column holds the times with time (--time)")
+    if len(times) != len(rows):
+        raise InputError(
+            f"{time_file} has {len(times)} times, but {table.source} has {len(rows)} rows for a "
+            "curve; give the right time_file (--time-file), or frame_interval (--frame-interval)"
+        )
+    clock = column_clock(times, columns[0], settings)
+    return Clock(clock.seconds, f"{clock.found[:-1]}, from {time_file.name}.", clock.warnings)
+
+
+def listed_times(table: Table) -> list[int]:
+    """The columns of a time file that could be its times."""
+    named = [j for j, name in enumerate(table.names, 1) if kind(name) == "time"]
+    return named or sorted({*range(1, len(table.names) + 1)} - {*frame_columns(table)}) or [1]
+
+
+def _unnamed_time_column(table: Table) -> list[int]:
+    """The first column of numbers, if it rises more steadily than a recovery could."""
+    counters = frame_columns(table)
+    columns = (j for j in range(1, len(table.names) + 1) if j not in counters)
+    first = next((j for j in columns if table.is_numeric(j)), None)
+    if first is None or first == len(table.names):
+        return []
+    if kind(table.name(first)) not in ("other", "region") and not time_unit(table.name(first)):
+        return []
+    times = table.numbers_and_faults(first)[0]
+    times = times[np.isfinite(times)]
+    steps = np.diff(times)
+    if len(steps) < 2 or np.mean(steps > 0) < 0.9:
+        return []
+    even = np.median(np.abs(np.diff(steps))) < 0.02 * np.median(steps)
+    slowing = np.median(steps[len(steps) // 2 :]) < 0.9 * np.median(steps[: len(steps) // 2])
+    return [first] if not slowing and (even or np.all(steps > 0)) else []
+
+
+def _has_clock_times(table: Table, column: int) -> bool:
+    return any(_CLOCK_TIME.fullmatch(cell) for cell in table.columns[column - 1][:3])
+
+
+def _clock_times(table: Table, column: int, settings: DataSettings) -> Array:
+    seconds = np.full(len(table), np.nan)
+    for row, cell in enumerate(table.texts(column)):
+        match = _CLOCK_TIME.fullmatch(cell)
+        if match is None:
+            if is_gap(cell):
+                continue
+            raise InputError(f"{table.where(row, column)}: '{cell[:40]}' is not a time")
+        hours, minutes, rest = (float(part.replace(",", ".")) for part in match.groups("0"))
+        seconds[row] = 3600 * hours + 60 * minutes + rest
+    if all(re.fullmatch(r"(\d+:\d\d)?", cell) for cell in table.texts(column)):
+        unit = settings.time_unit or time_unit(table.name(column).replace("mm:ss", "s"))
+        if unit not in ("s", "min") or (unit == "min" and not settings.time_unit):
+            raise InputError(
+                f"{table.where(0, column)}: the times could be minutes:seconds or hours:minutes; "
+                "give the unit of the last field as time_unit (--time-unit s or min)"
+            )
+        seconds *= SECONDS[unit]
+    return seconds

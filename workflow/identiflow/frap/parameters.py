@@ -1,0 +1,154 @@
+"""The FRAP parameters' default values and ranges, and the quantities that follow from them."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from identiflow.config.parameters import ParameterSettings
+from identiflow.frap.curves.curve import Curve
+from identiflow.frap.solver.kinetics import Kinetics
+from identiflow.frap.solver.model import FrapModel
+from identiflow.problem.parameters import Parameter
+from identiflow.problem.quantity import Quantity, Rational, Term
+
+SOFTEST_EDGE = 2.0
+"""The widest default edge radius, in radii or half-sides of the bleached region."""
+MOST_MOBILE = 1.2
+"""Noise and normalisation can carry a mobile fraction past 1."""
+
+
+def defaults(
+    model: FrapModel, curve: Curve, given: Mapping[str, ParameterSettings]
+) -> dict[str, Parameter]:
+    """Ranges wide enough that their ends look like 0 and infinity to this curve."""
+    size = min(model.bleach.half_sides)
+    frame, span = _time_scales(curve)
+    slowest, fastest = _decade(1e-3 / span, math.floor), _decade(10 / frame, math.ceil)
+    rates = min(1e-8, slowest), max(100, fastest)
+    diffusion = (
+        min(1e-3, _decade(1e-2 * size**2 / span, math.floor)),
+        max(100, _decade(100 * size**2 / frame, math.ceil)),
+    )
+    sharpest = model.limits.get("edge", (size, size))[0]
+    edges = sharpest, SOFTEST_EDGE * max(model.bleach.half_sides)
+    parameters = [
+        Parameter("D", 1.0, *diffusion, unit="µm²/s", label="diffusion coefficient"),
+        _fraction("p", 0.5, 1, "free fraction at the bleach"),
+        _fraction("immobile", 0.1, 1, "immobile fraction"),
+        _level(curve, given, 2 if curve.prebleach.size else 10),
+        Parameter("alpha", 0.5, 1e-3, 5, label="bleach strength", role="nuisance"),
+        Parameter("edge", size / 2, *edges, unit="µm", label="bleach edge radius", role="nuisance"),
+        Parameter("depth", 1.0, 0, 1, "linear", label="bleach depth", role="nuisance"),
+        _fading(curve),
+    ]
+    sites = model.kinetics.sites
+    for number, site in enumerate(sites, 1):
+        which, rate = f" of site {number}" * (len(sites) > 1), 0.1 / 10**number
+        parameters += [
+            Parameter(
+                site.unbinding, rate, *rates, unit="1/s", label=f"unbinding rate k_off{which}"
+            ),
+            Parameter(site.binding, rate, *rates, unit="1/s", label=f"binding rate k_on*{which}"),
+        ]
+    usual = dict.fromkeys(model.kinetics.parameters, (0.3 / span, 1 / frame)) | {
+        "D": (size**2 / span, size**2 / frame),
+        "alpha": (0.05, 2.5),
+        "edge": (size / 10, edges[1]),
+        "fading": (0.0, 0.3 / len(curve.times)),
+    }
+    return {p.name: replace(p, usual=usual.get(p.name)) for p in parameters}
+
+
+def recovery_defaults(curve: Curve, given: Mapping[str, ParameterSettings]) -> dict[str, Parameter]:
+    """For the empirical recovery.
+
+    A second phase that is much slower than the record looks like an immobile fraction, and by
+    convention is one: so `slow_lag` is at most the record's length.
+    """
+    frame, span = _time_scales(curve)
+    parameters = [
+        Parameter("half_time", span / 10, frame / 100, 30 * span, unit="s", label="half-time"),
+        _fraction("mobile_fraction", 1.0, MOST_MOBILE, "mobile fraction"),
+        Parameter("fast_ratio", 0.5, 1e-4, 1, label="fast phase", role="nuisance"),
+        Parameter(
+            "slow_lag", span / 5, frame / 10, span, unit="s", label="slow phase", role="nuisance"
+        ),
+        Parameter("tail", 0.3, 0, 1, "linear", label="diffusive share", role="nuisance"),
+        Parameter("sharpness", 0.5, 0, 1, "linear", label="diffusive shape", role="nuisance"),
+        Parameter("depth", 0.7, 0, 1.5, "linear", label="bleach depth", role="nuisance"),
+        _level(curve, given, 10 if curve.prebleach.size else 100),
+        _fading(curve),
+    ]
+    return {p.name: p for p in parameters}
+
+
+def derived(kinetics: Kinetics, parameters: Sequence[Parameter]) -> list[Quantity]:
+    """Residence times, the bound fraction at equilibrium and the effective diffusion coefficient.
+
+    Left out are those that no free parameter changes, and those that a rate of 0 makes trivial.
+    """
+    bound: list[Term] = [(1.0, {site.binding: 1, site.unbinding: -1}) for site in kinetics.sites]
+    quantities = []
+    for number, site in enumerate(kinetics.sites, 1):
+        many = len(kinetics.sites) > 1
+        name, label = (
+            "residence_time" + f"_{number}" * many,
+            "residence time" + f" at site {number}" * many,
+        )
+        quantities.append(
+            Quantity(name, Rational([(1.0, {site.unbinding: -1})]), "log", "s", label)
+        )
+    if bound:
+        everything: list[Term] = [(1.0, {}), *bound]
+        unit = next(p.unit for p in parameters if p.name == "D")
+        quantities += [
+            Quantity("bound_fraction", Rational(bound, everything), "logit", "", "bound fraction"),
+            Quantity(
+                "effective_diffusion",
+                Rational([(1.0, {"D": 1})], everything),
+                "log",
+                unit,
+                "effective diffusion coefficient",
+            ),
+        ]
+    free = {p.name for p in parameters if not p.fixed}
+    zero = {p.name for p in parameters if p.value == 0}
+    return [q for q in quantities if free & {*q.formula.inputs} and not zero & {*q.formula.inputs}]
+
+
+def _time_scales(curve: Curve) -> tuple[float, float]:
+    """The shortest step between frames, and the length of the record."""
+    span = float(curve.times[-1]) or 1.0
+    return float(np.diff(curve.times).min(initial=span)), span
+
+
+def _fraction(name: str, value: float, most: float, label: str) -> Parameter:
+    return Parameter(name, value, 0, most, "linear", label=label, physical_range=True)
+
+
+def _level(curve: Curve, given: Mapping[str, ParameterSettings], fold: float) -> Parameter:
+    level = 1.0 if curve.prebleach.size else float(np.abs(curve.intensity).max())
+    if "C0" in given and (value := given["C0"].value):
+        level = abs(value)
+    if 0.2 < level < 5:
+        level = 1.0
+    return Parameter(
+        "C0",
+        level,
+        level / 10,
+        level * fold,
+        label="unbleached level",
+        role="amplitude",
+        physical_range=bool(curve.prebleach.size),
+    )
+
+
+def _fading(curve: Curve) -> Parameter:
+    most, label = 3 / len(curve.times), "fading from imaging"
+    return Parameter("fading", 0.0, 0, most, "linear", unit="1/frame", label=label, role="nuisance")
+
+
+def _decade(value: float, rounding: Callable[[float], int]) -> float:
+    return float(f"1e{rounding(math.log10(value))}")

@@ -1,0 +1,1 @@
+"""The profile that a bleach left, fitted to an image."""

@@ -1,0 +1,178 @@
+"""Settings of the FRAP model."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from identiflow.config.base import Count, Positive, Settings
+from identiflow.frap.solver.geometry import (
+    MAX_GIVEN_ALPHA,
+    Circle,
+    Rectangle,
+    Region,
+    SharpEdge,
+    SoftEdge,
+)
+
+# The solver's tables grow with the logarithm of the ratio of any two lengths.
+_MAX_LENGTH_RATIO = 1e4
+
+
+def _given(settings: Settings) -> set[str]:
+    return {name for name, value in settings if value is not None}
+
+
+class Bleach(Settings):
+    """The bleached region, over which the signal is the mean. Its unit of length is that of D."""
+
+    shape: Literal["circle", "square", "rectangle"]
+    """A circle needs `radius`, a square `size`, and a rectangle `width` and `height`."""
+    radius: Positive | None = None
+    """The radius of a circle."""
+    size: Positive | None = None
+    """The side of a square. For a rectangle, `size: [width, height]` is accepted too."""
+    width: Positive | None = None
+    """The side of a rectangle along x."""
+    height: Positive | None = None
+    """The side of a rectangle along y."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _split_size(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and isinstance(given.get("size"), list | tuple)):
+            return given
+        if given.get("shape") != "rectangle" or len(given["size"]) != 2:
+            raise ValueError("`size` is one number for a square, or two for a rectangle")
+        if "width" in given or "height" in given:
+            raise ValueError("give a rectangle either `size` or `width` and `height`, not both")
+        width, height = given["size"]
+        return {**given, "size": None, "width": width, "height": height}
+
+    @model_validator(mode="after")
+    def _has_its_lengths(self) -> Self:
+        needed = {"circle": ["radius"], "square": ["size"], "rectangle": ["width", "height"]}
+        if _given(self) != {"shape", *needed[self.shape]}:
+            lengths = " and ".join(f"`{name}`" for name in needed[self.shape])
+            raise ValueError(f"a {self.shape} needs {lengths}, and no other length")
+        return self
+
+    def region(self) -> Region:
+        """The region as the model takes it."""
+        if self.radius:
+            return Circle(self.radius)
+        width, height = self.width or self.size, self.height or self.size
+        assert width and height
+        return Rectangle(width, height)
+
+
+class Postbleach(Settings):
+    """The first image after the bleach: C0 exp(-alpha K), with K the region blurred by the beam."""
+
+    alpha: Positive | None = Field(None, le=MAX_GIVEN_ALPHA)
+    """The strength of the bleach. Deep inside the region, exp(-4 alpha) of the signal is left."""
+    edge: Positive | None = None
+    """The radius r of the beam exp(-ρ²/r²), which softens the edge."""
+    r_x: Positive | None = None
+    """The beam's radius along x, for a square or rectangle, in place of `edge`."""
+    r_y: Positive | None = None
+    """The beam's radius along y."""
+    image: Path | None = None
+    """A TIFF image or stack to fit `alpha` and the edge to, in place of giving them."""
+    pixel_size: Positive | None = None
+    """The side of a pixel of `image`, in the unit of the bleach's size."""
+    frame: Count | None = None
+    """The stack's first frame after the bleach, counting from 1. Omitted: it is found."""
+
+    @model_validator(mode="after")
+    def _is_one_form(self) -> Self:
+        forms = (
+            {"alpha", "edge"},
+            {"alpha", "r_x", "r_y"},
+            {"image", "pixel_size"},
+            {"image", "pixel_size", "frame"},
+        )
+        if _given(self) == {"image"} or _given(self) == {"image", "frame"}:
+            raise ValueError("`image` needs `pixel_size`, the side of one pixel")
+        if _given(self) not in forms:
+            raise ValueError(
+                "give `alpha` and `edge`; or `alpha`, `r_x` and `r_y`; or `image` and `pixel_size`"
+            )
+        return self
+
+
+class FrapSettings(Settings):
+    """Recovery after photobleaching, by diffusion and binding in a plane."""
+
+    type: Literal["frap"]
+    """Selects this model."""
+    kinetics: Literal["diffusion", "one_site", "two_sites"] = "one_site"
+    """How many kinds of stationary site the diffusing molecules bind."""
+    immobile: bool = False
+    """Adds the parameter `immobile`, the fraction of molecules that never move."""
+    bleach: Bleach | None = None
+    """The bleached region. Omitted: only results that need no spot size are given."""
+    postbleach: Postbleach | Literal["sharp"] | None = None
+    """The profile that the bleach left. `sharp` adds the parameter `depth`. Omitted: the
+    parameters `alpha` and `edge` are estimated."""
+    domain: Positive | None = None
+    """The side of a closed square, centred on the bleach. Omitted: the unbounded plane."""
+    fading: bool | None = None
+    """Adds the parameter `fading`, the loss to imaging in each frame. Omitted: it is added for
+    measured curves that no reference region corrects."""
+
+    @field_validator("postbleach", mode="wrap")
+    @classmethod
+    def _one_branch(cls, given: Any, _union: Any) -> Any:
+        """Validates only the form that was meant, so that an error has one cause."""
+        if given is None or given == "sharp":
+            return given
+        if not isinstance(given, dict | Postbleach):
+            raise ValueError(
+                f"expected `sharp`, {{alpha, edge}} or {{image, pixel_size}}, not {given!r}"
+            )
+        return Postbleach.model_validate(given)
+
+    @model_validator(mode="after")
+    def _lengths_agree(self) -> Self:
+        if self.bleach is None:
+            if self.postbleach or self.domain:
+                raise ValueError("`postbleach` and `domain` need `bleach`, the bleached region")
+            return self
+        region, profile = self.bleach.region(), self.profile()
+        lengths = list(region.half_sides)
+        if self.domain:
+            if self.domain <= 2 * max(lengths):
+                raise ValueError(
+                    f"`domain` is {self.domain:g}, but must be wider than the bleached region, "
+                    f"which is {2 * max(lengths):g} across"
+                )
+            lengths.append(self.domain / 2)
+        if isinstance(profile, SoftEdge):
+            if isinstance(region, Circle) and profile.r_x != profile.r_y:
+                raise ValueError("a circle has one edge radius: give `edge`, not `r_x` and `r_y`")
+            lengths += [profile.r_x, profile.r_y]
+        if max(lengths) > _MAX_LENGTH_RATIO * min(lengths):
+            raise ValueError(
+                f"the lengths in `bleach`, `postbleach` and `domain` differ more than "
+                f"{_MAX_LENGTH_RATIO:,.0f}-fold; give them all in one unit"
+            )
+        return self
+
+    @property
+    def image(self) -> Postbleach | None:
+        """The post-bleach settings, if they name an image to fit."""
+        given = self.postbleach
+        return given if isinstance(given, Postbleach) and given.image else None
+
+    def profile(self) -> SoftEdge | SharpEdge | None:
+        """The profile as the model takes it. None: it is estimated, or comes from `image`."""
+        given = self.postbleach
+        if not isinstance(given, Postbleach):
+            return SharpEdge() if given else None
+        r_x, r_y = given.r_x or given.edge, given.r_y or given.edge
+        return SoftEdge(given.alpha, r_x, r_y) if given.alpha and r_x and r_y else None
+
+    def files(self) -> list[Path]:
+        """The post-bleach image, if there is one."""
+        return [self.image.image] if self.image and self.image.image else []

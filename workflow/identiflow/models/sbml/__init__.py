@@ -1,0 +1,1 @@
+"""SBML models, read into ODEs."""

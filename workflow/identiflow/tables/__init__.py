@@ -1,0 +1,1 @@
+"""A file as users saved it, read into named columns."""
