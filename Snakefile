@@ -6,24 +6,31 @@ min_version("9.27")
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/jobs.smk"
 include: "workflow/rules/plans.smk"
-include: "workflow/rules/steps.smk"
-include: "workflow/rules/stages.smk"
-include: "workflow/rules/report.smk"
-include: "workflow/rules/targets.smk"
+include: "workflow/rules/gathers.smk"
+include: "workflow/rules/one_job.smk"
+
+
+# prepare, sweep, fit, profile, ..., report: the list is in workflow/identiflow/catalogue.py.
+for stage in STAGES:
+
+    include: f"workflow/rules/{stage}.smk"
 
 
 rule all:
     default_target: True
     input:
-        partial(target, "report"),
+        results_of("report"),
     localrule: True
 
 
+onstart:
+    start()
+
+
 onsuccess:
-    print(closing_words())
+    finish()
 
 
 onerror:
-    print(closing_words())
+    finish()

@@ -15,7 +15,7 @@ import numpy as np
 
 from identiflow.frap.solver.geometry import Circle
 from identiflow.frap.solver.model import FrapModel
-from identiflow.problem.noise import draw
+from identiflow.problem.noise.correlation import draw
 from measure import IDENTIFLOW, measure
 
 BASELINE = 120.0

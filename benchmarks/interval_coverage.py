@@ -27,7 +27,7 @@ from identiflow.methods.joint import Member, fit_jointly, temperature
 from identiflow.methods.profile.axis import THRESHOLD, Axis
 from identiflow.methods.profile.limits import Profile, profile
 from identiflow.problem.joint import Tempered, join
-from identiflow.problem.noise import draw
+from identiflow.problem.noise.correlation import draw
 from identiflow.problem.problem import Problem
 
 TIMES = np.arange(100) * 0.25

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from identiflow.config.data import DataSettings
 from identiflow.frap.curves.read import read_curves
+from identiflow.frap.curves.settings import FrapData
 
 TIMES = 0.1 * np.arange(300)
 
@@ -46,7 +46,7 @@ def main() -> None:
         for cells in (50, 500):
             with tempfile.TemporaryDirectory() as name:
                 write(folder := Path(name), layout, cells)
-                ours = cpu(lambda path: read_curves(DataSettings(file=path)), folder)
+                ours = cpu(lambda path: read_curves(FrapData(file=path)), folder)
                 theirs = cpu(lambda path: list(map(pd.read_csv, path.iterdir())), folder)
             print(
                 f"{layout:6} {cells:3} cells of {len(TIMES)} frames: {ours:.2f} s, "

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 from measure import IDENTIFLOW, ROOT, SNAKEMAKE, measure
@@ -41,15 +42,19 @@ def dry_run(folder: Path, jobs: int) -> None:
 
 
 def gather(folder: Path, shards: int) -> None:
-    from identiflow.engine.tasks import run
+    from identiflow import jobs
+    from identiflow.engine.schedule import VARIABLE, Schedule
+    from identiflow.engine.tasks import run_tasks
 
     (folder / "c.yaml").write_text(SWEEP % (1, 10 * shards, 10))
-    measure([*IDENTIFLOW, "run", "c.yaml", "sweep", "--until", "plan_sweep"], folder)
-    plan = next(folder.glob("results/set2/plan/sweep-*.json"))
-    batch = folder / f"results/set2/shards/sweep/sweep_blocks-{plan.stem.split('-')[1]}"
-    for task in range(shards):
-        run(plan, batch / f"{task}-{task + 1}.zip")
-    job = [sys.executable, str(ROOT / "scripts/job.py"), "gather", str(plan), "sweep_blocks", "1"]
+    os.environ[VARIABLE] = "benchmark"
+    measure([*OURS, "sweep", "-c1", "--configfile", "c.yaml", "--until", "plan"], folder)
+    with chdir(folder):
+        study = Schedule.saved().studies["set2"]
+        context = jobs.context_of(study, "sweep")
+        for task in range(shards):
+            run_tasks(context, "sweep_blocks", range(task, task + 1))
+    job = [sys.executable, str(ROOT / "scripts/job.py"), "set2", "gather", "sweep"]
     cost = measure(job, folder)
     print(f"gather of {shards:,} shards: {cost.cpu:.1f} s, {cost.megabytes:.0f} MB")
 

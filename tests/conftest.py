@@ -1,16 +1,13 @@
+import os
+import tempfile
 from contextlib import chdir
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from identiflow.config.load import validate
-from identiflow.engine import files
-from identiflow.engine.plan import install
-from identiflow.engine.planner import schedule
+import identiflow
 from identiflow.report.write import write_report
-from identiflow.stages.prepare import prepare
-from identiflow.stages.whole import run_stage
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -25,26 +22,26 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache():
+    """Keeps the built studies of the tests out of the user's cache."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_CACHE_HOME"] = folder
+        yield
+
+
 @pytest.fixture(scope="session")
 def run_study(tmp_path_factory):
-    """Takes a study through its stages in this process, and returns the folder of its results."""
+    """Gives a study's results, with the files of its report in their `folder`."""
 
     def run(settings, name="study", inputs=None):
         root = tmp_path_factory.mktemp("study")
         for file, text in (inputs or {}).items():
             (root / file).write_text(text, encoding="utf-8")
         with chdir(root):
-            config = validate({"studies": {name: settings}}, "test")
-            folder = root / files.RESULTS / name
-            for stage, plan in schedule(config, cluster=False).studies[name].plans.items():
-                path = folder / plan.name
-                if stage == "prepare":
-                    prepare(path)
-                    continue
-                install(plan, plan.text(), folder)
-                if plan.steps:
-                    run_stage(path, workers=1)
-            write_report(path)
-        return folder
+            results = identiflow.run({"studies": {name: settings}}, progress=False)[name]
+        results.folder = root / "report"
+        write_report(results.context, results.folder)
+        return results
 
     return run

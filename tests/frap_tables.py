@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from identiflow.config.data import DataSettings
 from identiflow.frap.curves.read import read_curves
+from identiflow.frap.curves.settings import FrapData
 
 BEFORE, AFTER, STEP = 6, 40, 0.25
 TIMES = STEP * np.arange(BEFORE + AFTER)
@@ -45,7 +45,7 @@ def save(path, header, *columns):
 
 
 def read(path, **settings):
-    return read_curves(DataSettings(file=path, **settings))
+    return read_curves(FrapData(file=path, **settings))
 
 
 def only(path, **settings):

@@ -103,10 +103,9 @@ class Project:
 
     def redone(self, *words, root=ROOT):
         """The stages that would run again, for each study."""
-        stages = {}
-        for name, rule in self.planned(*words, root=root):
-            plan = rule.startswith("plan_")
-            stages.setdefault(name, set()).update([rule.removeprefix("plan_")] * plan)
+        stages, said = {}, self.snakemake(*words, "-n", root=root)
+        for name, stage in re.findall(r"output: results/(.*?)/plan/(\w+)-", said):
+            stages.setdefault(name, set()).add(stage)
         return stages
 
     def summary(self, name):

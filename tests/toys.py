@@ -19,6 +19,9 @@ class Toy:
     def __init__(self, function, names):
         self.function, self.parameters = function, tuple(names)
 
+    def sharpened(self):
+        return self
+
     def simulate(self, values):
         if values.ndim == 2:
             return np.array([self.simulate(row) for row in values])

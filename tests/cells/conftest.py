@@ -1,14 +1,12 @@
-import json
-
 import pytest
 
 
 @pytest.fixture(scope="session")
 def run(run_study):
-    """Gives a study's summary, and the folder of its results."""
+    """Gives a study's summary, and all its results."""
 
     def summarised(settings):
-        folder = run_study(settings)
-        return json.loads((folder / "summary.json").read_bytes()), folder
+        results = run_study(settings)
+        return results.summary, results
 
     return summarised

@@ -12,7 +12,7 @@ from identiflow.methods.fit import conclude, fit
 from identiflow.problem.build import build
 from identiflow.problem.declare import declare_noise
 from identiflow.problem.experiment import Experiment, Series
-from identiflow.problem.noise import draw
+from identiflow.problem.noise.correlation import draw
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
 
@@ -22,6 +22,9 @@ class Line:
     times: np.ndarray
     parameters = ("a", "b")
     accuracy = 1e-12
+
+    def sharpened(self):
+        return self
 
     def simulate(self, values):
         return values[..., :1] + values[..., 1:] * self.times

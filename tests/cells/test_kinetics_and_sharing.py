@@ -14,23 +14,22 @@ from cell_studies import (
     soumpasis,
     write_curve,
 )
-from identiflow.analyses.compare.steps import CANDIDATES
 from identiflow.errors import InputError
 from identiflow.methods.joint import Member, fit_jointly, temperature
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import profile
 from identiflow.methods.selection import criteria, rank
 from identiflow.problem.joint import Tempered, join
-from identiflow.report.verdicts import terminal_lines
-from identiflow.report.wording import grade
 
 ROOT = Path(__file__).resolve().parents[2]
 BINDING = {"D": 10, "beta1": 0.3, "beta2": 0.3, "depth": 0.8}
 
+CANDIDATES = [k + i for k in ("diffusion", "one_site", "two_sites") for i in ("", "+immobile")]
+
 
 def standing(*curves):
     scores = np.array([[row, row] for row in curves], dtype=float)
-    return [c.name for c, s in zip(CANDIDATES, rank(scores).contenders, strict=True) if s]
+    return [c for c, s in zip(CANDIDATES, rank(scores).contenders, strict=True) if s]
 
 
 def test_criteria():
@@ -56,7 +55,7 @@ def test_the_true_kinetics_are_chosen_and_nesting_holds(truth, tmp_path, run):
     study = {"model": DIFFUSION | {"fading": False}, "data": {"file": tmp_path / "cell.csv"}}
     compare = run(study | QUICK | {"analyses": ["compare"]})[0]["compare"]
     assert compare["choice"] == truth
-    nll = [compare["models"][candidate.name]["nll"] for candidate in CANDIDATES]
+    nll = [compare["models"][candidate]["nll"] for candidate in CANDIDATES]
     assert np.diff(nll).max() < 1e-3
 
 
@@ -99,10 +98,13 @@ def test_two_spot_sizes_determine_rates_that_neither_does_alone(run):
     summary, _ = run(study | {"fit": {"starts": 8}, "profile": profiles})
     (group,) = summary["joint"]["groups"].values()
     for rate in ("beta1", "beta2"):
-        assert all(grade(c["profile"][rate]) != "determined" for c in summary["curves"].values())
+        assert all(
+            not 0 < (c["profile"][rate]["fold_range"] or 0) <= 10
+            for c in summary["curves"].values()
+        )
         assert 0.25 < group["profile"][rate]["lower"] < 0.4 < group["profile"][rate]["upper"] < 0.6
     assert not group["sharing"]["rejected"]
-    assert "very same D" in " ".join(terminal_lines(summary))
+    assert "very same D" in " ".join(summary["answer"])
 
 
 def test_only_free_parameters_can_be_shared(tmp_path, run):

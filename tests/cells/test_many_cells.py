@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 
 from cell_studies import DIFFUSION, QUICK, TIMES, soumpasis, write_curve
-from identiflow.engine.results import open_results
-from identiflow.report.verdicts import terminal_lines
 
 MUTANT = "=<b>$mutant$</b>"
 DAYS = {"Mon": 0.7, "Tue": 1.0, "Wed": 1.4}
@@ -44,15 +42,15 @@ def test_typical_values_include_the_days_and_the_contrast_cancels_them(study):
 def test_cells_that_differ_are_not_said_to_share(study):
     summary, _ = study
     assert all(group["sharing"]["rejected"] for group in summary["joint"]["groups"].values())
-    assert "plainly do not share D" in " ".join(terminal_lines(summary)[:5])
+    assert "plainly do not share D" in " ".join(summary["answer"][:5])
 
 
 def test_the_table_and_the_dataset_hold_the_summary(study):
-    summary, folder = study
-    with (folder / "curves.csv").open(newline="", encoding="utf-8") as file:
+    summary, results = study
+    with (results.folder / "curves.csv").open(newline="", encoding="utf-8") as file:
         rows = {row["curve"]: row for row in csv.DictReader(file)}
     assert rows["bright"]["status"] == "set aside" and rows["bright"]["group"] == f"'{MUTANT}"
-    dataset = open_results(folder)["curves"]
+    dataset = results["curves"]
     assert list(dataset.curve) == list(summary["curves"]) == list(rows)[:-1]
     for name, curve in summary["curves"].items():
         cell = dataset.sel(curve=name, quantity="D")

@@ -13,7 +13,6 @@ from identiflow.frap.solver.prebleach import WithPrebleach
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import profile
 from identiflow.problem.build import build
-from identiflow.report.verdicts import terminal_lines
 
 SHAPES = st.tuples(st.floats(0.2, 20), st.floats(0.05, 0.99), st.floats(0.1, 20))
 EXPONENTIAL = 0.3 + 0.7 * 0.6 * -np.expm1(-TIMES * math.log(2) / 1.5)
@@ -53,7 +52,7 @@ def test_a_fading_curve_without_a_spot_size(tmp_path, run):
         entry = summary["recovery"][name]
         assert 0.8 * truth < entry["lower"] < truth < entry["upper"] < 1.2 * truth
     assert "D" not in summary["fit"]["parameters"] and not summary["compare"]["models"]
-    assert "Give the size of the bleached spot" in " ".join(terminal_lines(summary))
+    assert "Give the size of the bleached spot" in " ".join(summary["answer"])
 
 
 def test_no_mobile_fraction_without_prebleach_frames(tmp_path, run):

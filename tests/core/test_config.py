@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from identiflow.config.load import load
-from identiflow.engine.planner import schedule
+from identiflow.engine.scheduler import schedule
 from identiflow.errors import InputError
 from projects import ROOT
 
@@ -27,7 +27,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 def planned(text, tmp_path):
     (tmp_path / "my.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return schedule(load(["my.yaml"]), cluster=False)
+    return schedule(load(["my.yaml"])).studies["NO"].plan
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def planned(text, tmp_path):
     ],
 )
 def test_a_config_saved_or_spelled_another_way_has_the_same_keys(saved, tmp_path):
-    assert planned(saved, tmp_path).studies["NO"] == planned(GOOD, tmp_path).studies["NO"]
+    assert planned(saved, tmp_path).stages == planned(GOOD, tmp_path).stages
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from identiflow.config.load import validate
 from identiflow.engine import keys
-from identiflow.engine.planner import schedule
+from identiflow.engine.scheduler import schedule
 
 STUDY = {
     "model": {"type": "frap", "bleach": {"shape": "circle", "radius": 1}},
@@ -17,11 +17,11 @@ STUDY = {
 @pytest.mark.parametrize(
     ("edited", "redone"),
     [
-        ("stages/grades.py", {"report"}),
-        ("report/findings/fit.py", {"report"}),
+        ("report/page.py", {"report"}),
+        ("analyses/fit/report.py", {"report"}),
         ("methods/profile/holding.py", {"profile", "fisher", "report"}),
         ("methods/edge.py", {"fit", "profile", "fisher", "report"}),
-        ("models/frap/kernel.py", {"prepare", "sweep", "fit", "profile", "fisher", "report"}),
+        ("frap/solver/kernel.py", {"prepare", "sweep", "fit", "profile", "fisher", "report"}),
     ],
 )
 def test_editing_a_module_redoes_the_stages_that_use_it(tmp_path, monkeypatch, edited, redone):
@@ -30,7 +30,7 @@ def test_editing_a_module_redoes_the_stages_that_use_it(tmp_path, monkeypatch, e
         with (copy / edited).open("a", encoding="utf-8") as file:
             file.write(addition)
         monkeypatch.setattr(keys, "PACKAGE", copy)
-        plans = schedule(validate({"studies": {"s": STUDY}}, "test"), False).studies["s"].plans
+        plans = schedule(validate({"studies": {"s": STUDY}}, "test")).studies["s"].plan.stages
         return {stage: plan.key for stage, plan in plans.items()}
 
     package = keys.PACKAGE

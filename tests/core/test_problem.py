@@ -8,7 +8,9 @@ from scipy.linalg import toeplitz
 from identiflow.errors import InputError
 from identiflow.methods.fit import conclude, fit
 from identiflow.problem.experiment import Experiment, Series
-from identiflow.problem.noise import Noise, draw
+from identiflow.problem.joint import Tempered
+from identiflow.problem.noise import Noise
+from identiflow.problem.noise.correlation import draw
 from identiflow.problem.parameters import Parameter, Prior
 from identiflow.problem.problem import Problem
 from identiflow.problem.quantity import Rational
@@ -156,6 +158,18 @@ def test_a_large_joint_fit_in_sparse_blocks_is_the_least_squares_solution():
     assert not isinstance(problem.linearise(problem.start).curvature, np.ndarray)
     slope = np.polyfit(T, data.mean(axis=0), 1)[0]
     assert fit(problem, problem.start).x[0] == pytest.approx(slope, abs=1e-6)
+
+
+def test_problems_derived_from_a_tempered_one_keep_its_temperature():
+    plain = decay_problem("estimated")
+    for derive in (
+        lambda p: p.fix({"a": 1.9}),
+        lambda p: p.over(p.experiments),
+        lambda p: p.sharpened(),
+        lambda p: p.restricted(p.start),
+    ):
+        hot, cold = derive(Tempered(plain, 4)), derive(plain)
+        assert hot.objective(hot.start) == pytest.approx(cold.objective(cold.start) / 4)
 
 
 def test_twins_are_put_in_the_order_of_their_first_guesses():

@@ -210,7 +210,7 @@ def test_a_scout_resumes_to_the_same_trail():
         def __init__(self, resume=None):
             self.saved, self.resume = [], resume
 
-        def load(self):
+        def load(self, *records):
             return self.resume and pickle.loads(self.resume)
 
         def save(self, state):

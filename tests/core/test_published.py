@@ -1,6 +1,5 @@
 """Whole studies, against values from solvers and profilers that are not this one."""
 
-import json
 import math
 
 import numpy as np
@@ -32,10 +31,6 @@ def paper_set(d, beta1, beta2, p, fixed=True, **more):
     } | more
 
 
-def summary_of(folder):
-    return json.loads((folder / "summary.json").read_text())
-
-
 @pytest.mark.parametrize(
     ("fixed", "wanted"),
     [
@@ -44,7 +39,7 @@ def summary_of(folder):
     ],
 )
 def test_set_2_has_its_intervals(run_study, fixed, wanted):
-    profile = summary_of(run_study(paper_set(1, 1e-3, 1e-4, 0.25, fixed)))["profile"]
+    profile = run_study(paper_set(1, 1e-3, 1e-4, 0.25, fixed)).summary["profile"]
     found = [profile[name][side] for name in ("D", "beta1", "beta2") for side in ("lower", "upper")]
     assert found == [limit and pytest.approx(limit, rel=0.01) for limit in wanted]
     assert profile["beta2"]["verdict"] == "practically_unidentifiable"
@@ -63,7 +58,7 @@ def test_set_2_has_its_intervals(run_study, fixed, wanted):
 )
 def test_the_four_sets_have_their_fisher_matrices(run_study, values, determinant, eigenvalues):
     settings = paper_set(*values, analyses=["fisher"], sweep=False, fit={"starts": 1})
-    fisher = summary_of(run_study(settings))["fisher"]
+    fisher = run_study(settings).summary["fisher"]
     for found, wanted in zip(
         [fisher["determinant"], *fisher["eigenvalues"]], [determinant, *eigenvalues], strict=True
     ):
@@ -76,8 +71,8 @@ def test_the_papers_grid_has_a_dimension_for_each_parameter(run_study):
     rates = [10.0**n for n in range(-6, 3)]
     grid = {"D": [1e-3, 5e-3, 0.01, 0.05, 0.1, 0.5, 1, 1.5, 2], "beta1": rates, "beta2": rates}
     grid["p"] = [0, 0.25, 0.5, 0.75, 1]
-    folder = run_study(paper_set(1, 1e-3, 1e-4, 0.25, False, sweep={"grid": grid}, analyses=[]))
-    nll = identiflow.open_results(folder)["sweep"].nll.squeeze("curve")
+    results = run_study(paper_set(1, 1e-3, 1e-4, 0.25, False, sweep={"grid": grid}, analyses=[]))
+    nll = results["sweep"].nll.squeeze("curve")
     assert dict(nll.sizes) == {"D": 9, "beta1": 9, "beta2": 9, "p": 5}
     best = nll[nll.argmin(...)]
     assert [best[name].item() for name in grid] == [1, 1e-3, 1e-4, 0.25]
@@ -97,13 +92,13 @@ def test_a_soft_bleach_of_unknown_edge_gives_an_interval_that_holds_d(run_study,
         "analyses": ["profile"],
         "profile": {"parameters": ["D"]},
     }
-    found = summary_of(run_study(settings, inputs={"soft.csv": table}))["profile"]["D"]
+    found = run_study(settings, inputs={"soft.csv": table}).summary["profile"]["D"]
     assert found["lower"] < 1 < (found["upper"] or math.inf)
 
 
 def test_boehms_optimum_and_intervals_without_its_nominal_values(run_study, shared):
     problem = shared / "data/petab/Boehm_JProteomeRes2014/Boehm_JProteomeRes2014.yaml"
-    summary = summary_of(run_study({"petab": str(problem), "fit": {"from_value": False}}))
+    summary = run_study({"petab": str(problem), "fit": {"from_value": False}}).summary
     assert summary["fit"]["nll"] == pytest.approx(138.222, abs=1e-3)
     for name, wanted in {
         "Epo_degradation_BaF3": [-1.727, -1.403],
@@ -134,7 +129,7 @@ def test_default_starts_find_both_sites_on_log_spaced_frames(run_study, tmp_path
             f"{t},{y}\n" for t, y in zip(times, noisy, strict=True)
         )
         settings = {"model": model, "data": {"file": "two.csv"}, "analyses": []}
-        found = summary_of(run_study(settings, inputs={"two.csv": table}))["fit"]["parameters"]
+        found = run_study(settings, inputs={"two.csv": table}).summary["fit"]["parameters"]
         assert [found["beta1"], found["beta3"]] == pytest.approx([1, 0.02], rel=0.3)
 
 
@@ -148,6 +143,6 @@ def test_a_bad_refit_is_not_taken_for_the_limit_of_craustes_mu_ll(run_study, sha
         "analyses": ["profile"],
     }
     settings["profile"] = {"parameters": ["mu_LL"], "points": 3}
-    found = summary_of(run_study(settings))["profile"]["mu_LL"]
+    found = run_study(settings).summary["profile"]["mu_LL"]
     assert found["upper"] is None or math.log10(found["upper"]) >= -4.918
     assert math.log10(found["upper"] or found["reach"][1]) > -5.0

@@ -1,15 +1,9 @@
 """Small studies, taken through their stages, whose answers are known on paper."""
 
-import json
-
 import numpy as np
 import pytest
 
 from toys import LINE, Z95, T
-
-
-def summary_of(folder):
-    return json.loads((folder / "summary.json").read_text(encoding="utf-8"))
 
 
 def test_noiseless_data_with_proportional_noise_centre_the_interval_on_the_truth(run_study):
@@ -25,7 +19,7 @@ def test_noiseless_data_with_proportional_noise_centre_the_interval_on_the_truth
         "noise": {"proportional": 0.2},
         "analyses": ["profile"],
     }
-    found, half = summary_of(run_study(study))["profile"]["a"], Z95 * 2 * 0.2 / np.sqrt(200)
+    found, half = run_study(study).summary["profile"]["a"], Z95 * 2 * 0.2 / np.sqrt(200)
     assert [found["lower"], found["upper"]] == pytest.approx([2 - half, 2 + half], abs=1e-4)
 
 
@@ -43,7 +37,7 @@ def test_rates_that_can_swap_leave_a_gap_in_the_interval(run_study):
         "noise": {"sigma": 0.2},
         "analyses": ["profile"],
     }
-    found = summary_of(run_study(study))["profile"]["ka"]
+    found = run_study(study).summary["profile"]["ka"]
     ((first, last),) = found["gaps"]
     assert found["lower"] < 0.2 < first < last < 1.2 < found["upper"]
 
@@ -61,7 +55,7 @@ def test_measured_data_without_noise_are_fitted_from_most_starts(run_study):
         "analyses": ["profile"],
     }
     table = "time,y\n" + "".join(f"{t},{2 * np.exp(-t)}\n" for t in np.linspace(0, 4, 20))
-    summary = summary_of(run_study(study, inputs={"decay.csv": table}))
+    summary = run_study(study, inputs={"decay.csv": table}).summary
     assert summary["fit"]["reached"] > 10
     assert 0.999 < summary["profile"]["k"]["lower"] < 1 < summary["profile"]["k"]["upper"] < 1.001
 
@@ -80,7 +74,7 @@ def test_a_failed_profile_says_how_far_the_values_that_fit_reach(run_study):
         "noise": {"sigma": 0.1},
         "analyses": ["profile"],
     }
-    found = summary_of(run_study(study))["profile"]["a"]
+    found = run_study(study).summary["profile"]["a"]
     lower = 4 - Z95 * 0.1 * np.sqrt(np.linalg.inv(LINE.T @ LINE)[0, 0])
     assert (found["verdict"], found["upper"]) == ("failed", None)
     assert [found["lower"], *found["reach"]] == pytest.approx([lower, lower, 4.1], abs=2e-3)

@@ -6,10 +6,10 @@ import pytest
 from pydantic import ValidationError
 
 from frap_tables import TIMES, assert_true_curve, read, save, truth
-from identiflow.config.data import DataSettings
 from identiflow.errors import InputError
 from identiflow.frap.curves import read as curves
 from identiflow.frap.curves.read import read_curves
+from identiflow.frap.curves.settings import FrapData
 from identiflow.tables.sources import source_files
 
 
@@ -24,7 +24,7 @@ def test_a_folder_is_read_in_counting_order_and_its_strays_are_set_aside(tmp_pat
     result = read(tmp_path)
     assert [curve.name for curve in result.curves] == ["cell 2", "cell 10"]
     assert [aside.name for aside in result.set_aside] == ["notes"]
-    assert source_files(DataSettings(file=tmp_path)) == [*files, tmp_path / "notes.txt"]
+    assert source_files(FrapData(file=tmp_path)) == [*files, tmp_path / "notes.txt"]
     assert_true_curve(pickle.loads(pickle.dumps(result.curves[0])))
 
 
@@ -35,7 +35,7 @@ def test_each_file_finds_its_own_time_file(tmp_path):
     result = read(tmp_path)
     assert [curve.times[1] for curve in result.curves] == [0.25, 0.5]
     assert result.set_aside == ()
-    files = source_files(DataSettings(file=tmp_path / "c1_results.csv"))
+    files = source_files(FrapData(file=tmp_path / "c1_results.csv"))
     assert [file.name for file in files] == ["c1_results.csv", "c1_TimeStamp.csv"]
 
 
@@ -81,7 +81,7 @@ def sheet(tmp_path, monkeypatch):
 
     def write(text):
         (tmp_path / "lab" / "samples.csv").write_text(text, encoding="utf-8")
-        return DataSettings(samples="lab/samples.csv")
+        return FrapData(samples="lab/samples.csv")
 
     return write
 
@@ -141,9 +141,9 @@ def test_a_faulty_sample_sheet(sheet, text, message):
 
 
 def test_simulated_times_include_their_stop():
-    times = DataSettings(times={"start": 0, "stop": 0.7, "step": 0.1}).time_points()
+    times = FrapData(times={"start": 0, "stop": 0.7, "step": 0.1}).time_points()
     assert times == pytest.approx([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7])
-    assert DataSettings(times=[0, "1e-3", 2]).time_points() == [0, 0.001, 2]
+    assert FrapData(times=[0, "1e-3", 2]).time_points() == [0, 0.001, 2]
 
 
 @pytest.mark.parametrize(
@@ -162,5 +162,5 @@ def test_simulated_times_include_their_stop():
 )
 def test_faulty_settings_give_one_message(settings, message):
     with pytest.raises(ValidationError, match=message) as caught:
-        DataSettings(**settings)
+        FrapData(**settings)
     assert caught.value.error_count() == 1

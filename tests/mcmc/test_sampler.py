@@ -245,7 +245,7 @@ class Mortal(Checkpoint):
     def __init__(self, lives, saved=None):
         self.lives, self.saved, self.saves = lives, saved, 0
 
-    def load(self):
+    def load(self, *records):
         return self.saved and pickle.loads(self.saved)
 
     def save(self, state):

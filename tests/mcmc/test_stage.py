@@ -1,11 +1,9 @@
 """The `mcmc` stage, from a study's settings to its report."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pytest
-import xarray
 import yaml
 
 from identiflow.errors import InputError
@@ -21,25 +19,27 @@ PRODUCT = {
 MODEL = {"model.py": "def simulate(p, t):\n    return p['draw'] * p['b'] * t\n"}
 
 
-def summary(folder):
-    return json.loads((folder / "summary.json").read_text())["mcmc"]
+def summary(results):
+    return results.summary["mcmc"]
 
 
 def test_set_2_with_five_free_parameters(run_study):
     """The expected values are from importance sampling of the prior, with C0 integrated out."""
-    folder = run_study(PAPER["set2"] | {"analyses": ["mcmc"]})
-    found = summary(folder)
+    results = run_study(PAPER["set2"] | {"analyses": ["mcmc"]})
+    found = summary(results)
     assert all(entry["converged"] and len(entry["geweke"]) == 4 for entry in found.values())
     assert found["D"]["lower"] == pytest.approx(0.124, rel=0.15)
     assert found["D"]["upper"] == pytest.approx(8.5, rel=0.2)
     assert found["beta2"]["confined_by"] == {"lower": ["beta2"]}
     assert found["C0"]["confined_by"] == {}
-    tree = xarray.load_datatree(folder / "mcmc.nc")
+    tree = results["mcmc"]
     beta2 = tree["posterior"]["beta2"]
     assert dict(beta2.sizes) == {"chain": 4, "draw": 10_000, "curve": 1}
     assert (beta2 > 1e-3).mean() == pytest.approx(0.367, abs=0.02)
     assert len(np.unique(tree["diagnostics"]["start"].sel(parameter="D"))) == 4
-    assert "only bounds confine the posterior of beta2" in (folder / "report.html").read_text()
+    assert (
+        "only bounds confine the posterior of beta2" in (results.folder / "report.html").read_text()
+    )
 
 
 def test_set_2_with_p_and_c0_fixed(run_study):
@@ -50,10 +50,10 @@ def test_set_2_with_p_and_c0_fixed(run_study):
 
 
 def test_short_chains_are_called_unconverged_everywhere(run_study):
-    folder = run_study(PRODUCT | {"mcmc": {"chains": 1, "iterations": 60}}, inputs=MODEL)
-    assert not any(entry["converged"] for entry in summary(folder).values())
-    assert "Posterior (not converged)" in (folder / "report.html").read_text()
-    posterior = xarray.load_datatree(folder / "mcmc.nc")["posterior"]
+    results = run_study(PRODUCT | {"mcmc": {"chains": 1, "iterations": 60}}, inputs=MODEL)
+    assert not any(entry["converged"] for entry in summary(results).values())
+    assert "Posterior (not converged)" in (results.folder / "report.html").read_text()
+    posterior = results["mcmc"]["posterior"]
     assert posterior["draw_"].attrs["convergence"].startswith("not converged")
 
 

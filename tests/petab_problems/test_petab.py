@@ -8,10 +8,10 @@ import pytest
 import yaml
 from scipy import stats
 
-from identiflow.config.study import StudySettings
 from identiflow.errors import InputError
 from identiflow.models import failures
 from identiflow.petab.files import petab_files
+from identiflow.petab.settings import PetabStudySettings
 from identiflow.petab.study import build
 
 TIMES = np.array([1.0, 2.0])
@@ -74,7 +74,7 @@ class Files:
         return self.folder / "problem.yaml"
 
     def problem(self, **settings):
-        given = StudySettings(petab=self.write(), **settings)
+        given = PetabStudySettings(petab=self.write(), **settings)
         return build(given, np.random.default_rng(0)).problems["data"]
 
 
@@ -234,7 +234,7 @@ def test_what_is_wrong_or_unsupported_is_refused_by_name(files, change, message)
 
 def test_the_time_axis_has_a_unit_only_if_the_sbml_declares_one(files):
     def unit():
-        return build(StudySettings(petab=files.write()), np.random.default_rng(0)).time_unit
+        return build(PetabStudySettings(petab=files.write()), np.random.default_rng(0)).time_unit
 
     assert unit() == ""
     minute = named(files.model.createUnitDefinition(), "tick").createUnit()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import yaml
 
-from identiflow.config.study import StudySettings
+from identiflow.petab.settings import PetabStudySettings
 from identiflow.petab.study import build
 
 LIKELIHOODS = {
@@ -16,7 +16,7 @@ LIKELIHOODS = {
 
 
 def load(path):
-    return build(StudySettings(petab=path), np.random.default_rng(0)).problems["data"]
+    return build(PetabStudySettings(petab=path), np.random.default_rng(0)).problems["data"]
 
 
 def benchmark(shared, name):

@@ -1,4 +1,3 @@
-import json
 import re
 
 import numpy as np
@@ -6,11 +5,9 @@ import pytest
 import tifffile
 from scipy.special import erf
 
-from identiflow.report.verdicts import terminal_lines
-
 
 @pytest.fixture(scope="module")
-def folder(run_study, tmp_path_factory):
+def results(run_study, tmp_path_factory):
     """A study whose bleach is a noiseless image of eq. 13, with alpha 0.4 and radii 2 and 3."""
     x = np.arange(-20, 20.1, 0.5)
     across, down = (erf((x + 5) / r) - erf((x - 5) / r) for r in (2, 3))
@@ -28,17 +25,20 @@ def folder(run_study, tmp_path_factory):
     )
 
 
-def test_the_page_shows_the_fit_to_the_image(folder):
-    page = (folder / "report.html").read_text(encoding="utf-8")
+def test_the_page_shows_the_fit_to_the_image(results):
+    page = (results.folder / "report.html").read_text(encoding="utf-8")
     found = re.findall(r">(?:alpha|r_x|r_y) \([^<]*</td><td>([^<]*)", page)
     assert [float(value) for value in found] == pytest.approx([0.4, 2, 3], rel=0.01)
-    assert "<image" in (folder / "figures/postbleach.svg").read_text(encoding="utf-8")
+    assert "<image" in (results.folder / "figures/postbleach.svg").read_text(encoding="utf-8")
 
 
-def test_the_algebra_comes_with_its_caveat(folder):
-    summary = json.loads((folder / "summary.json").read_bytes())
-    result, page = summary["structure"], (folder / "report.html").read_text(encoding="utf-8")
+def test_the_algebra_comes_with_its_caveat(results):
+    summary = results.summary
+    result, page = (
+        summary["structure"],
+        (results.folder / "report.html").read_text(encoding="utf-8"),
+    )
     assert result["identifiable"] == "globally"
     assert result["equation"] in page and result["caveat"] in page
-    said = " ".join(terminal_lines(summary))
+    said = " ".join(summary["answer"])
     assert "in space would determine D, beta1 and beta2. That says nothing" in said

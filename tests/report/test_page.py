@@ -10,9 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from identiflow.analyses.sweep import sections as sweep
-from identiflow.engine.context import Context
-from identiflow.report.verdicts import answer
+from identiflow.analyses.sweep import report as sweep
 from identiflow.report.write import write_report
 
 SLOPE, LEVEL, UNIT = r"<b>$\frac{a$", "_k'\"&amp;", "<i>$m$"
@@ -59,20 +57,16 @@ def wave(run_study):
     return run_study(settings | QUICK, inputs={"<i>&.csv": f"time,<u>ROI\n{rows}"})
 
 
-def page_of(folder):
-    return (folder / "report.html").read_text(encoding="utf-8")
+def page_of(results):
+    return (results.folder / "report.html").read_text(encoding="utf-8")
 
 
-def text_of(folder):
-    return html.unescape(re.sub(r"<[^>]*>", "", page_of(folder).partition("<body>")[2]))
+def text_of(results):
+    return html.unescape(re.sub(r"<[^>]*>", "", page_of(results).partition("<body>")[2]))
 
 
 def labels_of(figure):
     return [text.text for text in ElementTree.parse(figure).findall(".//{*}text")]
-
-
-def plan_of(folder):
-    return next(folder.glob("plan/report-*.json"))
 
 
 def test_the_page_gives_the_known_interval_of_a_line(line):
@@ -82,31 +76,35 @@ def test_the_page_gives_the_known_interval_of_a_line(line):
 
 
 def test_the_page_opens_with_the_sentences_of_the_terminal(line, wave):
-    for folder in (line, wave):
-        groups = answer(json.loads((folder / "summary.json").read_bytes()))
-        opening = text_of(folder).partition("Sweep and starts")[0]
-        places = [opening.index(f.text.replace("`", "")) for g in groups for f in g.findings]
+    for results in (line, wave):
+        opening = " ".join(text_of(results).partition("Sweep and starts")[0].split())
+        lines = [
+            line.strip().removesuffix(":").replace("`", "") for line in results.summary["answer"]
+        ]
+        places = [opening.index(line) for line in lines]
         assert places == sorted(places)
 
 
 def test_names_stay_text(line, wave):
-    for folder in (line, wave):
-        assert not re.search(r"<[iu]>|<b>\$", page_of(folder))
+    for results in (line, wave):
+        assert not re.search(r"<[iu]>|<b>\$", page_of(results))
     for name in ("a &lt; $x$ 'q'", LEVEL, "ValueError at line 4 of line.py"):
         assert name in text_of(line)
     assert "<i>&.csv" in text_of(wave) and "<u>ROI" in text_of(wave)
-    assert {f"{SLOPE} ({UNIT})", LEVEL} <= set(labels_of(line / "figures/profiles.svg"))
+    assert {f"{SLOPE} ({UNIT})", LEVEL} <= set(labels_of(line.folder / "figures/profiles.svg"))
 
 
 def test_a_misfit_opens_the_page_and_marks_every_interval(wave):
     text = text_of(wave)
     assert text.index("The model does not fit") < text.index("95%")
     assert not re.search(r'<td><span class="mark (determined|weak)', page_of(wave))
-    assert not any("determined" in label for label in labels_of(wave / "figures/profiles.svg"))
+    assert not any(
+        "determined" in label for label in labels_of(wave.folder / "figures/profiles.svg")
+    )
 
 
 def test_rates_carry_their_usual_names_and_axes_their_units(wave):
-    labels = set(labels_of(wave / "figures/profiles.svg"))
+    labels = set(labels_of(wave.folder / "figures/profiles.svg"))
     assert {"D (µm²/s)", "beta1 = k_off (1/s)", "beta2 = k_on* (1/s)"} <= labels
 
 
@@ -114,27 +112,26 @@ def test_the_page_needs_no_other_file_and_its_figures_are_saved(wave):
     links = re.findall(r'(?:src|href)="([^"]*)"', page_of(wave))
     assert all(link.startswith(("data:", "#")) for link in links)
     embedded = {base64.b64decode(link.split(",")[1]) for link in links if "svg" in link[:20]}
-    saved = {file.stem: file.read_bytes() for file in wave.glob("figures/*")}
+    saved = {file.stem: file.read_bytes() for file in wave.folder.glob("figures/*")}
     assert embedded == set(saved.values())
     assert {"fit", "profiles", "paths", "fisher", "sweep"} <= set(saved)
 
 
 def test_the_same_results_give_the_same_bytes(wave):
     before = page_of(wave)
-    write_report(plan_of(wave))
+    write_report(wave.context, wave.folder)
     assert page_of(wave) == before
 
 
 def test_a_sweep_reduces_to_its_best_points_whether_lazily_or_not(wave, monkeypatch):
-    context = Context.of(plan_of(wave))
-    stored, problem = context.read("sweep"), context.problem(0)
-    values, nll, count = sweep.envelope(stored, problem, 0)
-    best = np.unravel_index(stored["nll"].argmin(), stored["nll"].shape)
+    stored, problem = wave["sweep"].isel(curve=0), wave.context.problem(0)
+    values, nll, count = sweep.envelope(stored, problem)
+    best = np.unravel_index(stored["nll"].values.argmin(), stored["nll"].shape)
     assert count == 256
     np.testing.assert_array_equal(nll.min(axis=1), stored["nll"][best])
     np.testing.assert_array_equal(values[0, nll[0].argmin()], stored["parameter_values"][best][0])
-    monkeypatch.setattr(sweep, "EAGER_BYTES", 0)
-    np.testing.assert_equal(sweep.envelope(stored, problem, 0), (values, nll, count))
+    monkeypatch.setattr(sweep, "CHUNK", 70)
+    np.testing.assert_equal(sweep.envelope(stored, problem), (values, nll, count))
 
 
 PROBE = """<script>addEventListener("load", () => {
@@ -170,6 +167,8 @@ def test_many_outputs_are_all_drawn_with_some_folded_away(run_study):
     model = {"type": "ode", "equations": {"x": "-k*x"}, "initial": {"x": 1}, "outputs": outputs}
     data = {"times": [1, 2, 3], "add_noise": True}
     quick = {"sweep": False, "fit": {"starts": 1}, "analyses": []}
-    folder = run_study({"model": model, "parameters": {"k": 1}, "data": data} | quick)
-    shown, folded = (set(labels_of(folder / f"figures/{n}.svg")) for n in ("fit", "fit-more"))
+    results = run_study({"model": model, "parameters": {"k": 1}, "data": data} | quick)
+    shown, folded = (
+        set(labels_of(results.folder / f"figures/{n}.svg")) for n in ("fit", "fit-more")
+    )
     assert len(shown & set(outputs)) == 8 and set(outputs) <= shown | folded

@@ -1,38 +1,64 @@
-import subprocess
-import sys
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from identiflow.report.verdicts import answer, terminal_lines
+from identiflow.analyses.combinations import report as combinations_report
+from identiflow.analyses.combinations.result import Combination, Combinations
+from identiflow.analyses.compare.result import Comparison
+from identiflow.analyses.fit import report as fit_report
+from identiflow.analyses.fit.result import Fit
+from identiflow.analyses.groups import report as groups_report
+from identiflow.analyses.groups.result import Contrast, Group, Groups, Typical
+from identiflow.analyses.profile import report as profile_report
+from identiflow.analyses.profile.result import Profiles
+from identiflow.frap.advice import FrapAdvice
+from identiflow.problem.study import Origin, SetAside, Study
+from identiflow.report import verdicts
+from identiflow.report.interval import Hold, Interval
+from identiflow.report.views import CurveView, Described, StudyView
 from identiflow.report.wording import limits, listed, number
+from identiflow.report.write import answer_of
+
+REPORTS = {
+    "fit": fit_report,
+    "groups": groups_report,
+    "profile": profile_report,
+    "combinations": combinations_report,
+}
 
 
 def entry(lower, upper, verdict=None, **more):
     closed = lower is not None and upper is not None
-    return {
-        "verdict": verdict or ("identifiable" if closed else "practically_unidentifiable"),
-        "value": 1.0,
-        "lower": lower,
-        "upper": upper,
-        "fold_range": upper / lower if closed and lower > 0 else None,
-        **more,
-    }
+    verdict = verdict or ("identifiable" if closed else "practically_unidentifiable")
+    return Interval(
+        verdict, 1.0, lower, upper, upper / lower if closed and lower > 0 else None, **more
+    )
 
 
-def summary(profile, simulated=False, **fit):
+def summary(profile, simulated=False, study=None, results=None, failed=None, **fit):
+    """The view of a curve with these intervals."""
     roles = {"C0": "amplitude", "edge": "nuisance", "sigma": "noise"}
-    values = dict.fromkeys(profile, 1.0)
-    return {
-        "simulated": simulated,
-        "failed_calls": {},
-        "quantities": {
-            n: {"label": "", "unit": "", "role": roles.get(n, "model")} for n in profile
-        },
-        "fit": {"parameters": values, "fixed": [], "starts": 9, "reached": 9, "misfit": []} | fit,
-        "profile": profile,
-    }
+    fitted = replace(Fit(0.0, dict.fromkeys(profile, 1.0), [], 9, 9, []), **fit)
+    results = {"fit": fitted, "profile": Profiles(profile)} | (results or {})
+    context = SimpleNamespace(
+        study=Study({"a": None}, "", simulated, **study or {}),
+        curves=["a"],
+        problem=lambda _: None,
+        ran=results.__contains__,
+    )
+    described = {name: Described("", "", roles.get(name, "model")) for name in profile}
+    return CurveView(context, described, failed or {}, results)
+
+
+def answer(view):
+    return answer_of(view, [module.REPORT for s, module in REPORTS.items() if s in view.results])
+
+
+def terminal_lines(view):
+    return verdicts.terminal_lines(answer(view))
 
 
 def said(content, kind):
@@ -52,8 +78,8 @@ def said(content, kind):
         (entry(None, None, "flat"), "undetermined", "flat"),
         (entry(None, None, "failed"), "failed", "its profile failed"),
         (entry(0.2, None, "failed", reach=[0.2, 3]), "failed", "(95%); values from 0.2 to 3 fit"),
-        (entry(0.5, 2, upper_held={"at": 2, "by": ["p"]}), "determined", "rests on the bound of p"),
-        (entry(0.5, None, upper_held={"at": 7, "by": ["p"]}), "weak", "at 7 only because"),
+        (entry(0.5, 2, upper_held=Hold(2, ["p"])), "determined", "rests on the bound of p"),
+        (entry(0.5, None, upper_held=Hold(7, ["p"])), "weak", "at 7 only because"),
     ],
 )
 def test_each_profile_gets_its_verdict(profile, kind, words):
@@ -87,11 +113,12 @@ def test_simulated_data_are_called_that(misfit):
 )
 def test_an_image_is_advised_only_where_it_would_narrow_d(diffusion, fixed, advised):
     content = summary({"D": diffusion, "C0": entry(1, 2), "edge": entry(1, 2)}, fixed=fixed)
+    content.advice = FrapAdvice()
     assert ("post-bleach" in said(content, "next")) == advised
 
 
 def test_a_lone_best_fit_and_failed_calls_are_mentioned():
-    content = summary({"k": entry(1, 2)}, reached=1) | {"failed_calls": {"hung": 3, "NaN": 4}}
+    content = summary({"k": entry(1, 2)}, reached=1, failed={"hung": 3, "NaN": 4})
     assert "Only one of the 9 starts" in said(content, "next")
     assert "7 calls" in said(content, "found")
 
@@ -105,15 +132,6 @@ def test_the_headline_of_a_large_model_counts():
 def test_a_name_cannot_drive_the_terminal():
     lines = terminal_lines(summary({"k\x1b[2J\n": entry(1, 2)}))
     assert all(line.isprintable() for line in lines)
-
-
-def test_the_terminal_imports_nothing_heavy():
-    code = (
-        "import pkgutil, sys, identiflow.report.verdicts, identiflow.report.findings as f\n"
-        "for m in pkgutil.iter_modules(f.__path__): __import__(f'{f.__name__}.{m.name}')\n"
-        "print(*{'numpy', 'matplotlib', 'jinja2', 'pydantic'} & set(sys.modules), end='')"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code]) == b""
 
 
 @given(st.floats(-1e300, 1e300, allow_subnormal=False))
@@ -137,8 +155,8 @@ def test_lists_read_as_prose():
 
 
 def test_doubts_about_the_data_come_first_and_a_lost_cell_is_named():
-    content = summary({"k": entry(1, 2)})
-    content |= {"warnings": ["The record is short."], "set_aside": [{"name": "cell 7"}]}
+    origins, aside = {"a": Origin(warnings=("The record is short.",))}, (SetAside("cell 7", ""),)
+    content = summary({"k": entry(1, 2)}, study={"origins": origins, "set_aside": aside})
     assert terminal_lines(content)[:2] == ["Warning:", "  The record is short."]
     assert "cell 7" in said(content, "found")
 
@@ -150,34 +168,34 @@ def test_two_solutions_are_not_passed_off_as_one_interval():
 
 
 def test_nothing_is_to_be_quoted_while_another_run_is_advised():
-    content = summary({"D": entry(1, 2)})
-    models = {"one_site": {"misfits": 0}}
-    compare = {"contenders": ["one_site"], "choice": "one_site", "models": models}
-    assert "Quote" in said(content | {"compare": compare | {"fitted": "one_site"}}, "next")
-    assert "Quote" not in said(content | {"compare": compare | {"fitted": "diffusion"}}, "next")
+    for disfavoured in (False, True):
+        compare = Comparison({}, ["one_site"], "one_site", "diffusion", disfavoured)
+        content = summary({"D": entry(1, 2)}, results={"compare": compare})
+        assert ("Quote" in said(content, "next")) != disfavoured
     assert "Quote" not in said(summary({"D": entry(1, 2)}, reached=1), "next")
 
 
 def test_the_headline_names_the_combinations_that_are_determined():
     flat = entry(None, None, "flat")
-    product = entry(0.9, 1.1, expression="a*b", kind="structural")
-    content = summary({"a": flat, "b": flat}) | {"combinations": [product], "without_formula": []}
+    product = Combination(
+        **vars(entry(0.9, 1.1)), expression="a*b", kind="structural", parameters=[]
+    )
+    content = summary({"a": flat, "b": flat}, results={"combinations": Combinations([product], [])})
     assert terminal_lines(content)[1] == "In combination, they determine a*b."
 
 
 def test_a_batch_opens_with_its_verdicts_and_claims_no_likeness_without_limits():
     profile = {"D": entry(1, 2), "k": entry(None, None)}
-    cell = summary(profile) | {"warnings": []}
-    typical = {name: own | {"determined": 2} for name, own in profile.items()}
-    content = {key: cell[key] for key in ("simulated", "failed_calls", "quantities")} | {
-        "curves": dict.fromkeys("abcd", cell),
-        "set_aside": [],
-        "groups": {g: {"curves": [*g], "days": 2, "quantities": typical} for g in ("ab", "cd")},
-        "contrasts": [
-            own | {"quantity": name, "kind": "ratio", "group": "cd", "versus": "ab"}
-            for name, own in profile.items()
-        ],
-    }
+    cell, pair = summary(profile), {"group": "cd", "versus": "ab", "kind": "ratio", "paired": False}
+    facts = {"spread": None, "determined": 2, "unit": "", "mean": "geometric"}
+    typical = {name: Typical(**vars(own), **facts) for name, own in profile.items()}
+    groups = Groups(
+        {name: Group([*name], 2, typical) for name in ("ab", "cd")},
+        [Contrast(**vars(own), quantity=name, **pair) for name, own in profile.items()],
+    )
+    content = StudyView(
+        cell.context, cell.quantities, {}, {"groups": groups}, dict.fromkeys("abcd", cell)
+    )
     assert "they determine D. They leave k undetermined" in said(content, "headline")
     assert "no difference in D, which" in said(content, "found")
     assert "third day" in said(content, "next")

@@ -1,11 +1,9 @@
 """The `ridge` stage, from a study's settings to its report."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pytest
-import xarray
 import yaml
 
 from identiflow.errors import InputError
@@ -13,8 +11,8 @@ from identiflow.errors import InputError
 PAPER = yaml.safe_load((Path(__file__).parents[2] / "config/ciocanel.yaml").read_text())["studies"]
 
 
-def ridge(folder):
-    return json.loads((folder / "summary.json").read_text())["ridge"]
+def ridge(results):
+    return results.summary["ridge"]
 
 
 def toy(run_study, formula, free, **settings):
@@ -39,15 +37,15 @@ def test_section_6(run_study):
 @pytest.mark.parametrize("transversal", ["paper", "numerical"])
 def test_the_valley_of_set_2(run_study, transversal):
     study = PAPER["set2_fixed"] | {"analyses": ["ridge"], "ridge": {"transversal": transversal}}
-    folder = run_study(study)
-    found = ridge(folder)
+    results = run_study(study)
+    found = ridge(results)
     beta1, beta2 = (np.log(found["curve"][name]) for name in ("beta1", "beta2"))
     floor = np.exp(np.interp(np.log([1e-5, 1e-4, 1e-3, 3e-3]), beta2, beta1))
     assert floor == pytest.approx([9.922e-4, 1e-3, 1.0763e-3, 1.2367e-3], rel=0.003)
     # With D refitted, the stretch is the profile interval of beta2.
     assert [end["ended_by"] for end in found["stretch"]] == ["bound", "data"]
     assert found["stretch"][1]["at"]["beta2"] == pytest.approx(0.0196, rel=0.01)
-    stored = xarray.load_dataset(folder / "ridge.nc").isel(curve=0)
+    stored = results["ridge"].isel(curve=0)
     assert 0 <= stored["surface"].min() < 0.1
     first, last = stored["fits"].values
     assert np.sum(((first - last) / (0.1 * first.mean())) ** 2) == pytest.approx(3.84, rel=0.1)
@@ -69,9 +67,9 @@ def test_a_model_may_have_its_own_s(run_study):
     ],
 )
 def test_no_valley_is_said_plainly(run_study, parameters, transversal, status, words):
-    folder = toy(run_study, "p['a'] * t + p['b']", parameters, transversal=transversal)
-    assert ridge(folder)["status"] == status and not any(ridge(folder)["curve"].values())
-    assert words in (folder / "report.html").read_text()
+    results = toy(run_study, "p['a'] * t + p['b']", parameters, transversal=transversal)
+    assert ridge(results)["status"] == status and not any(ridge(results)["curve"].values())
+    assert words in (results.folder / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The manual's examples work as they are written."""
 
-import json
 import os
 import re
 import subprocess
@@ -45,7 +44,7 @@ def test_the_tutorial_and_the_python_examples(tmp_path):
     for name, text in named_files(page).items():
         (tmp_path / name).write_text(text)
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    for kind, text in blocks(page) + blocks(ROOT / "docs/outputs.md"):
+    for kind, text in blocks(page) + blocks(ROOT / "docs/python.md"):
         if program := {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}.get(kind):
             options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "text": True}
             said += subprocess.check_output([*program, text], **options)
@@ -60,9 +59,7 @@ def test_a_whole_config_runs_to_a_sound_fit(page, text, run_study, tmp_path, req
         text = text.replace("petab: ", f"petab: {request.getfixturevalue('shared')}/data/petab/")
     (tmp_path / "my.yaml").write_text(text)
     for name, study in load([tmp_path / "my.yaml"]).studies.items():
-        summary = json.loads(
-            (run_study(study, name, named_files(page)) / "summary.json").read_text()
-        )
+        summary = run_study(study, name, named_files(page)).summary
         for curve in summary.get("curves", {name: summary}).values():
             assert curve["profile"] and not curve["fit"]["misfit"]
 

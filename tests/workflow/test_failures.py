@@ -45,7 +45,7 @@ def job_processes(project, step):
         words = process.info["cmdline"] or []
         if (
             process.info["cwd"] == str(project.folder)
-            and words[2:3] == ["tasks"]
+            and words[3:4] == ["tasks"]
             and step in words[-1]
         ):
             found.append(process)
@@ -103,7 +103,7 @@ def test_truncated_and_foreign_shards_are_redone_not_gathered(anywhere, tmp_path
     shutil.copy(whole, foreign)
     for damaged in (cut, flipped, foreign):
         with pytest.raises(shards.Damaged):
-            list(shards.records(damaged))
+            shards.Shard(damaged, thorough=True)
     redone = re.findall(r"output: \S+/sweep_blocks-\w+/(\S+)", anywhere.run("-p"))
     assert sorted(redone) == [cut.name, flipped.name, foreign.name]
     anywhere.assert_same_numbers(undisturbed(tmp_path, SMALL), "one")

@@ -94,7 +94,7 @@ def test_numerical_code_redoes_the_stages_that_use_it(project, tmp_path):
     for name in ("workflow", "scripts", "profiles", "envs"):
         shutil.copytree(ROOT / name, root / name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "Snakefile", root)
-    for module in ("models/frap/kernel.py", "methods/profile/scout.py"):
+    for module in ("frap/solver/kernel.py", "methods/profile/scout.py"):
         with (root / "workflow/identiflow" / module).open("a") as source:
             source.write("# edited\n")
     redone = project.redone(root=root)
@@ -118,7 +118,7 @@ def test_a_partial_run_retires_the_later_results_and_going_back_restores_them(pr
 
 def test_another_runs_dataset_is_refused(project):
     shutil.copy(project / "results/other/fit.nc", project / "results/one/fit.nc")
-    assert "was not made under the current plan" in project.run(ok=False)
+    assert "was not made under the current plan" in project.run("-R", "profile", ok=False)
 
 
 def test_a_wrong_config_gives_one_message_and_loses_nothing(project):
@@ -162,12 +162,12 @@ rule mine:
     assert found == pytest.approx(project.summary("one")["fit"]["parameters"], rel=1e-4)
 
 
-def test_a_stage_run_as_one_job_gives_the_numbers_of_its_separate_jobs(tmp_path):
+def test_a_study_run_as_one_job_gives_the_numbers_of_its_separate_jobs(tmp_path):
     model = {"type": "frap", "bleach": {"shape": "circle", "radius": 2}, "postbleach": "sharp"}
     data = {"times": {"stop": 20, "step": 0.5}, "add_noise": True}
     studies = {"one": study(model=model, parameters={}, data=data, analyses=["profile"])}
     whole = Project(tmp_path / "whole").configure(studies)
-    assert whole.planned()["one", "run_profile"] == 1
+    assert "rule run_study" in whole.run("-n") and whole.planned()["one", "profile_points"]
     whole.run()
     assert whole.redone("--forcerun", "profile") == {"one": {"profile", "report"}}
     assert not whole.configure(studies, points_per_job=1).planned()

@@ -1,4 +1,4 @@
-"""Names for the array types that every layer passes around."""
+"""Names for the array types that every layer passes around, and a way to stack ragged ones."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +6,11 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+def stacked(blocks: list[Array], width: int) -> Array:
+    """Matrices of this width along a new first axis, the shorter ones padded with NaN."""
+    padded = np.full((len(blocks), max(map(len, blocks), default=0), width), np.nan)
+    for target, block in zip(padded, blocks, strict=True):
+        target[: len(block)] = block
+    return padded

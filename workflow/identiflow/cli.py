@@ -129,13 +129,13 @@ def _frap(arguments: argparse.Namespace, rest: list[str]) -> int:
 def _curve(arguments: argparse.Namespace, _rest: list[str]) -> None:
     from pydantic import ValidationError
 
-    from identiflow.config.data import DataSettings
     from identiflow.config.load import explain
     from identiflow.frap.curves.read import read_curves
+    from identiflow.frap.curves.settings import FrapData
     from identiflow.report.spreadsheet import as_cell
 
     try:
-        found = read_curves(DataSettings.model_validate(_data(arguments)))
+        found = read_curves(FrapData.model_validate(_data(arguments)))
     except ValidationError as error:
         raise InputError(explain(error)) from None
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]

@@ -6,26 +6,42 @@ import signal
 import subprocess
 import sys
 import time
+import uuid
 from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path
 
+from identiflow.catalogue import STAGES
 from identiflow.engine import files
-from identiflow.engine.schedule import SAVED, Schedule
+from identiflow.engine.closing import closing
+from identiflow.engine.schedule import VARIABLE, Schedule, run_folder
 from identiflow.errors import InputError, suggestion
-from identiflow.report.closing import closing
-from identiflow.stages import graph
 
 _PACKAGE = Path(__file__).parent
 WORKFLOW = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
 """The folder of the Snakefile: inside the package once installed, and above it in a checkout."""
 
+_DRY = {"-n", "--dry-run", "--dryrun"}
+_NEED_THE_RULES = {
+    "-U",
+    "--until",
+    "-O",
+    "--omit-from",
+    "--report",
+    "--dag",
+    "--rulegraph",
+    "--profile",
+    "-e",
+    "--executor",
+}
+"""With any of these options, a study is never given to one job."""
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps")
 _REFUSAL = re.compile(r"^(__main__.py|\S+ -m snakemake): error")
 _CHATTER = re.compile(
     r"$|\[.*\]$|Using |Assuming |Building DAG|Provided |Rules claiming|Conda environments|"
     r"Job stats|job +count|-+ +-+$|\w+ +\d+$|Select jobs|Execute \d|Finished job|Removing |"
-    r"Complete log|Elapsed time|Job \d+ has been submitted|Cleaning up SLURM|SLURM run ID|"
+    r"Touching |Complete log|Elapsed time|"
+    r"Job \d+ has been submitted|Cleaning up SLURM|SLURM run ID|"
     r"Both 'sacctmgr'|"
     r"usage: | {9,}\[|"
     r"RuleException:$|CalledProcessError in|Command 'set -euo|"
@@ -37,12 +53,13 @@ def launch(config: Path, slurm: bool, rest: list[str]) -> int:
     """`rest` holds stages and Snakemake's own options. Returns Snakemake's exit status."""
     if not config.is_file():
         raise InputError(f"there is no config '{config}'; `identiflow init` writes one")
-    for word in takewhile(lambda word: word[:1] != "-", rest):
-        if word not in (*graph.READS, "all") and not word.startswith(f"{files.RESULTS}/"):
-            raise InputError(f"there is no stage '{word}'; {suggestion(word, list(graph.READS))}")
+    targets = list(takewhile(lambda word: word[:1] != "-", rest))
+    for word in targets:
+        if word not in (*STAGES, "all") and not word.startswith(f"{files.RESULTS}/"):
+            raise InputError(f"there is no stage '{word}'; {suggestion(word, list(STAGES))}")
     options = {word.partition("=")[0] if word[:2] == "--" else word[:2] for word in rest}
     # Targets come first, as Snakemake's options swallow the words that follow them.
-    command = [sys.executable, "-m", "snakemake", *rest, "--no-hooks"]
+    command = [sys.executable, "-m", "snakemake", *rest]
     command += ["--snakefile", str(WORKFLOW / "Snakefile")]
     if "--workflow-profile" not in options:
         command += ["--workflow-profile", str(WORKFLOW / "profiles/default")]
@@ -50,20 +67,20 @@ def launch(config: Path, slurm: bool, rest: list[str]) -> int:
         command += ["--profile", str(WORKFLOW / "profiles/slurm")]
     elif not options & {"-c", "--cores", "-j", "--jobs", "--profile"}:
         command += ["--cores", "all"]
-    brief = not options & {"-n", "--dry-run", "--dryrun", "-q", "--quiet", "-p", "--verbose"}
+    brief = not options & {*_DRY, "-q", "--quiet", "-p", "--verbose"}
     command += ["--quiet", "rules", "host", "reason"] * brief
     # With --configfile, Snakemake would read the file too, and so would every cluster job.
-    environment = os.environ | {"IDENTIFLOW_CONFIG": str(config)}
-    started, before = time.time(), SAVED.exists() and SAVED.stat().st_mtime_ns
+    os.environ[VARIABLE] = uuid.uuid4().hex
+    environment, started = os.environ | {"IDENTIFLOW_CONFIG": str(config)}, time.time()
+    if set(targets) <= {*STAGES, "all"} and not options & _NEED_THE_RULES:
+        environment["IDENTIFLOW_TARGETS"] = " ".join(targets or ["all"])
     log = subprocess.PIPE if brief else None
     with subprocess.Popen(command, env=environment, stderr=log, text=True, errors="replace") as run:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the terminal tells Snakemake itself
         signal.signal(signal.SIGTERM, lambda number, _: run.send_signal(number))
         _show(run.stderr or ())
-    if SAVED.exists() and SAVED.stat().st_mtime_ns != before:
-        schedule = Schedule.saved()
-        if schedule.process == run.pid:
-            print(closing(schedule, started))
+    if run_folder().exists() and not options & _DRY:
+        print(closing(Schedule.saved(), started))
     return run.returncode
 
 

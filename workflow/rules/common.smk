@@ -1,81 +1,186 @@
-# Reads the config into a schedule of plans and jobs.
+# Reads the config into a schedule, and gives the rules what they need of it.
 
 import gc
 import os
-import re
 import sys
 import time
-from functools import cache, partial
+import uuid
 from inspect import signature
 from pathlib import Path
 from shlex import quote
 
-from snakemake.settings.types import DeploymentMethod
-
-ROOT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).resolve().parents[1]
+ROOT = Path(str(workflow.current_basedir.get_path_or_uri(secret_free=True))).resolve().parents[1]
 # A checkout runs its own copy of the library, whichever is installed.
 sys.path.insert(0, str(ROOT / "workflow"))
 
+from identiflow.catalogue import STAGES
+from identiflow.engine.invocation import Invocation
+from identiflow.engine.schedule import VARIABLE, Schedule, run_folder
 from identiflow.errors import InputError
-from identiflow.engine import files
-from identiflow.stages import graph
-from identiflow.engine.schedule import Schedule
 
 STARTED = time.time()
+INVOCATION = Invocation.of(workflow)
+ENVIRONMENT = str(ROOT / "envs/identiflow.yaml")
+# `identiflow run` names its config, and any targets that one job may make for a whole study.
+LAUNCHED = os.environ.get("IDENTIFLOW_CONFIG")
+ONE_JOB_TARGETS = os.environ.get("IDENTIFLOW_TARGETS", "").replace("all", "report").split()
+os.environ.setdefault(VARIABLE, uuid.uuid4().hex)
 # Nearly all that Snakemake makes for a job lives to the end, so collecting often only costs time.
 gc.set_threshold(1_000_000)
 
 
+envvars:
+    VARIABLE,
+
+
+# The SLURM profile sets this to 1. A `config:` there would override the user's own file.
+scattergather:
+    cluster_jobs=0,
+
+
+wildcard_constraints:
+    study="[^/]+",
+    stage="|".join(STAGES),
+    key="[0-9a-f]{16}",
+    tasks=r"\d+-\d+",
+
+
 def read_schedule():
-    if not workflow.is_main_process:
+    if not INVOCATION.main:
         return Schedule.saved()
     from identiflow.config.load import load, validate
-    from identiflow.engine.planner import schedule
+    from identiflow.engine.scheduler import schedule
 
-    if workflow.modifier.is_main_snakefile():
-        # Snakemake's own loader merges studies, and reads 1e-3 as text and NO as false.
-        settings = load(
-            workflow.overwrite_configfiles or [unnamed_config()], workflow.config_settings.config
-        )
-    else:
+    if INVOCATION.as_module:
         settings = validate(config, "the module's config")
-    # A profile's `config:` would beat the user's file, so `set-scatter` marks a cluster.
-    return schedule(settings, "cluster_jobs" in workflow.resource_settings.overwrite_scatter)
-
-
-def unnamed_config():
-    """The one that `identiflow run` was given, or else the example."""
-    path = Path(os.environ.get("IDENTIFLOW_CONFIG", "config/config.yaml"))
-    if not path.exists():
+    elif INVOCATION.config_files or Path(LAUNCHED or "config/config.yaml").exists():
+        # Snakemake's own loader merges studies, and reads 1e-3 as text and NO as false.
+        paths = INVOCATION.config_files or [LAUNCHED or "config/config.yaml"]
+        settings = load(paths, INVOCATION.overrides)
+    else:
         raise InputError("name a config with --configfile; `identiflow init` writes one")
-    return path
+    cluster = bool(scatter.cluster_jobs("{scatteritem}"))
+    made = schedule(settings, cluster, bool(ONE_JOB_TARGETS), INVOCATION.forces)
+    made.save()
+    for note in made.notes:
+        print(note, file=sys.stderr)
+    return made
 
 
-@cache
-def claim_folder():
-    """Runs while the first job is worked out: the earliest that a real run can be told apart."""
-    if not (workflow.is_main_process and workflow.executor_plugin):
-        return
-    from identiflow.engine.claim import claim
-
+def or_exit(function):
+    """A WorkflowError would print a stack frame."""
     try:
-        if SCHEDULE.cluster or workflow.non_local_exec:
-            SCHEDULE.refuse_names_for_a_shell()
-        if not workflow.dryrun:
-            claim(SCHEDULE)
+        return function()
     except (InputError, OSError) as error:
         sys.exit(f"identiflow: {error}")
 
 
-def closing_words():
-    from identiflow.report.closing import closing
-
-    return closing(SCHEDULE, STARTED)
+SCHEDULE = or_exit(read_schedule)
 
 
-try:
-    SCHEDULE = read_schedule()
-except (InputError, OSError) as error:
-    sys.exit(f"identiflow: {error}")  # a WorkflowError would print a stack frame
-for note in SCHEDULE.notes if workflow.is_main_process else ():
-    print(note, file=sys.stderr)
+def start():
+    from identiflow.engine.claim import claim
+
+    or_exit(claim)
+
+
+def finish():
+    from identiflow.engine.closing import closing
+
+    if not LAUNCHED:  # `identiflow run` does this itself, also when there was nothing to do
+        print(closing(SCHEDULE, STARTED))
+
+
+def job(arguments):
+    """A job's shell command. Snakemake itself holds BLAS to the job's threads."""
+    python = "python" if INVOCATION.conda else quote(sys.executable)
+    script = f"{python} {quote(str(ROOT / 'scripts/job.py'))}".replace("{", "{{").replace("}", "}}")
+    return f"{script} {{wildcards.study:q}} {arguments} > {{log:q}} 2>&1"
+
+
+def quick(function):
+    """Snakemake looks up a function's signature for every job, which this makes free."""
+    function.__signature__ = signature(function)
+    return function
+
+
+def by_study(stage, choose, otherwise):
+    """What `choose` gives for a job's study: a constant if it can be, as that is far cheaper."""
+    chosen = {name: choose(s) for name, s in SCHEDULE.studies.items() if stage in s.plan.stages}
+    first = next(iter(chosen.values()), otherwise)
+    if all(value == first for value in chosen.values()):
+        return first
+    return quick(lambda wildcards: chosen[wildcards.study])
+
+
+def plan_file(study, stage):
+    """A plan that is put in force redoes its stage. No other input does, whatever its date."""
+    path = str(study.folder / study.plan.stages[stage].file)
+    return path if stage in study.restarted else ancient(path)
+
+
+def plan_of(stage):
+    studies = [study for study in SCHEDULE.studies.values() if stage in study.plan.stages]
+    if stage != "report" and all(stage in study.restarted for study in studies):
+        return f"results/{{study}}/plan/{stage}-{{key}}.json"
+    return quick(lambda wildcards: plan_file(SCHEDULE.studies[wildcards.study], stage))
+
+
+def datasets_before(stage):
+    """The results of the earlier stages that this one reads, of those that the study runs."""
+
+    def paths(study):
+        return [
+            f"{earlier}.nc" for earlier in study.plan.stages[stage].upstream if earlier != "prepare"
+        ]
+
+    names = by_study(stage, paths, [])
+    if callable(names):
+        return quick(lambda w: [ancient(f"results/{w.study}/{name}") for name in names(w)])
+    return [ancient(f"results/{{study}}/{name}") for name in names]
+
+
+def threads_of(stage):
+    return by_study(stage, lambda study: study.resources[stage]["threads"], 1)
+
+
+def resources_of(stage):
+    """Minutes and memory, which each retry doubles, with the account and the partition."""
+    if not SCHEDULE.cluster:  # on one machine they would only slow the planning of every job
+        return {}
+
+    def doubling(name):
+        return quick(
+            lambda wildcards, attempt: SCHEDULE.studies[wildcards.study].resources[stage][name]
+            * 2 ** (attempt - 1)
+        )
+
+    named = {
+        f"slurm_{name}": by_study(stage, lambda study: study.resources[stage][name], None)
+        for name in ("account", "partition")
+    }
+    named = {name: value for name, value in named.items() if value}
+    return {"runtime": doubling("runtime"), "mem_mb": doubling("mem_mb"), **named}
+
+
+def results_of(stage):
+    """What a stage's target asks for, in every study that runs it."""
+
+    def paths(_wildcards):
+        studies = [study for study in SCHEDULE.studies.values() if stage in study.plan.stages]
+        if not studies:
+            sys.exit(f"identiflow: no study runs `{stage}`; add it to a study's `analyses`")
+        wanted = []
+        for study in studies:
+            plans = study.plan.stages
+            needed = [*plans[stage].upstream, stage]
+            if not study.workers:
+                wanted.append(plan_file(study, stage))
+                wanted += [
+                    str(study.folder / name) for one in needed for name in plans[one].results
+                ]
+            elif any(one in study.pending for one in needed):
+                wanted.append(str(run_folder() / study.plan.name / "finished"))
+        return wanted
+
+    return paths

@@ -1,39 +1,34 @@
-# A stage's plan is named by its key, so a new key reruns the stage and all that follows.
+# A stage's plan is named by its key. So a new key redoes the stage, and all that follows it.
 
 
-rule plan_prepare:
+def plans_before(wildcards):
+    """The earlier plans that are being put in force. For a stage that is forced, also a new file."""
+    study, stage = SCHEDULE.studies[wildcards.study], wildcards.get("stage", "prepare")
+    if stage not in study.restarted:
+        return []
+    plan = study.plan.stages[stage]
+    earlier = [plan_file(study, one) for one in plan.upstream if one in study.restarted]
+    return earlier + ([str(run_folder() / "forced")] if (study.folder / plan.file).exists() else [])
+
+
+rule plan:
+    """Moves the results that a stage's new plan outdates to previous/, and writes the plan."""
     input:
-        no_inputs,
+        plans_before,
     output:
-        f"{STUDY}/plan/prepare-{{key}}.pkl",
+        "results/{study}/plan/{stage}-{key}.json",
     log:
-        f"{STUDY}/logs/prepare-{{key}}.log",
+        "results/{study}/logs/{stage}-{key}.log",
+    wildcard_constraints:
+        stage="|".join(STAGES[1:]),
+    localrule: True
     conda:
         ENVIRONMENT
-    threads: JOB_THREADS
-    resources:
-        **JOB_RESOURCES,
-    params:
-        **JOB_PARAMS,
     shell:
-        command("prepare {output:q}")
+        job("plan {wildcards.stage}")
 
 
-for stage in list(graph.READS)[1:]:
-
-    rule:
-        name:
-            f"plan_{stage}"
-        input:
-            paths(partial(upstream_plans, stage), stage),
-        output:
-            f"{STUDY}/plan/{stage}-{{key}}.json",
-        log:
-            f"{STUDY}/logs/{stage}-{{key}}.log",
-        localrule: True
-        conda:
-            ENVIRONMENT
-        params:
-            **JOB_PARAMS,
-        shell:
-            command("plan {output:q}")
+rule force:
+    output:
+        touch(run_folder() / "forced"),
+    localrule: True

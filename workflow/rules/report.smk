@@ -4,17 +4,22 @@
 rule write_report:
     input:
         plan=plan_of("report"),
-        earlier=paths(partial(step_inputs, "report", None), "report"),
+        earlier=datasets_before("report"),
     output:
-        summary=f"{STUDY}/summary.json",
-        page=report(f"{STUDY}/report.html", category="Reports", labels={"study": "{study}"}),
+        summary="results/{study}/summary.json",
+        page=report("results/{study}/report.html", category="Reports", labels={"study": "{study}"}),
     log:
-        f"{STUDY}/logs/report/report.log",
+        "results/{study}/logs/report/report.log",
     conda:
         ENVIRONMENT
+    threads: threads_of("report")
     resources:
-        **JOB_RESOURCES,
-    params:
-        **JOB_PARAMS,
+        **resources_of("report"),
     shell:
-        command("report {input.plan:q}")
+        job("report")
+
+
+rule report:
+    input:
+        results_of("report"),
+    localrule: True

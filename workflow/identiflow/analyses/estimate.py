@@ -22,12 +22,12 @@ class Best:
 
 @remembered
 def estimate(context: Context, curve: int) -> Best:
-    fits, problem = context.read("fit"), context.problem(curve)
-    problem = problem.restricted(problem.coordinates(fits["likeliest"][curve]))
-    x = fitted = problem.coordinates(fits["estimate"][curve])
+    fits, problem = context.row(curve, "fit"), context.problem(curve)
+    problem = problem.restricted(problem.coordinates(fits["likeliest"].values))
+    x = fitted = problem.coordinates(fits["estimate"].values)
     if context.ran("profile"):
-        x = problem.coordinates(context.read("profile")["estimate"][curve])
-    others = fits["alternatives"][curve]
+        x = problem.coordinates(context.row(curve, "profile")["estimate"].values)
+    others = fits["alternatives"].values
     others = problem.coordinates(others[np.isfinite(others).all(axis=1)])
     if any(s.restriction for e in problem.experiments for s in e.series):
         others = np.where(problem.of_noise, x, others)

@@ -77,7 +77,7 @@ class DataSettings(Settings):
     """A sample sheet, with the column `file` and optionally `curve`, `group`, `day`, `radius`."""
     sheet: str | None = None
     """Which table to read where a file holds several (sheets of a workbook, or channels one below
-    the other): its name, its number from 1 or, for FRAP curves, `all`."""
+    the other): its name, its number from 1 or, for many curves, `all`."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, for a file whose numbers (such as 1,234) could be read either way."""
     time: Column | None = None
@@ -85,23 +85,15 @@ class DataSettings(Settings):
     signal: Column | list[Column] | dict[str, Column] | None = None
     """The measured column, or a list with one for each cell, or `all` for every column that has
     no other role. For ODE and Python models, a mapping from each output to its column."""
-    reference: Column | None = None
-    """The column of an unbleached region or the whole cell, to correct for fading; or `none`."""
-    background: Column | None = None
-    """The column of a region without fluorescence, which is subtracted; or `none`."""
     curve: Columns | None = None
     """In a long table, the column (or columns) naming the curve that each row belongs to."""
     condition: Column | None = None
     """For an ODE model, the column naming the condition that each row belongs to."""
     time_file: Path | None = None
     """A second table that holds the time of each row."""
-    frame_interval: Positive | None = None
-    """The time between frames, in seconds unless `time_unit` says otherwise."""
     time_unit: Literal["s", "ms", "min", "h", "d"] | None = None
     """The unit of the times. Omitted: the one in the header, or else for FRAP seconds. FRAP times
     are converted to seconds; for other models it only labels the axes."""
-    prebleach_frames: Annotated[int, Field(ge=0)] | None = None
-    """How many rows come before the first post-bleach frame. Omitted: found for each curve."""
     exclude: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)
     """Names of curves or files to set aside; `*` stands for any text."""
 
@@ -151,8 +143,6 @@ class DataSettings(Settings):
         for key in ("file", "signal"):
             if getattr(self, key) in ([], {}):
                 raise ValueError(f"{key} is empty")
-        if self.time_file is not None and self.frame_interval is not None:
-            raise ValueError("give time_file or frame_interval, not both")
         return self
 
     def time_points(self) -> list[float]:
@@ -165,11 +155,3 @@ class DataSettings(Settings):
         if self.file is None:
             return []
         return self.file if isinstance(self.file, list) else [self.file]
-
-    def files(self) -> list[Path]:
-        """Only the paths written here, some of which may be folders.
-
-        A study's key needs `tables.sources.source_files`, which adds the members
-        of folders, a sample sheet's files and time files that are found unaided.
-        """
-        return self.paths() + [path for path in (self.samples, self.time_file) if path is not None]

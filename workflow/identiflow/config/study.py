@@ -1,89 +1,97 @@
 """A whole config, and one study in it."""
 
+from abc import abstractmethod
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, create_model, field_validator, model_validator
 
-from identiflow.analyses.combinations.settings import CombinationsSettings
-from identiflow.analyses.compare.settings import CompareSettings
-from identiflow.analyses.mcmc.settings import McmcSettings
-from identiflow.analyses.ridge.settings import RidgeSettings
-from identiflow.analyses.sweep.settings import FitSettings, ProfileSettings, SweepSettings
+from identiflow import catalogue
 from identiflow.config.base import Count, Settings
-from identiflow.config.cluster import Resources
+from identiflow.config.cluster import Resources, StageResources
 from identiflow.config.data import DataSettings
 from identiflow.config.parameters import NoiseSettings, ParameterSettings
 from identiflow.errors import suggestion
-from identiflow.frap.settings import FrapSettings
-from identiflow.models.ode.settings import ConditionSettings, OdeSettings
-from identiflow.models.python.settings import PythonSettings
 
-MODELS: dict[str, type[Settings]] = {
-    "frap": FrapSettings,
-    "ode": OdeSettings,
-    "python": PythonSettings,
-}
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
-SWEEP_POINTS = {"frap": 4096, "python": 128, "ode": 512, "petab": 512}
-TWO_SITE_STARTS = 60
-"""Twenty miss the optimum of about one such curve in thirty."""
-
-Analysis = Literal[
-    "sweep", "fit", "fisher", "profile", "subsets", "combinations", "ridge", "mcmc",
-    "structure", "recovery", "compare",
-]  # fmt: skip
+    from identiflow.problem.study import Study
 
 
 class StudySettings(Settings):
     """One model, its data, and what to find out."""
 
-    model: FrapSettings | OdeSettings | PythonSettings | None = None
-    """The model. Its `type` is `frap`, `ode` or `python`."""
-    petab: Path | None = None
-    """A PEtab problem's YAML file, in place of `model`, `data` and `noise`."""
+    # Each kind of model has a subclass, which adds its `model` and says how to build the study.
+    kind: ClassVar[str]
+
     parameters: dict[str, ParameterSettings] = Field(default_factory=dict)
     """Each parameter's value and range, by name."""
     data: DataSettings | None = None
     """Measured files, or the times at which to simulate."""
-    conditions: dict[str, ConditionSettings] = Field(default_factory=dict)
-    """For an ODE model: experiments, such as doses, that share the parameters."""
     noise: NoiseSettings | dict[str, NoiseSettings] | None = None
     """Omitted: estimated from measured data, and 10% of the mean for simulated data."""
     shared: list[str] = Field(default_factory=list)
-    """For many FRAP curves: the parameters to fit jointly within each group."""
-    analyses: list[Analysis] | None = None
-    """What to run after the fit. Omitted: `fisher` and `profile`; with `recovery` for measured FRAP
-    curves, and `combinations` for ODE and Python models."""
-    sweep: SweepSettings | None = Field(default_factory=SweepSettings)
-    """The search for starting points, or `false` to skip it."""
-    fit: FitSettings = Field(default_factory=FitSettings)
-    """The multistart fit."""
-    profile: ProfileSettings = Field(default_factory=ProfileSettings)
-    """The profile likelihoods."""
-    combinations: CombinationsSettings = Field(default_factory=CombinationsSettings)
-    """Subset profiling and the search for formulas."""
-    ridge: RidgeSettings = Field(default_factory=RidgeSettings)
-    """Contour tracing."""
-    mcmc: McmcSettings = Field(default_factory=McmcSettings)
-    """The chains."""
-    compare: CompareSettings = Field(default_factory=CompareSettings)
-    """The comparison of FRAP kinetics."""
+    """For many curves: the parameters to fit jointly within each group."""
+    analyses: list[str] | None = None
+    """What to run after the fit. Omitted: `fisher`, `profile` and each analysis whose section is
+    given; with `recovery` for measured FRAP curves, and `combinations` for your own models."""
     resources: Resources = Field(default_factory=Resources)
     """What this study's jobs need, where that differs from the config's `resources`."""
 
+    @abstractmethod
+    def build(self, rng: "Generator") -> "Study":
+        """The study's problems. The generator draws the noise of simulated data."""
+
+    def outline(self, rng: "Generator") -> "Study":
+        """The same names and sizes as `build` gives, without running any of the `user_code`."""
+        return self.build(rng)
+
+    def user_code(self) -> list[Path]:
+        """Files that the model runs. It may be slow, so then only jobs may build the study."""
+        return []
+
+    def default_analyses(self) -> list[str]:
+        return ["fisher", "profile", "combinations"]
+
+    def defaults(self, stage: str) -> dict[str, Any]:
+        """The settings of an analysis that suit this kind of model better than its own."""
+        return {}
+
+    def section(self, stage: str) -> dict[str, Any]:
+        """An analysis' section, with the defaults that suit the model."""
+        given: Settings | None = getattr(self, stage, None)
+        if given is None:
+            return {}
+        written = given.model_dump(mode="json", include=given.model_fields_set)
+        return given.model_dump(mode="json") | self.defaults(stage) | written
+
+    @property
+    def noise_outputs(self) -> list[str]:
+        """The outputs that have a `noise` section of their own."""
+        return list(self.noise) if isinstance(self.noise, dict) else []
+
+    def noise_of(self, output: str) -> NoiseSettings | None:
+        return self.noise.get(output) if isinstance(self.noise, dict) else self.noise
+
     # These validate only the form that was meant, so that an error has one cause.
 
-    @field_validator("model", mode="wrap")
+    @model_validator(mode="wrap")
     @classmethod
-    def _by_type(cls, given: Any, _union: Any) -> Any:
-        if given is None or isinstance(given, Settings):
-            return given
-        if not isinstance(given, dict) or "type" not in given:
-            raise ValueError(f"needs a `type`: {', '.join(MODELS)}")
-        if (kind := str(given["type"])) not in MODELS:
-            raise ValueError(f"unknown type '{kind}'; {suggestion(kind, list(MODELS))}")
-        return MODELS[kind].model_validate(given)
+    def _by_kind(cls, given: Any, handler: Any) -> Any:
+        if cls is not StudySettings or not isinstance(given, dict):
+            return handler(given)
+        # A kind that is a file format, as PEtab is, has a key of its own in place of `model`.
+        if kind := next((kind for kind in catalogue.KINDS if kind in given), None):
+            return settings_of(kind).model_validate(given)
+        model, kinds = given.get("model"), list(catalogue.KINDS)
+        if not isinstance(model, dict) or "type" not in model:
+            raise ValueError(f"needs `data` and a `model` with a `type` ({', '.join(kinds)})")
+        if (kind := str(model["type"])) not in kinds:
+            raise ValueError(f"model: unknown type '{kind}'; {suggestion(kind, kinds)}")
+        return settings_of(kind).model_validate(given)
 
     @field_validator("noise", mode="wrap")
     @classmethod
@@ -94,75 +102,32 @@ class StudySettings(Settings):
             return {str(output): NoiseSettings.model_validate(v) for output, v in given.items()}
         return NoiseSettings.model_validate(given)
 
-    @field_validator("sweep", mode="before")
-    @classmethod
-    def _on_or_off(cls, given: Any) -> Any:
-        word = str(given).lower()
-        return (
-            None
-            if word in ("false", "no", "off")
-            else {}
-            if word in ("true", "yes", "on", "none")
-            else given
-        )
-
     @field_validator("analyses", "shared", mode="before")
     @classmethod
     def _listed(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if self.petab:
-            for key in ("model", "data", "noise", "conditions"):
-                if getattr(self, key):
-                    raise ValueError(f"a PEtab problem brings its own `{key}`; remove that key")
-        elif not (self.model and self.data):
-            raise ValueError("needs `model` and `data`, or else `petab`")
-        elif self.kind == "frap" and self.data.times and self.data.time_unit not in (None, "s"):
-            raise ValueError("simulated FRAP times are in seconds; remove `time_unit`")
-        if self.conditions and self.kind != "ode":
-            raise ValueError("`conditions` are for ODE models")
-        for name in ["shared"] * bool(self.shared) + list(self.analyses or []):
-            if name in ("shared", "structure", "recovery", "compare") and self.kind != "frap":
-                raise ValueError(f"`{name}` is for FRAP models")
+    def _has_its_analyses(self) -> Self:
+        known = list(catalogue.analyses(self.kind))
+        for name in self.analyses or []:
+            if name in catalogue.STAGES and name not in known:
+                raise ValueError(f"analyses: `{name}` is not for models of type {self.kind}")
+            if name not in known:
+                raise ValueError(f"analyses: unknown choice '{name}'; {suggestion(name, known)}")
         return self
 
-    @property
-    def kind(self) -> str:
-        return self.model.type if self.model else "petab"
 
-    @property
-    def wanted(self) -> list[str]:
-        """The analyses, with their default."""
-        if self.analyses is not None:
-            return list(self.analyses)
-        measured = self.data is not None and self.data.times is None
-        extra = {"frap": ["recovery"] * measured, "petab": []}.get(self.kind, ["combinations"])
-        # Giving a stage's settings shows that it is wanted.
-        set_up = {"ridge", "mcmc", "compare", "combinations"} & self.model_fields_set
-        return ["fisher", "profile", *extra, *sorted(set_up)]
-
-    def section(self, stage: str) -> dict[str, Any]:
-        """The settings that a stage's numbers depend on, with the defaults that suit the model."""
-        if stage == "joint":
-            return {"shared": self.shared, "points": self.profile.points}
-        given = getattr(self, "combinations" if stage == "subsets" else stage, None)
-        section: dict[str, Any] = given.model_dump(mode="json") if given else {}
-        if stage == "sweep" and self.sweep and not (self.sweep.grid or self.sweep.points):
-            section["points"] = SWEEP_POINTS[self.kind]
-        two_sites = isinstance(self.model, FrapSettings) and self.model.kinetics == "two_sites"
-        if stage == "fit" and two_sites and "starts" not in self.fit.model_fields_set:
-            section["starts"] = TWO_SITE_STARTS
-        return section
-
-    @property
-    def noise_outputs(self) -> list[str]:
-        """The outputs that have a `noise` section of their own."""
-        return list(self.noise) if isinstance(self.noise, dict) else []
-
-    def noise_of(self, output: str) -> NoiseSettings | None:
-        return self.noise.get(output) if isinstance(self.noise, dict) else self.noise
+@cache
+def settings_of(kind: str) -> type[StudySettings]:
+    """A kind's settings, with a section for each of its analyses."""
+    base = resolve_name(catalogue.KINDS[kind])
+    sections: dict[str, Any] = {
+        name: (one.settings, Field(default_factory=one.settings, description=one.settings.__doc__))
+        for name, one in catalogue.analyses(kind).items()
+        if one.settings
+    }
+    return create_model(base.__name__, __base__=base, __doc__=base.__doc__, **sections)
 
 
 class Config(Settings):
@@ -196,6 +161,10 @@ class Config(Settings):
             )
         return studies
 
-    def resources_of(self, study: str) -> Resources:
-        own = self.studies[study].resources
-        return self.resources.model_copy(update=own.model_dump(exclude_unset=True))
+    def resources_of(self, study: str, stage: str) -> StageResources:
+        """A stage's own settings win over the general ones, and a study's over the config's."""
+        levels = (self.resources, self.studies[study].resources)
+        given: dict[str, Any] = {}
+        for level in (*levels, *(one.stages[stage] for one in levels if stage in one.stages)):
+            given |= level.model_dump(exclude_unset=True, include=set(StageResources.model_fields))
+        return StageResources(**given)

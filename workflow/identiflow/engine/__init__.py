@@ -1,1 +1,1 @@
-"""Plans, task tables, shards and gathered datasets."""
+"""Plans, keys, tasks, shards, gathers and the in-process runner. It knows no science."""

@@ -1,17 +1,18 @@
-"""Makes a folder this run's own, and clears up after a run that was killed there."""
+"""Makes a folder this run's own."""
 
 import fcntl
 import os
 
-from identiflow.engine import files, shards
-from identiflow.engine.schedule import SAVED, Schedule
+from identiflow.engine import files
 from identiflow.errors import InputError
 
 
-def claim(schedule: Schedule) -> None:
+def claim() -> None:
+    """The lock is held until the process ends, however it ends, so it is never stale.
+
+    It replaces Snakemake's own, which a killed run leaves behind.
+    """
     files.RESULTS.mkdir(exist_ok=True)
-    # The lock is not under .snakemake, which users delete. It is held until the process ends,
-    # however it ends, so Snakemake's own lock can only be one that a killed run left.
     lock = os.open(files.RESULTS / ".lock", os.O_RDWR | os.O_CREAT, 0o666)
     try:
         fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -19,15 +20,5 @@ def claim(schedule: Schedule) -> None:
         raise InputError(
             "another run is working in this folder; wait for it, or run in another folder"
         ) from None
-    except OSError:  # a file system without locks: Snakemake's own must do
+    except OSError:  # a file system without locks
         pass
-    else:
-        for stale in files.CACHE.parent.glob("locks/*"):
-            stale.unlink()
-    current = {plan.cached().stem for s in schedule.studies.values() for plan in s.plans.values()}
-    for cached in files.CACHE.glob("[!.]*"):
-        if cached.stem not in current and cached != SAVED:
-            cached.unlink()
-    for name in schedule.studies:
-        shards.discard_damaged(files.RESULTS / name)
-    schedule.save()

@@ -10,9 +10,7 @@ FORMAT = 1
 """The version of every file that identiflow writes."""
 
 RESULTS = Path("results")
-CACHE = Path(".snakemake/identiflow")
-"""What the main process works out before any job starts. It can always be worked out again."""
-
+RUNS = Path(".snakemake/identiflow")
 FINISHED = "finished\n"
 """The last line of the log of a job that succeeded."""
 
@@ -22,14 +20,11 @@ REPORT_FILES = ("summary.json", "report.html", "figures", "curves.csv", "curves.
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 
 
-def plan_name(stage: str, key: str) -> str:
-    """Within a study's folder. The plan of `prepare` is the prepared study itself."""
-    return f"plan/{stage}-{key}.{'pkl' if stage == 'prepare' else 'json'}"
+def user_cache() -> Path:
+    """For what can always be worked out again, and must be the user's own."""
+    from platformdirs import user_cache_path
 
-
-def dataset_name(stage: str, step: str, last: bool) -> str:
-    """Within a study's folder. A stage's last step gives the stage's own dataset."""
-    return f"{stage}.nc" if last else f"steps/{stage}/{step}.nc"
+    return user_cache_path("identiflow")
 
 
 @contextmanager

@@ -1,141 +1,147 @@
-"""The gather: sets a step's shards into one NetCDF dataset, a piece at a time."""
+"""The gather: sets a step's records into one xarray dataset, out of core where it is large."""
 
-import json
 import math
-import shutil
-from collections import Counter
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby, product
 from pathlib import Path
 from typing import Any
 
-import netCDF4
 import numpy as np
 
-from identiflow import __version__
-from identiflow.engine import files, shards
-from identiflow.engine.context import Context
-from identiflow.engine.step import Labels, Layout, Variable
-from identiflow.engine.tasks import steps_of
+from identiflow.engine.shards import Batch
+from identiflow.engine.step import Layout, Variable
 
 IN_MEMORY = 4_000_000
-"""A variable with more numbers than this is chunked, and written as its shards are read."""
-CHUNK = 250_000
+"""A variable with more numbers than this is a dask array, whose chunks are read from the shards."""
+CHUNK = 500_000
 MISSING = {float: np.nan, int: -1, bool: False, str: ""}
 
-
-def gather(plan: Path, step_name: str, per_job: int, own_jobs: bool = True) -> None:
-    """`own_jobs` says whether each shard came from a job of its own, for the record of costs."""
-    context = Context.of(plan)
-    stage, folder, batch = context.plan.stage, context.folder, f"{step_name}-{context.plan.key}"
-    step = steps_of(stage)[step_name]
-    layout = step.layout(context)
-    paths = [folder / name for name in context.plan.shards(step_name, per_job)]
-    headers = [shards.header(path) for path in paths]
-    provenance = _provenance(context, step_name, headers)
-    with files.replacing(folder / context.plan.dataset(step_name)) as partial:
-        with netCDF4.Dataset(partial, "w") as file:
-            file.setncatts(provenance)
-            _fill(file, layout, paths, headers)
-        if step.publish:
-            import xarray
-
-            published = step.publish(context, xarray.load_dataset(partial))
-            published.attrs.update(provenance)
-            published.to_netcdf(partial)
-        cost = {
-            "format": files.FORMAT,
-            "tasks": layout.size,
-            "jobs": len(headers) if own_jobs else int(step_name == next(iter(context.plan.steps))),
-            "working": sum(header.working for header in headers),
-            "starting": sum(header.starting for header in headers) * own_jobs,
-        }
-        files.write(folder / "costs" / stage / f"{step_name}.json", json.dumps(cost))
-    shutil.rmtree(folder / "checkpoints" / stage / batch, ignore_errors=True)
-    # Snakemake removes the shards themselves. These are what killed or repacked jobs left.
-    for leftover in set((folder / "shards" / stage / batch).glob("*")) - set(paths):
-        leftover.unlink(missing_ok=True)
-    for log in (folder / "logs" / stage / batch).glob("*"):
-        if log.stat().st_size <= len(files.FINISHED):
-            log.unlink()
+Described = tuple[tuple[str, ...], Any, dict[str, str]]
+"""A variable as xarray takes it: its dimensions, values and attributes."""
 
 
-def _provenance(context: Context, step: str, headers: list[shards.Header]) -> dict[str, Any]:
-    plan = context.plan
-    failures: Counter[str] = Counter()
-    for header in headers:
-        failures.update(header.failures)
-    return {
-        "format": files.FORMAT,
-        "study": plan.study,
-        "description": context.study.description,
-        "stage": plan.stage,
-        "step": step,
-        "key": plan.key,
-        "upstream": json.dumps(plan.upstream),
-        "settings": json.dumps(plan.settings),
-        "seed": str(plan.seed),
-        "failed_calls": json.dumps(failures, sort_keys=True),
-        "software": f"identiflow {__version__}, numpy {np.__version__}",
+@dataclass(frozen=True)
+class Gathered:
+    variables: dict[str, Described]
+    coords: dict[str, Described]
+    attrs: dict[str, Any]
+    publish: Callable[[Any], Any] | None = None
+
+    def dataset(self) -> Any:
+        import xarray
+
+        dataset = xarray.Dataset(self.variables, self.coords)
+        dataset = self.publish(dataset) if self.publish else dataset
+        dataset.attrs.update(self.attrs)
+        return dataset
+
+    def to_netcdf(self, path: Path) -> None:
+        """A small dataset is written directly, as importing xarray takes longer than its gather."""
+        if self.publish or not all(isinstance(v[1], np.ndarray) for v in self.variables.values()):
+            import dask
+
+            with dask.config.set(scheduler="synchronous"):  # netcdf-c is not thread-safe
+                self.dataset().to_netcdf(path)
+            return
+        import netCDF4
+
+        labels = {name: dims[0] for name, (dims, *_) in self.coords.items() if dims != (name,)}
+        with netCDF4.Dataset(path, "w") as file:
+            file.setncatts(self.attrs)
+            for name, (dims, values, attrs) in (self.coords | self.variables).items():
+                for dim, size in zip(dims, values.shape, strict=True):
+                    if dim not in file.dimensions:
+                        file.createDimension(dim, size)
+                kind: Any = {"O": str, "U": str, "b": "i1"}.get(values.dtype.kind, values.dtype)
+                stored = file.createVariable(name, kind, dims)
+                # These two attributes are how xarray marks truth values and further coordinates.
+                stored.setncatts(attrs | ({"dtype": "bool"} if values.dtype == bool else {}))
+                if name in self.variables and (own := [n for n in labels if labels[n] in dims]):
+                    stored.coordinates = " ".join(own)
+                if values.size:
+                    stored[...] = values.astype(object) if kind is str else values
+
+
+def gather(
+    layout: Layout, batches: Sequence[Batch], out_of_core: bool
+) -> tuple[dict[str, Described], dict[str, Described]]:
+    """The dataset's variables and coordinates, from batches that hold every task, in order."""
+    coords: dict[str, Described] = {
+        name: ((dim,), np.asarray(labels), {})
+        for name, (dim, labels) in (
+            {dim: (dim, labels) for dim, labels in (layout.table | layout.coords).items()}
+            | layout.labels
+        ).items()
     }
 
+    def length(dim: str) -> int:
+        if dim in layout.coords:
+            return len(layout.coords[dim])
+        return max(1, *(batch.header.sizes.get(dim, 0) for batch in batches))
 
-def _fill(file: Any, layout: Layout, paths: list[Path], headers: list[shards.Header]) -> None:
-    for dim, labels in (layout.table | layout.coords).items():
-        file.createDimension(dim, len(labels))
-        _coordinate(file, dim, dim, labels)
-    for name, (dim, labels) in layout.labels.items():
-        _coordinate(file, name, dim, labels)
-    for variable in layout.variables.values():
-        for dim in variable.dims:
-            if dim not in file.dimensions:
-                file.createDimension(dim, max([1, *(h.sizes.get(dim, 0) for h in headers)]))
-    stored = {name: _create(file, name, v, layout) for name, v in layout.variables.items()}
-    held = {
-        name: _missing(stored[name].shape, variable)
+    source = _Source(
+        layout, batches, {n: (*map(length, v.dims),) for n, v in layout.variables.items()}
+    )
+    values = {
+        name: source.lazily(name)
         for name, variable in layout.variables.items()
-        if variable.kind is str or stored[name].size <= IN_MEMORY
+        if out_of_core
+        and variable.kind is not str
+        and layout.size * math.prod(source.shapes[name]) > IN_MEMORY
     }
-    for path in paths:
-        for task, record in shards.records(path):
-            index: Any = np.unravel_index(task, layout.shape)
-            for name, variable in layout.variables.items():
-                if name in held:
-                    slot = held[name][(*index, ...)]
-                else:
-                    slot = _missing(stored[name].shape[len(index) :], variable)
-                if name in record:
-                    filled: Any = (..., *map(slice, record[name].shape))
-                    slot[filled] = record[name]
-                if name not in held:
-                    stored[name][index] = slot
-    for name, values in held.items():
-        if values.size:
-            stored[name][...] = values
+    whole = [(0, size) for size in layout.shape]
+    values |= source.block([name for name in layout.variables if name not in values], whole)
+    variables = {
+        name: ((*layout.table, *variable.dims), values[name], _attrs(variable))
+        for name, variable in layout.variables.items()
+    }
+    return variables, coords
 
 
-def _missing(shape: tuple[int, ...], variable: Variable) -> np.ndarray:
-    return np.full(shape, MISSING[variable.kind], object if variable.kind is str else variable.kind)
+def _attrs(variable: Variable) -> dict[str, str]:
+    units = {"units": variable.units} if variable.kind in (float, int) else {}
+    return {"long_name": variable.description} | units
 
 
-def _coordinate(file: Any, name: str, dim: str, labels: Labels) -> None:
-    values = np.asarray(labels)
-    text = values.dtype.kind == "U"
-    variable = file.createVariable(name, str if text else values.dtype, (dim,))
-    variable[:] = values.astype(object) if text else values
+@dataclass(frozen=True)
+class _Source:
+    layout: Layout
+    batches: Sequence[Batch]
+    shapes: dict[str, tuple[int, ...]]
+    """Of each variable's place for one task."""
 
+    def block(self, names: list[str], spans: Sequence[tuple[int, int]]) -> dict[str, np.ndarray]:
+        """These variables, for the tasks within a span along each dimension of the table."""
+        shape, arrays = [stop - first for first, stop in spans], dict[str, np.ndarray]()
+        for name in names:
+            kind = self.layout.variables[name].kind
+            arrays[name] = np.full(
+                (*shape, *self.shapes[name]), MISSING[kind], object if kind is str else kind
+            )
+        mesh = np.ix_(*(np.arange(*span) for span in spans))
+        tasks = np.ravel_multi_index(mesh, self.layout.shape).ravel().tolist()
+        stops = [batch.header.stop for batch in self.batches]
+        by_batch = groupby(tasks, lambda task: bisect_right(stops, task))
+        records = (record for i, own in by_batch for record in self.batches[i].records(own))
+        for index, record in zip(product(*map(range, shape)), records, strict=True):
+            for name in record.keys() & arrays.keys():
+                place: Any = (*index, ..., *map(slice, record[name].shape))
+                arrays[name][place] = record[name]
+        return arrays
 
-def _create(file: Any, name: str, variable: Variable, layout: Layout) -> Any:
-    dims = (*layout.table, *variable.dims)
-    chunks = [len(file.dimensions[dim]) for dim in dims]
-    large = variable.kind is not str and math.prod(chunks) > IN_MEMORY
-    for axis in range(len(chunks)):
-        chunks[axis] = max(min(chunks[axis], CHUNK // max(math.prod(chunks[axis + 1 :]), 1)), 1)
-    kind = {float: "f8", int: "i8", bool: "i1", str: str}[variable.kind]
-    stored = file.createVariable(name, kind, dims, chunksizes=chunks if large else None)
-    stored.long_name = variable.description
-    if variable.kind is bool:
-        stored.setncattr("dtype", "bool")  # xarray's convention
-    elif variable.kind is not str:
-        stored.units = variable.units
-    if labels := [label for label, (dim, _) in layout.labels.items() if dim in dims]:
-        stored.coordinates = " ".join(labels)
-    return stored
+    def lazily(self, name: str) -> Any:
+        import dask.array
+
+        table, shape = self.layout.shape, (*self.layout.shape, *self.shapes[name])
+        chunks = list(shape)
+        for axis in range(len(table)):
+            chunks[axis] = max(min(shape[axis], CHUNK // math.prod(shape[axis + 1 :])), 1)
+
+        def chunk(block_info: Any) -> np.ndarray:
+            return self.block([name], block_info[None]["array-location"][: len(table)])[name]
+
+        empty: np.ndarray = np.empty((0,) * len(shape), self.layout.variables[name].kind)
+        sizes = dask.array.core.normalize_chunks(tuple(chunks), shape)
+        return dask.array.map_blocks(chunk, name=name, chunks=sizes, dtype=empty.dtype, meta=empty)

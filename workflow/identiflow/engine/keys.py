@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -25,9 +24,12 @@ def digest(path: Path) -> str:
         raise InputError(f"cannot read '{path}': {error.strerror}") from None
 
 
-def code(modules: Iterable[str]) -> str:
-    """A digest of these modules of the library, such as `stages.fit`, and of all they import."""
-    waiting, seen = [PACKAGE / f"{name.replace('.', '/')}.py" for name in modules], set()
+def code(*modules: str) -> str:
+    """A digest of these modules of the library, and of all of it that they import."""
+    waiting, seen = (
+        [PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py") for name in modules],
+        set(),
+    )
     while waiting:
         if (path := waiting.pop()) not in seen:
             seen.add(path)
@@ -35,13 +37,12 @@ def code(modules: Iterable[str]) -> str:
     return key(*(_source(path)[0] for path in sorted(seen)))
 
 
-def package(name: str) -> str:
-    """A digest of one of the library's packages, templates included, and of all that it imports."""
-    paths = sorted(path for path in (PACKAGE / name).rglob("*.*") if path.suffix != ".pyc")
-    modules = [
-        p.relative_to(PACKAGE).with_suffix("").as_posix() for p in paths if p.suffix == ".py"
-    ]
-    return key(code(modules), *(digest(path) for path in paths if path.suffix != ".py"))
+def library() -> str:
+    """A digest of the whole library, templates included."""
+    paths = sorted(PACKAGE.rglob("*.*"))
+    return key(
+        *(_source(path)[0] for path in paths if path.suffix in (".py", ".html", ".css", ".js"))
+    )
 
 
 @cache
@@ -49,8 +50,7 @@ def _source(path: Path) -> tuple[str, list[Path]]:
     """A module's digest, and the library's modules that it imports."""
     text = path.read_text(encoding="utf-8")
     imported = []
-    # `config.study` names every kind of model and stage. What it decides is in the settings.
-    for module, names in [] if path == PACKAGE / "config/study.py" else _IMPORT.findall(text):
+    for module, names in _IMPORT.findall(text):
         base = PACKAGE.joinpath(*module.split("."))
         imported += [
             base.with_suffix(".py"),

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import xarray
 
+from identiflow.catalogue import STAGES
 from identiflow.engine import files
 from identiflow.errors import InputError
-from identiflow.stages import graph
 
 LAZY_BYTES = 50_000_000
 
@@ -14,19 +14,26 @@ LAZY_BYTES = 50_000_000
 def open_results(path: Path | str) -> dict[str, xarray.Dataset | xarray.DataTree]:
     """The datasets in a study's folder, such as `results/cells`, by the name of their stage.
 
-    A small one is read whole, and its file closed. A large one is read lazily, in dask chunks.
-    One with groups, as `mcmc` has for ArviZ, is a DataTree.
+    Args:
+        path: The study's folder.
+
+    Returns:
+        A Dataset for each stage, or a DataTree where it has groups, as `mcmc` has for ArviZ. A
+        small one is read whole, and its file closed. A large one is read lazily, in dask chunks.
+
+    Example:
+        >>> identiflow.open_results("results/set2")["profile"].lower.sel(quantity="D")
     """
-    paths = {name: Path(path) / f"{name}.nc" for name in (*graph.READS, "curves")}
-    found = {name: open_dataset(file) for name, file in paths.items() if file.exists()}
+    paths = {name: Path(path) / f"{name}.nc" for name in (*STAGES, "curves")}
+    found = {name: open_dataset(file, chunks={}) for name, file in paths.items() if file.exists()}
     if not found:
         raise InputError(f"'{path}' holds no results; give a study's folder, as results/<study>")
     return found
 
 
-def open_dataset(path: Path) -> xarray.Dataset | xarray.DataTree:
+def open_dataset(path: Path, chunks: dict[str, int] | None) -> xarray.Dataset | xarray.DataTree:
     lazy = path.stat().st_size > LAZY_BYTES
-    tree = xarray.open_datatree(path, chunks={} if lazy else None, decode_timedelta=False)
+    tree = xarray.open_datatree(path, chunks=chunks if lazy else None, decode_timedelta=False)
     if not lazy:
         tree.load().close()
     if tree.attrs.get("format") != files.FORMAT:

@@ -1,37 +1,42 @@
-"""The jobs that a config calls for. Cluster jobs read this too, so it imports next to nothing."""
+"""The jobs of one run. Each of them reads this, so it imports next to nothing."""
 
+import json
 import math
 import os
-import pickle
-import re
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from identiflow.engine import files
-from identiflow.engine.plan import Plan
-from identiflow.errors import InputError
+from identiflow.engine.plan import Plan, StudyPlan
 
-SAVED = files.CACHE / "schedule.pkl"
+VARIABLE = "IDENTIFLOW_RUN"
+"""The environment variable that names the run to its jobs."""
 
 
 @dataclass(frozen=True)
 class StudySchedule:
-    plans: dict[str, Plan]
-    """For each stage that the study runs, in order."""
+    plan: StudyPlan
+    pending: list[str]
+    """The stages whose results this run must make."""
+    restarted: list[str]
+    """Those of them that start afresh. The others go on from where an earlier run stopped."""
     per_job: dict[str, int]
     """For each step, the tasks in one job."""
     workers: int
-    """If not 0, each stage is one job with this many cores, in place of its steps' jobs."""
-    account: str | None
-    partition: str | None
-    runtime: int
-    mem_mb: int
-    threads: int
-    environment: Path | None
+    """If not 0, one job with this many cores runs the study, in place of its steps' jobs."""
+    resources: dict[str, dict[str, Any]]
+    """For each stage."""
+    environment: str
+    """The folder of the study's own Python; empty if it has none."""
+
+    @property
+    def folder(self) -> Path:
+        return files.RESULTS / self.plan.name
 
     @property
     def jobs(self) -> int:
-        steps = (item for plan in self.plans.values() for item in plan.steps.items())
+        steps = (item for plan in self.plan.stages.values() for item in plan.steps.items())
         return sum(math.ceil(tasks / self.per_job[step]) for step, tasks in steps)
 
 
@@ -39,31 +44,21 @@ class StudySchedule:
 class Schedule:
     studies: dict[str, StudySchedule]
     cluster: bool
-    notes: tuple[str, ...] = ()
-    process: int = field(default_factory=os.getpid)
-    """Of the Snakemake that made it."""
+    notes: list[str]
 
     def save(self) -> None:
-        """Jobs read it in place of the config, which their user may be editing by then."""
-        files.write(SAVED, pickle.dumps(self))
+        files.write(run_folder() / "schedule.json", json.dumps(asdict(self)))
 
-    @staticmethod
-    def saved() -> "Schedule":
-        schedule: Schedule = pickle.loads(SAVED.read_bytes())
-        return schedule
+    @classmethod
+    def saved(cls) -> "Schedule":
+        content = json.loads((run_folder() / "schedule.json").read_bytes())
+        for name, study in content["studies"].items():
+            stages = {stage: Plan(**plan) for stage, plan in study["plan"]["stages"].items()}
+            plan = StudyPlan(**study["plan"] | {"stages": stages})
+            content["studies"][name] = StudySchedule(**study | {"plan": plan})
+        return cls(**content)
 
-    def refuse_names_for_a_shell(self) -> None:
-        """The SLURM executor sets a study's name in a command without quoting it fully."""
-        for name in self.studies:
-            if unsafe := re.findall(r"[^\w .+-]", name):
-                raise InputError(
-                    f"study '{name}': on a cluster a study's name cannot hold {unsafe[0]!r}; use "
-                    "letters, digits, spaces and . _ + -"
-                )
 
-    def steps(self, stage: str) -> list[str]:
-        """Every step of this stage that some study runs as jobs of its own."""
-        plans = [
-            s.plans[stage] for s in self.studies.values() if stage in s.plans and not s.workers
-        ]
-        return list(dict.fromkeys(step for plan in plans for step in plan.steps))
+def run_folder() -> Path:
+    """It holds what this run's processes tell each other, and no result."""
+    return files.RUNS / os.environ[VARIABLE]

@@ -1,12 +1,12 @@
-"""A shard holds the records of one job's tasks, until they are gathered.
+"""A batch holds the records of a range of tasks until they are gathered. A shard is one on disk.
 
-It is a zip file: that is ten times quicker to open than NetCDF, and its checksums show damage.
+A shard is a zip file: that is ten times quicker to open than NetCDF, and its checksums show
+damage. Each record in it is a line of JSON, followed by the bytes of its numbers.
 """
 
 import json
-import pickle
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,6 +14,9 @@ from typing import Any
 
 from identiflow.engine import files
 from identiflow.errors import InputError
+
+Arrays = dict[str, Any]
+"""One task's NumPy array for each variable."""
 
 
 @dataclass
@@ -29,58 +32,91 @@ class Header:
     working: float = 0.0
     """Seconds spent on tasks."""
     starting: float = 0.0
-    """CPU seconds spent before the first task."""
-    format: int = files.FORMAT
+    """CPU seconds that a job of its own spent before the first task."""
+
+    @property
+    def tasks(self) -> range:
+        return range(self.first, self.stop)
+
+
+class Batch:
+    def __init__(self, header: Header, records: list[Arrays]) -> None:
+        self.header, self._records = header, records
+
+    def records(self, tasks: Iterable[int]) -> Iterator[Arrays]:
+        return (self._records[task - self.header.first] for task in tasks)
 
 
 class Damaged(InputError):
     """A shard is cut short, or is not the one that its name says."""
 
 
-def add(archive: zipfile.ZipFile, task: int, record: object) -> None:
-    archive.writestr(str(task), pickle.dumps(record))
+class Shard(Batch):
+    """Its folder is named `<step>-<key>`, and the file `<first>-<stop>.zip`."""
 
-
-def seal(archive: zipfile.ZipFile, header: Header) -> None:
-    archive.writestr("header.json", json.dumps(asdict(header)))
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Header]]:
-    """The folder of a shard is named `<step>-<key>`, and the shard `<first>-<stop>.zip`."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            header = Header(**json.loads(archive.read("header.json")))
-            claimed = (
-                f"{header.step}-{header.key}",
-                f"{header.first}-{header.stop}",
-                header.format,
-            )
-            if claimed != (path.parent.name, path.stem, files.FORMAT):
+    def __init__(self, path: Path, thorough: bool = False) -> None:
+        """`thorough` checks every record's checksum too."""
+        self.path = path
+        with self._opened() as archive:
+            self.header = head = Header(**json.loads(archive.read("header.json")))
+            if (f"{head.step}-{head.key}", f"{head.first}-{head.stop}") != (
+                path.parent.name,
+                path.stem,
+            ):
                 raise ValueError("it was made for another job")
-            yield archive, header
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError) as error:
-        raise Damaged(f"the shard {path} is damaged ({error}); run again to redo it") from None
+            if thorough and archive.testzip():
+                raise ValueError("a checksum is wrong")
+
+    @classmethod
+    def write(cls, path: Path, header: Header, records: Iterable[Arrays]) -> "Shard":
+        with files.replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+            for task, record in enumerate(records, header.first):
+                archive.writestr(str(task), _encoded(record))
+            archive.writestr("header.json", json.dumps(asdict(header)))
+        return cls(path)
+
+    def records(self, tasks: Iterable[int]) -> Iterator[Arrays]:
+        with self._opened() as archive:
+            for task in tasks:
+                yield _decoded(archive.read(str(task)))
+
+    @contextmanager
+    def _opened(self) -> Iterator[zipfile.ZipFile]:
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                yield archive
+        except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError) as error:
+            raise Damaged(
+                f"the shard {self.path} is damaged ({error}); run again to redo it"
+            ) from None
 
 
-def header(path: Path, thorough: bool = False) -> Header:
-    """`thorough` checks every record's checksum too."""
-    with _opened(path) as (archive, found):
-        if thorough and archive.testzip():
-            raise ValueError("a checksum is wrong")
-        return found
+def _encoded(record: Arrays) -> bytes:
+    described = {
+        name: (array.dtype.char, array.tolist() if array.dtype == object else array.shape)
+        for name, array in record.items()
+    }
+    numbers = (array.tobytes() for array in record.values() if array.dtype != object)
+    return b"".join([json.dumps(described).encode(), b"\n", *numbers])
 
 
-def records(path: Path) -> Iterator[tuple[int, Any]]:
-    with _opened(path) as (archive, found):
-        for task in range(found.first, found.stop):
-            yield task, pickle.loads(archive.read(str(task)))
+def _decoded(content: bytes) -> Arrays:
+    import numpy as np
+
+    record, offset = {}, content.index(b"\n") + 1
+    for name, (kind, described) in json.loads(content[:offset]).items():
+        if np.dtype(kind).hasobject:
+            record[name] = np.array(described, object)
+        else:
+            record[name] = np.ndarray(described, kind, content, offset)
+            offset += record[name].nbytes
+    return record
 
 
 def discard_damaged(folder: Path) -> None:
     """Removes a study's damaged shards, so that their jobs run again."""
     for path in folder.glob("shards/*/*/*.zip"):
         try:
-            header(path, thorough=True)
-        except Damaged:
-            path.unlink()
+            Shard(path, thorough=True)
+        except (Damaged, FileNotFoundError):
+            path.unlink(missing_ok=True)

@@ -1,22 +1,18 @@
-"""How a stage describes its work.
-
-A stage's module has `STEPS`, which run in order. Each step is a flat table of independent tasks,
-whose records the gather sets into one dataset. The module may also have:
-
-- `summarise(context, curve) -> dict`, the keys that it adds to a curve's part of summary.json;
-- `summarise_study(context) -> dict`, the keys that it adds to summary.json as a whole.
-"""
+"""How an analysis describes its work: steps in order, each a table of independent tasks."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from identiflow.engine.context import Context
 from identiflow.methods.checkpoint import Checkpoint
+
+if TYPE_CHECKING:
+    from xarray import Dataset
 
 SIDES = ("lower", "upper")
 Labels = Sequence[Any]
@@ -83,6 +79,11 @@ class Step:
     """None leaves the task's slot empty."""
     publish: Callable[[Context, Any], Any] | None = None
     """Turns the gathered xarray Dataset into the Dataset or DataTree to store; only assembles."""
+
+
+def record_of(dataset: "Dataset", names: Iterable[str]) -> dict[str, Any]:
+    """These variables of one curve's dataset, as a record."""
+    return {name: dataset.variables[name].values for name in names}
 
 
 def per_parameter(description: str, *dims: str) -> Variable:

@@ -1,90 +1,71 @@
-"""The task runner: one job runs a range of a step's table, and writes a shard."""
+"""The one function that runs tasks, and the one that gathers their records."""
 
-import importlib
-import pickle
+import json
 import time
-import zipfile
 import zlib
 from collections import Counter
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
-from identiflow.engine import files, shards
+from identiflow import __version__
+from identiflow.engine import files
 from identiflow.engine.context import Context
-from identiflow.engine.step import Step, Task
-from identiflow.methods.checkpoint import Checkpoint
+from identiflow.engine.gather import Gathered, gather
+from identiflow.engine.shards import Arrays, Batch, Header
+from identiflow.engine.step import Task
 from identiflow.models import failures
 
-CHECKPOINT_SECONDS = 2.0
 
+def run_tasks(context: Context, step: str, tasks: range, own_job: bool = False) -> Batch:
+    """A task's numbers follow from its place in the table, whichever others run beside it."""
+    plan, layout = context.plan, context.layout(step)
+    seed = (context.plans.seed, zlib.crc32(step.encode()))
+    header = Header(plan.key, step, tasks.start, tasks.stop, starting=time.process_time() * own_job)
 
-def steps_of(stage: str) -> dict[str, Step]:
-    return {s.name: s for s in importlib.import_module(f"identiflow.analyses.{stage}.steps").STEPS}
-
-
-class _FileCheckpoint(Checkpoint):
-    """Not among a job's outputs, which Snakemake deletes when the job fails."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.due = time.monotonic() + CHECKPOINT_SECONDS
-
-    def load(self) -> Any:
-        try:
-            with zipfile.ZipFile(self.path) as archive:
-                state, tally = pickle.loads(archive.read(f"format-{files.FORMAT}"))
-        except (FileNotFoundError, zipfile.BadZipFile, KeyError):
-            return None
+    def records() -> Iterator[Arrays]:
+        began = time.monotonic()
         failures.take()
-        _restore(tally)
-        print(f"resumed from {self.path}", flush=True)
-        return state
-
-    def save(self, state: Any) -> None:
-        if (began := time.monotonic()) < self.due:
-            return
-        tally = failures.take()
-        _restore(tally)
-        with files.replacing(self.path) as partial, zipfile.ZipFile(partial, "w") as archive:
-            archive.writestr(f"format-{files.FORMAT}", pickle.dumps((state, tally)))
-        # A slow disk or a large state must not take more than a twentieth of the time.
-        self.due = began + max(CHECKPOINT_SECONDS, 20 * (time.monotonic() - began))
-
-
-def _restore(tally: Counter[str]) -> None:
-    for reason in tally.elements():
-        failures.record(reason)
-
-
-def run(plan: Path, shard: Path) -> None:
-    """The shard's path says which step and which tasks."""
-    context = Context.of(plan)
-    context.plan.check_watched()
-    stage, key = context.plan.stage, context.plan.key
-    step_name = shard.parent.name.removesuffix(f"-{key}")
-    first, stop = map(int, shard.stem.split("-"))
-    step = steps_of(stage)[step_name]
-    layout = step.layout(context)
-    seed = (context.plan.seed, zlib.crc32(step_name.encode()))
-    checkpoints = context.folder / "checkpoints" / stage / f"{step_name}-{key}"
-    header = shards.Header(key, step_name, first, stop, starting=time.process_time())
-    began = time.monotonic()
-    failures.take()
-    with files.replacing(shard) as partial, zipfile.ZipFile(partial, "w") as archive:
-        for number in range(first, stop):
+        for number in tasks:
             index = tuple(int(i) for i in np.unravel_index(number, layout.shape))
-            task = Task(index, seed, _FileCheckpoint(checkpoints / f"{number}.zip"))
-            record: dict[str, np.ndarray] = {}
+            task = Task(index, seed, context.store.checkpoint(plan, step, number))
             with np.errstate(all="ignore"):
-                returned = step.run(context, task) or {}
+                returned = context.steps[step].run(context, task) or {}
+            record: Arrays = {}
             for name, value in returned.items():
                 variable = layout.variables[name]
                 record[name] = np.asarray(value, object if variable.kind is str else variable.kind)
                 for dim, size in zip(variable.dims, record[name].shape, strict=True):
                     header.sizes[dim] = max(header.sizes.get(dim, 0), size)
-            shards.add(archive, number, record)
             header.failures = dict(failures.take() + Counter(header.failures))
-        header.working = time.monotonic() - began
-        shards.seal(archive, header)
+            header.working = time.monotonic() - began
+            yield record
+
+    return context.store.keep(plan, header, records())
+
+
+def gather_step(context: Context, step: str, batches: Sequence[Batch]) -> None:
+    """Stores the step's dataset, with how it was made."""
+    plan, store, publish = context.plan, context.store, context.steps[step].publish
+    failed: Counter[str] = Counter()
+    for earlier in list(plan.steps)[: list(plan.steps).index(step)][-1:]:
+        failed.update(json.loads(store.attrs(plan, earlier)["failed_calls"]))
+    for batch in batches:
+        failed.update(batch.header.failures)
+    attrs = {
+        "format": files.FORMAT,
+        "study": context.plans.name,
+        "description": context.study.description,
+        "stage": plan.stage,
+        "step": step,
+        "key": plan.key,
+        "upstream": json.dumps(plan.upstream),
+        "settings": json.dumps(plan.settings),
+        "seed": str(context.plans.seed),
+        "failed_calls": json.dumps(failed, sort_keys=True),
+        "software": f"identiflow {__version__}, numpy {np.__version__}",
+    }
+    variables, coords = gather(context.layout(step), batches, store.out_of_core)
+    gathered = Gathered(variables, coords, attrs, partial(publish, context) if publish else None)
+    store.write(plan, step, gathered, batches)

@@ -4,22 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from identiflow.config.study import StudySettings
 from identiflow.errors import InputError
-from identiflow.frap.curves.curve import Curve, SetAside
+from identiflow.frap.curves.curve import Curve
+from identiflow.frap.parameters import FRACTION_TOPS, RECOVERY_UNITS
 from identiflow.frap.problems import kinetic_problem, recovery_problem
-from identiflow.frap.settings import FrapSettings
+from identiflow.frap.settings import FrapStudySettings
 from identiflow.frap.solver.kinetics import KINETICS
+from identiflow.frap.study import FrapSetup, FrapStudy
+from identiflow.frap.variants import Kinetic, variants
 from identiflow.problem.declare import ASSUMED_NOISE, declare_noise, observe, refuse_unknown
 from identiflow.problem.problem import Problem
-from identiflow.problem.study import FrapSetup, FrapStudy
+from identiflow.problem.study import Measure, Origin, SetAside
 
 NEEDS_BLEACH = "needs `bleach`, the shape and size of the bleached region (--radius or --size)"
 
 
-def build(settings: StudySettings, rng: np.random.Generator) -> FrapStudy:
+def build(settings: FrapStudySettings, rng: np.random.Generator) -> FrapStudy:
     data = settings.data
-    assert data
     if settings.noise_outputs:
         raise InputError("a FRAP curve has one `noise`, such as {sigma: 0.02}")
     if data.times is not None:
@@ -31,10 +32,10 @@ def build(settings: StudySettings, rng: np.random.Generator) -> FrapStudy:
 
 
 def measured(
-    settings: StudySettings, curves: tuple[Curve, ...], set_aside: tuple[SetAside, ...] = ()
+    settings: FrapStudySettings, curves: tuple[Curve, ...], set_aside: tuple[SetAside, ...] = ()
 ) -> FrapStudy:
     """The study of these curves, wherever they came from."""
-    if not _frap(settings).bleach and any(curve.radius for curve in curves):
+    if not settings.model.bleach and any(curve.radius for curve in curves):
         reason = "it has no radius, and the model has no `bleach`"
         set_aside += tuple(SetAside(c.name, reason, c.group, c.day) for c in curves if not c.radius)
         curves = tuple(curve for curve in curves if curve.radius)
@@ -43,9 +44,8 @@ def measured(
     return replace(study, set_aside=set_aside, implied=implied)
 
 
-def _simulated(settings: StudySettings, rng: np.random.Generator) -> FrapStudy:
-    assert settings.data
-    if not _frap(settings).bleach:
+def _simulated(settings: FrapStudySettings, rng: np.random.Generator) -> FrapStudy:
+    if not settings.model.bleach:
         raise InputError(f"the model {NEEDS_BLEACH}")
     times = np.array(settings.data.time_points())
     curve = Curve("simulated", times, np.ones(len(times)))
@@ -73,8 +73,8 @@ def _simulated(settings: StudySettings, rng: np.random.Generator) -> FrapStudy:
     )
 
 
-def _study(settings: StudySettings, curves: tuple[Curve, ...], simulated: bool) -> FrapStudy:
-    frap, given = _frap(settings), settings.parameters
+def _study(settings: FrapStudySettings, curves: tuple[Curve, ...], simulated: bool) -> FrapStudy:
+    frap, given = settings.model, settings.parameters
     image = None
     if frap.image and frap.bleach:
         from identiflow.frap.postbleach.image import fit_postbleach
@@ -100,20 +100,28 @@ def _study(settings: StudySettings, curves: tuple[Curve, ...], simulated: bool) 
             raise InputError(f"a model with '{name}' {NEEDS_BLEACH}")
     problems = {curve.name: _problem(setup, curve) for curve in curves}
     refuse_unknown(given, [p.name for p in problems[curves[0].name].parameters])
+    sites = KINETICS[frap.kinetics].sites
     return FrapStudy(
         problems,
         _describe(setup, len(curves), simulated),
         simulated,
         time_unit="s",
+        origins={c.name: Origin(c.group, c.day, c.source, c.found, c.warnings) for c in curves},
+        measures={name: Measure("recovery", unit) for name, unit in RECOVERY_UNITS.items()},
+        incomparable=("half_time",) if len({curve.radius for curve in curves}) > 1 else (),
+        fractions=FRACTION_TOPS,
+        symbols={
+            name: symbol + (str(number) if len(sites) > 1 else "")
+            for number, site in enumerate(sites, 1)
+            for name, symbol in ((site.unbinding, "k_off"), (site.binding, "k_on*"))
+        },
+        trade_off=("beta1", "beta2"),
+        variants=variants(setup, curves),
+        own_variant=Kinetic(setup, curves, frap.kinetics, immobile).name if setup.sized else None,
         setup=setup,
         curves=curves,
         image=image,
     )
-
-
-def _frap(settings: StudySettings) -> FrapSettings:
-    assert isinstance(settings.model, FrapSettings)
-    return settings.model
 
 
 def _problem(setup: FrapSetup, curve: Curve) -> Problem:

@@ -17,6 +17,8 @@ SOFTEST_EDGE = 2.0
 """The widest default edge radius, in radii or half-sides of the bleached region."""
 MOST_MOBILE = 1.2
 """Noise and normalisation can carry a mobile fraction past 1."""
+FRACTION_TOPS = {"mobile_fraction": MOST_MOBILE, "immobile": 1.0, "p": 1.0, "bound_fraction": 1.0}
+RECOVERY_UNITS = {"half_time": "s", "mobile_fraction": ""}
 
 
 def defaults(

@@ -12,12 +12,12 @@ from identiflow.frap.solver.empirical import RecoveryModel
 from identiflow.frap.solver.geometry import Circle
 from identiflow.frap.solver.model import FrapModel
 from identiflow.frap.solver.prebleach import WithPrebleach
+from identiflow.frap.study import FrapSetup
 from identiflow.models.model import Model
 from identiflow.problem.declare import declare, declare_noise
 from identiflow.problem.experiment import Experiment, Series
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
-from identiflow.problem.study import FrapSetup
 
 FRACTIONS = ("p", "immobile", "depth")
 

@@ -1,11 +1,13 @@
 """Settings of the FRAP model."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from identiflow.config.base import Count, Positive, Settings
+from identiflow.config.study import StudySettings
+from identiflow.frap.curves.settings import FrapData
 from identiflow.frap.solver.geometry import (
     MAX_GIVEN_ALPHA,
     Circle,
@@ -14,7 +16,16 @@ from identiflow.frap.solver.geometry import (
     SharpEdge,
     SoftEdge,
 )
+from identiflow.tables.sources import source_files
 
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from identiflow.problem.study import Study
+
+SWEEP_POINTS = 4096
+TWO_SITE_STARTS = 60
+"""Twenty miss the optimum of about one such curve in thirty."""
 # The solver's tables grow with the logarithm of the ratio of any two lengths.
 _MAX_LENGTH_RATIO = 1e4
 
@@ -176,3 +187,36 @@ class FrapSettings(Settings):
     def files(self) -> list[Path]:
         """The post-bleach image, if there is one."""
         return [self.image.image] if self.image and self.image.image else []
+
+
+class FrapStudySettings(StudySettings):
+    """A study of FRAP curves."""
+
+    kind: ClassVar[str] = "frap"
+
+    model: FrapSettings
+    """The model."""
+    data: FrapData
+    """Measured curves, or the times at which to simulate one."""
+
+    @model_validator(mode="after")
+    def _in_seconds(self) -> Self:
+        if self.data.times and self.data.time_unit not in (None, "s"):
+            raise ValueError("simulated FRAP times are in seconds; remove `time_unit`")
+        return self
+
+    def build(self, rng: "Generator") -> "Study":
+        from identiflow.frap.build import build
+
+        return build(self, rng)
+
+    def files(self) -> list[Path]:
+        return [*self.model.files(), *source_files(self.data)]
+
+    def default_analyses(self) -> list[str]:
+        return ["fisher", "profile"] if self.data.times else ["fisher", "profile", "recovery"]
+
+    def defaults(self, stage: str) -> dict[str, Any]:
+        if stage == "fit" and self.model.kinetics == "two_sites":
+            return {"starts": TWO_SITE_STARTS}
+        return {"points": SWEEP_POINTS} if stage == "sweep" else {}

@@ -15,7 +15,7 @@ import numpy as np
 from identiflow.arrays import Array
 from identiflow.problem.declare import FEWEST_FOR_CORRELATION
 from identiflow.problem.experiment import Errors, Series
-from identiflow.problem.noise import whiten
+from identiflow.problem.noise.correlation import whiten
 from identiflow.problem.problem import Problem
 
 LEVEL = 0.005
@@ -62,7 +62,7 @@ def _too_large(white: Array, level: float) -> float:
 def _pattern(series: Series, at: Errors, estimated: bool, level: float) -> str:
     errors, n = at.standard, len(at.standard)
     size = math.sqrt(errors @ errors / n)
-    share = size * math.exp(at.log_sd / n) / (np.ptp(series.observed) or math.inf)
+    share = size * math.exp(np.mean(np.log(at.sd))) / (np.ptp(series.observed) or math.inf)
     if n < FEWEST_FOR_CORRELATION or size < NEGLIGIBLE[0] or share < NEGLIGIBLE[1]:
         return ""
     lagged = f"(lag-one correlation {_autocorrelation(errors, 1):.2f})"

@@ -6,9 +6,9 @@ from typing import Any
 class Checkpoint:
     """Keeps nothing. The task runner passes one that outlives its job."""
 
-    def load(self) -> Any:
-        """The state that was last saved, or None."""
+    def load(self, *records: type) -> Any:
+        """The state that was last saved, or None. `records` are the dataclasses that it holds."""
         return None
 
     def save(self, state: Any) -> None:
-        """Offers a picklable state from which the task can go on. Cheap enough to call often."""
+        """Offers lists, numbers, arrays and dataclasses to go on from. It may be called often."""

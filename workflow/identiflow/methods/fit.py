@@ -1,5 +1,6 @@
 """Fits from many starts, and the estimate that they agree on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from identiflow.problem.problem import Problem
 
 SAME_OPTIMUM = 0.05
 """Fits whose negative log-likelihoods differ by less have reached the same optimum."""
+BETTER = 2e-3
+"""A refit that gains less has found nothing new."""
 
 
 def fit(problem: Problem, start: Array) -> Optimum:
@@ -20,6 +23,18 @@ def fit(problem: Problem, start: Array) -> Optimum:
         # Far from the data, a free correlation would explain the misfit away as slow noise.
         start = minimise(problem.linearise, start, problem, correlations, tolerance=1e-2).x
     return minimise(problem.linearise, start, problem, budget=200 + 50 * min(len(start), 20))
+
+
+def polish(problem: Problem, x: Array) -> Array:
+    return minimise(problem.linearise, x, problem, tolerance=1e-9).x
+
+
+def overtake(problem: Problem, estimate: Array, fits: Sequence[tuple[Array, float]]) -> Array:
+    """The estimate or, if one of these later fits has a lower objective, the optimum near that."""
+    lowest, value = min(fits, key=lambda found: found[1], default=(estimate, np.inf))
+    if value < problem.objective(estimate) - BETTER:
+        return problem.relabel(polish(problem, lowest))
+    return estimate
 
 
 @dataclass(frozen=True)
@@ -42,9 +57,8 @@ def conclude(problem: Problem, ends: Array, objectives: Array) -> Estimate | Non
     if problem.exact:
         likeliest = x = problem.start
     elif np.isfinite(objectives).any():
-        best = ends[np.nanargmin(objectives)]
-        likeliest = minimise(problem.linearise, best, problem, tolerance=1e-9).x
-        x = minimise(problem.restricted(likeliest).linearise, likeliest, problem, tolerance=1e-9).x
+        likeliest = polish(problem, ends[np.nanargmin(objectives)])
+        x = polish(problem.restricted(likeliest), likeliest)
     else:
         return None
     level = float(problem.objective(likeliest)) + SAME_OPTIMUM
@@ -64,10 +78,16 @@ def reached(problem: Problem, best: Estimate, ends: Array, objectives: Array) ->
     return count
 
 
+def fit_from_sweep(
+    problem: Problem, guesses: Sequence[Array], rng: np.random.Generator, starts: int, points: int
+) -> tuple[Array, Array]:
+    """Where fits end, with their objectives, from these guesses and a sweep's best `starts`."""
+    fits = [fit(problem, x) for x in [*guesses, *sweep.starts(problem, rng, starts, points)]]
+    return np.array([found.x for found in fits]), np.array([found.value for found in fits])
+
+
 def multistart(
     problem: Problem, rng: np.random.Generator, starts: int = 20, points: int = 1024
 ) -> Estimate | None:
     """A sweep, its fits and their conclusion, all in this process."""
-    found = sweep.starts(problem, rng, starts - 1, points)
-    fits = [fit(problem, x) for x in [problem.start, *found]]
-    return conclude(problem, np.array([f.x for f in fits]), np.array([f.value for f in fits]))
+    return conclude(problem, *fit_from_sweep(problem, [problem.start], rng, starts - 1, points))

@@ -1,16 +1,11 @@
 """Choosing among models by AICc and BIC, or finding that the data cannot choose."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from identiflow.arrays import Array, Mask
-from identiflow.methods import sweep
-from identiflow.methods.fit import fit
-from identiflow.methods.optimise import Optimum, minimise
-from identiflow.problem.problem import Problem
 
 MARGIN = 6.0
 """A model this far behind the best is e³, or 20 times, less likely."""
@@ -21,15 +16,6 @@ def criteria(nll: float, parameters: int, points: int) -> tuple[float, float]:
     spare = points - parameters - 1
     aicc = 2 * nll + 2 * parameters * points / spare if spare > 0 else math.inf
     return aicc, 2 * nll + parameters * math.log(points)
-
-
-def best_fit(
-    problem: Problem, guesses: Sequence[Array], rng: np.random.Generator, starts: int, points: int
-) -> Optimum:
-    """The likeliest of the fits from these guesses and from a sweep; no worse than any guess."""
-    fits = [minimise(problem.linearise, x, problem, tolerance=1e-4) for x in guesses]
-    fits += [fit(problem, x) for x in sweep.starts(problem, rng, starts, points)]
-    return minimise(problem.linearise, min(fits, key=lambda found: found.value).x, problem)
 
 
 @dataclass(frozen=True)

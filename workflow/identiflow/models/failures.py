@@ -2,15 +2,15 @@
 
 from collections import Counter
 
-_tally: Counter[str] = Counter()
+tally: Counter[str] = Counter()
 
 
 def record(reason: str) -> None:
-    _tally[reason] += 1
+    tally[reason] += 1
 
 
 def take() -> Counter[str]:
     """The failures since the last call, by reason."""
-    taken = _tally.copy()
-    _tally.clear()
+    taken = tally.copy()
+    tally.clear()
     return taken

@@ -27,3 +27,6 @@ class Model(Protocol):
 
     def sensitivities(self, values: Array) -> tuple[Array, Array]:
         """Outputs (output,) and their derivatives (output, parameter) at one point."""
+
+    def sharpened(self) -> "Model":
+        """The model at its most accurate, whatever that costs. Most give themselves."""

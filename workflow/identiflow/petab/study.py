@@ -12,13 +12,13 @@ import casadi as ca
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.config.study import StudySettings
 from identiflow.errors import InputError, suggestion
 from identiflow.models.ode.formula import parse
 from identiflow.models.ode.model import InitialValueProblem
 from identiflow.models.ode.system import TIME, System, names_in, symbol
 from identiflow.models.sbml.network import Setting, state_name
 from identiflow.petab.parameters import read_parameter
+from identiflow.petab.settings import PetabStudySettings
 from identiflow.petab.tables import Tables, cell, read_petab
 from identiflow.problem.declare import refuse_unknown
 from identiflow.problem.experiment import Experiment, Series
@@ -32,8 +32,7 @@ _BUILT_IN = {"time": TIME, "t": TIME, "pi": ca.SX(math.pi), "true": ca.SX(1), "f
 _PLACEHOLDER = re.compile(r"(observable|noise)Parameter([0-9]+)_\w+")
 
 
-def build(settings: StudySettings, rng: np.random.Generator) -> Study:
-    assert settings.petab
+def build(settings: PetabStudySettings, rng: np.random.Generator) -> Study:
     tables = read_petab(settings.petab)
     rows = tables.parameters.to_dict("index")
     refuse_unknown(settings.parameters, list(rows))

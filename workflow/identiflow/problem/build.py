@@ -1,6 +1,5 @@
-"""From a study's settings to its problems. Kind `name` is built by `identiflow.problem.<name>`."""
+"""From a study's settings to its problems."""
 
-import importlib
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -18,15 +17,9 @@ MAX_PARAMETERS = 500
 
 
 def build(name: str, settings: StudySettings, seed: int, call_model: bool = True) -> Study:
-    """Without `call_model`, a Python model is not run, and only the study's names are true."""
-    builder = importlib.import_module(
-        "identiflow."
-        + {"frap": "frap.build", "petab": "petab.study"}.get(
-            settings.kind, f"models.{settings.kind}.study"
-        )
-    )
+    """Without `call_model`, no code of the user's is run, and only the study's names are true."""
     rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
-    study: Study = (builder.build if call_model else builder.outline)(settings, rng)
+    study = settings.build(rng) if call_model else settings.outline(rng)
     for problem in study.problems.values():
         if len(problem.free) > MAX_PARAMETERS:
             raise InputError(f"more than {MAX_PARAMETERS} parameters are free; fix some of them")
@@ -34,7 +27,19 @@ def build(name: str, settings: StudySettings, seed: int, call_model: bool = True
 
 
 def load_problem(config: Path | str, study: str, curve: str | None = None) -> Problem:
-    """The problem of a study in a config file. A study of many curves needs the `curve`'s name."""
+    """A study's model and data, to simulate or to evaluate.
+
+    Args:
+        config: The path of a config file.
+        study: The name of one of its studies.
+        curve: For a study of many curves, the name of one.
+
+    Returns:
+        The problem, whose `simulate` and `nll` take parameters' values by name.
+
+    Example:
+        >>> identiflow.load_problem("config.yaml", "set2").simulate({"D": 2.0})
+    """
     settings = load([config])
     if study not in settings.studies:
         raise InputError(f"unknown study '{study}'; {suggestion(study, list(settings.studies))}")

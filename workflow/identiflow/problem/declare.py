@@ -9,7 +9,8 @@ from identiflow.arrays import Array
 from identiflow.config.parameters import NoiseSettings, ParameterSettings
 from identiflow.errors import InputError, suggestion
 from identiflow.problem.experiment import Series
-from identiflow.problem.noise import Noise, draw
+from identiflow.problem.noise import Noise
+from identiflow.problem.noise.correlation import draw
 from identiflow.problem.parameters import Parameter, Scale
 from identiflow.problem.problem import Problem
 
@@ -121,7 +122,9 @@ def observe(truth: Array, noise: Noise, rng: np.random.Generator | None) -> Arra
         )
     if not (sd := _sd(truth, noise)).all():
         raise InputError("`proportional` noise is 0 where the output is 0; give a `sigma` too")
-    return truth if rng is None else truth + draw(sd, float(noise.correlation), rng)
+    if rng is None:
+        return truth
+    return noise.family.quantile(truth, sd, draw(np.ones(len(sd)), float(noise.correlation), rng))
 
 
 def with_true_noise(problem: Problem) -> Problem:

@@ -9,9 +9,10 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.models.model import Model
-from identiflow.problem.noise import Noise, Restriction, whiten
-
-HALF_LOG_2PI = math.log(2 * math.pi) / 2
+from identiflow.problem.noise import Noise
+from identiflow.problem.noise.correlation import Restriction, whiten
+from identiflow.problem.noise.family import Each
+from identiflow.problem.noise.likelihood import cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,10 @@ class Series:
     """Added to the negative log-likelihood: the Jacobian of a transformation of the data."""
     restriction: Restriction | None = None
 
+    @cached_property
+    def constant(self) -> float:
+        return self.noise.family.constant(self.observed) + self.offset
+
 
 @dataclass(frozen=True)
 class Errors:
@@ -40,8 +45,7 @@ class Errors:
     """d(predicted) / sd"""
     size_slopes: Array
     """d(log sd), with a single column when all points have the same."""
-    log_sd: float
-    """Summed over the points."""
+    sd: Each
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,34 +80,29 @@ class Experiment:
 
     def nll(self, outputs: Array, values: Array, restricted: bool) -> Array:
         """The negative log-likelihood of the model's outputs, for one point or a row of each."""
-        total: float | Array = 0.0
+        total: Each = 0.0
         for series in self.series:
-            n = len(series.observed)
-            sd = self._sd(series, outputs, values)
-            errors = (outputs[..., series.rows] - series.observed) / sd
-            if isinstance(sd, float):
-                log_sd = n * math.log(sd) if sd > 0 else math.nan
-            else:
-                log_sd = np.log(sd).sum(axis=-1) * (n / sd.shape[-1])
-            rho = self._term(series.noise.correlation, values)
-            cost: float | Array = n * HALF_LOG_2PI + series.offset
-            if series.noise.correlation:
-                errors = whiten(errors, rho)
-                cost += (n - 1) / 2 * np.log1p(-rho * rho).reshape(np.shape(rho)[:-1])
-            restriction = series.restriction if restricted else None
-            if restriction:
-                log_sd *= 1 - restriction.leverage.sum() / n
-                cost += restriction.value(rho)
-            cost = cost + np.vecdot(errors, errors) / 2 + log_sd
-            total += cost * restriction.weight if restriction else cost
+            noise, spread = series.noise, self._spread(series, outputs, values)
+            terms = noise.family.terms(series.observed, outputs[..., series.rows], spread)
+            rho = self._term(noise.correlation, values) if noise.correlation else None
+            total += cost(*terms, series.constant, rho, series.restriction if restricted else None)[
+                0
+            ]
         return np.asarray(total)
 
     def errors(self, values: Array) -> list[Errors]:
         """Each series' standardised errors and their derivatives."""
-        outputs, sensitivities = self.model.sensitivities(values[: self._width])
-        slopes = np.zeros((len(values), len(outputs)))
-        slopes[: self._width] = sensitivities.T
-        return [self._errors(series, outputs, slopes, values) for series in self.series]
+        outputs, slopes = self._slopes(values)
+        errors = []
+        for series in self.series:
+            family, mean = series.noise.family, outputs[series.rows]
+            spread, size = self._spread_slopes(series, outputs, slopes, values)
+            on_mean, on_spread = family.information(mean, spread)
+            standard = family.terms(series.observed, mean, spread)[0]
+            rho = float(self._term(series.noise.correlation, values))
+            means, sizes = slopes[:, series.rows] * on_mean, size * (on_spread / math.sqrt(2))
+            errors.append(Errors(standard, rho, means, sizes, 1 / on_mean))
+        return errors
 
     def linearise(self, values: Array) -> tuple[float, Array, Array]:
         """The restricted negative log-likelihood, its gradient, and a root of its curvature.
@@ -112,38 +111,39 @@ class Experiment:
         r²/2 + t. The (slot, row) root holds each ∇r and ∇t, so its square is the Gauss-Newton
         curvature, whose expectation is the Fisher matrix.
         """
+        outputs, slopes = self._slopes(values)
         total, gradient, root = 0.0, np.zeros(len(values)), []
-        for series, at in zip(self.series, self.errors(values), strict=True):
-            cost, slope, rows = self._linearise(series, at)
+        for series in self.series:
+            value, slope, rows = self._linearise(series, outputs, slopes, values)
             if series.restriction and (weight := series.restriction.weight) != 1:
-                cost, slope = weight * cost, weight * slope
-                rows = [math.sqrt(weight) * row for row in rows]
-            total += cost
+                slope, rows = weight * slope, [math.sqrt(weight) * row for row in rows]
+            total += value
             gradient += slope
             root += rows
         return total, gradient, np.concatenate(root, axis=1)
 
-    def _linearise(self, series: Series, at: Errors) -> tuple[float, Array, list[Array]]:
-        n, rho, size = len(at.standard), at.rho, at.size_slopes
+    def _linearise(
+        self, series: Series, outputs: Array, slopes: Array, values: Array
+    ) -> tuple[float, Array, list[Array]]:
+        noise, reml, mean = series.noise, series.restriction, outputs[series.rows]
+        spread, size = self._spread_slopes(series, outputs, slopes, values)
+        standard, sizes = noise.family.terms(series.observed, mean, spread)
+        by_mean, by_spread, growth = noise.family.slopes(series.observed, mean, spread, standard)
+        n, rho = len(mean), float(self._term(noise.correlation, values))
+        total, white = cost(
+            standard, sizes, series.constant, rho if noise.correlation else None, reml
+        )
+        jacobian, size = slopes[:, series.rows] * by_mean + size * by_spread, size * growth
         repeats = n / size.shape[1]
-        kept = 1 - series.restriction.leverage.sum() / n if series.restriction else 1.0
-        residuals, jacobian = at.standard, at.mean_slopes - size * at.standard
-        total = kept * at.log_sd + n * HALF_LOG_2PI + series.offset
-        gradient = kept * repeats * size.sum(axis=1)
-        if series.noise.correlation:
-            residuals, jacobian = whiten(residuals, rho), whiten(jacobian, rho)
-            total += (n - 1) / 2 * math.log1p(-rho * rho)
-        if series.restriction:
-            total += float(series.restriction.value(rho))
-        if isinstance(series.noise.correlation, str):
-            slot, shrink = self._noise[series.noise.correlation], rho / (1 - rho * rho)
-            jacobian[slot, 1:] = shrink * residuals[1:] - at.standard[:-1] / (1 - rho**2) ** 0.5
-            gradient[slot] -= (n - 1) * shrink
+        gradient = (reml.kept if reml else 1.0) * repeats * size.sum(axis=1)
+        if noise.correlation:
+            jacobian = whiten(jacobian, rho)
+        if isinstance(noise.correlation, str):
+            slot, shrink = self._noise[noise.correlation], rho / (1 - rho * rho)
+            jacobian[slot, 1:] = shrink * white[1:] - standard[:-1] / (1 - rho**2) ** 0.5
+            gradient[slot] += (reml.slope(rho) if reml else 0.0) - (n - 1) * shrink
             size[slot] = -shrink
-            if series.restriction:
-                gradient[slot] += series.restriction.slope(rho)
-        total += float(residuals @ residuals) / 2
-        return total, gradient + jacobian @ residuals, [jacobian, math.sqrt(repeats) * size]
+        return float(total), gradient + jacobian @ white, [jacobian, math.sqrt(repeats) * size]
 
     def information(self, values: Array) -> Array:
         """A (row, slot) matrix A whose AᵀA is the Fisher matrix.
@@ -168,15 +168,15 @@ class Experiment:
 
     def sd(self, series: Series, outputs: Array, values: Array) -> Array:
         """The standard deviation of each of a series' points."""
-        return np.broadcast_to(self._sd(series, outputs, values), series.observed.shape)
+        return np.broadcast_to(self._spread(series, outputs, values), series.observed.shape)
 
-    def _term(self, term: float | Array | str, values: Array) -> float | Array:
+    def _term(self, term: Each | str, values: Array) -> Each:
         if not isinstance(term, str):
             return term
         slot = self._noise[term]
         return values[slot] if values.ndim == 1 else values[:, slot, None]
 
-    def _sd(self, series: Series, outputs: Array, values: Array) -> float | Array:
+    def _spread(self, series: Series, outputs: Array, values: Array) -> Each:
         noise = series.noise
         if isinstance(noise.sigma, slice):
             return outputs[..., noise.sigma]
@@ -185,9 +185,19 @@ class Experiment:
             return sigma
         return np.hypot(sigma, self._term(noise.proportional, values) * outputs[..., series.rows])
 
-    def _errors(self, series: Series, outputs: Array, slopes: Array, values: Array) -> Errors:
+    def _slopes(self, values: Array) -> tuple[Array, Array]:
+        """The outputs, and their (slot, output) derivatives."""
+        outputs, sensitivities = self.model.sensitivities(values[: self._width])
+        slopes = np.zeros((len(values), len(outputs)))
+        slopes[: self._width] = sensitivities.T
+        return outputs, slopes
+
+    def _spread_slopes(
+        self, series: Series, outputs: Array, slopes: Array, values: Array
+    ) -> tuple[Each, Array]:
+        """The spread, and d(log spread), with a single column when all points have the same."""
         noise, predicted = series.noise, outputs[series.rows]
-        sd = self._sd(series, outputs, values)
+        sd = self._spread(series, outputs, values)
         if isinstance(noise.sigma, slice):
             size = slopes[:, noise.sigma] / sd
         elif noise.proportional:
@@ -200,11 +210,4 @@ class Experiment:
         if isinstance(noise.sigma, str):
             slot = self._noise[noise.sigma]
             size[slot] += values[slot] / sd**2
-        log_sd = np.log(sd)
-        return Errors(
-            standard=(predicted - series.observed) / sd,
-            rho=float(self._term(noise.correlation, values)),
-            mean_slopes=slopes[:, series.rows] / sd,
-            size_slopes=size,
-            log_sd=float(log_sd.sum() if log_sd.ndim else len(predicted) * log_sd),
-        )
+        return sd, size

@@ -32,6 +32,12 @@ class Tempered(Problem):
         scaled = (lambda: math.sqrt(scale) * root()) if root else None
         return Linearisation(scale * at.value, scale * at.gradient, scale * at.curvature, scaled)
 
+    def fix(self, values: Mapping[str, float]) -> Problem:
+        return Tempered(super().fix(values), self.temperature)
+
+    def over(self, experiments: Sequence[Experiment]) -> Problem:
+        return Tempered(super().over(experiments), self.temperature)
+
     def sharpened(self) -> Problem:
         return self if self._sparse else super().sharpened()
 

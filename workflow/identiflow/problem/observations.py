@@ -46,7 +46,7 @@ def observations(
             for pair in product(names, outputs or [])
         ]
     for key in sorted(data.model_fields_set - _SETTINGS):
-        raise InputError(f"data: `{key}` is for FRAP curves")
+        raise InputError(f"data: `{key}` is not for this kind of model")
 
     found: dict[tuple[str, str], list[Array]] = defaultdict(list)
     units: dict[str, str] = {}

@@ -241,11 +241,7 @@ class Problem:
 
     def sharpened(self) -> "Problem":
         """The problem with each model at its most accurate, whatever that costs: for ranks."""
-        experiments = [
-            replace(e, model=e.model.sharpened()) if hasattr(e.model, "sharpened") else e
-            for e in self.experiments
-        ]
-        return self.over(experiments)
+        return self.over([replace(e, model=e.model.sharpened()) for e in self.experiments])
 
     def restricted(self, x: Array) -> "Problem":
         """The problem whose estimated noise allows for what a fit near `x` absorbs (REML).

@@ -8,7 +8,7 @@ import numpy as np
 
 from identiflow.arrays import Array, Indices
 from identiflow.problem.experiment import Experiment, Series
-from identiflow.problem.noise import Restriction, whiten
+from identiflow.problem.noise.correlation import Restriction, whiten
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from identiflow.arrays import Array
+from identiflow.problem.experiment import Experiment
 from identiflow.problem.linearisation import Linearisation
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
@@ -64,6 +65,9 @@ class Reparametrised(Problem):
             on_path = self.values(self.scales.coordinates(self._named(values)[self._free]))
             return self.parent.fix({**values, **{name: on_path[name] for name in self.old}})
         return self._over(self.parent.fix(values))
+
+    def over(self, experiments: Sequence[Experiment]) -> Problem:
+        return self._over(self.parent.over(experiments))
 
     def sharpened(self) -> Problem:
         return self._over(self.parent.sharpened())

@@ -1,24 +1,71 @@
-"""All that the stages need to know of one study."""
+"""All that the analyses need to know of one study. A kind of model may add to it in a subclass."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import ClassVar
 
-if TYPE_CHECKING:
-    from identiflow.config.parameters import NoiseSettings, ParameterSettings
-    from identiflow.frap.curves.curve import Curve, SetAside
-    from identiflow.frap.postbleach.spot import PostbleachFit
-    from identiflow.frap.settings import FrapSettings
-    from identiflow.frap.solver.geometry import SharpEdge, SoftEdge
-    from identiflow.problem.problem import Problem
+from identiflow.arrays import Array
+from identiflow.problem.problem import Problem
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where one curve (a cell, a subject or a replicate) came from."""
+
+    group: str | None = None
+    day: str | None = None
+    source: str = ""
+    """The file that it was read from."""
+    found: tuple[str, ...] = ()
+    """Sentences on how the file was understood."""
+    warnings: tuple[str, ...] = ()
+    """Sentences on what casts doubt on a fit."""
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """A curve that cannot be fitted, and why."""
+
+    name: str
+    reason: str
+    group: str | None = None
+    day: str | None = None
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A quantity that a kind's own analysis gives for each curve, with an interval."""
+
+    stage: str
+    unit: str
+
+
+class Variant(ABC):
+    """One of several models of the same data, for `compare`."""
+
+    name: str
+    words: str
+    family: str
+    """Variants of one family can each do what the others do, in the study's own fit."""
+    request: str
+    """How a config asks for it."""
+    effort: int = 1
+    """How many times the usual number of starts it needs."""
+
+    @abstractmethod
+    def problem(self, curve: int) -> Problem | None:
+        """None if this curve cannot test it."""
+
+    @abstractmethod
+    def guesses(self, curve: int, problem: Problem, simpler: Mapping[str, float]) -> list[Array]:
+        """Starts for that problem, from the fit of another variant."""
 
 
 @dataclass(frozen=True)
 class Study:
-    """One problem for each curve. An ODE, Python or PEtab study has a single one, `data`."""
+    """One problem for each curve. A study with a single set of data calls it `data`."""
 
     problems: dict[str, Problem]
     description: str
@@ -29,44 +76,34 @@ class Study:
     time_unit: str = ""
     implied: tuple[str, ...] = ()
     """Stages that these data call for, whatever the config asks."""
-
-
-@dataclass(frozen=True)
-class FrapSetup:
-    """What every curve of a FRAP study has in common, from which a stage can build other models."""
-
-    model: FrapSettings
-    """With `fading` and `immobile` decided."""
-    parameters: Mapping[str, ParameterSettings]
-    noise: NoiseSettings | None
-    profile: SoftEdge | SharpEdge | None
-    sized: bool
-    """Whether the spot's size is known. If not, the study's model is the empirical recovery."""
-    shortest: int
-    """Every curve has the same parameters, so the shortest decides on those of the noise."""
-    levelled: bool
-    """Whether any curve has pre-bleach frames."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class FrapStudy(Study):
-    setup: FrapSetup
-    curves: tuple[Curve, ...]
-    """In the order of `problems`."""
+    origins: Mapping[str, Origin] = field(default_factory=dict)
+    """By the curve's name."""
     set_aside: tuple[SetAside, ...] = ()
-    image: PostbleachFit | None = None
+    measures: Mapping[str, Measure] = field(default_factory=dict)
+    incomparable: tuple[str, ...] = ()
+    """Quantities that mean different things for different curves, and have no typical value."""
+    fractions: Mapping[str, float] = field(default_factory=dict)
+    """Quantities that are averaged as they are, not by their logarithms, each with its top."""
+    symbols: Mapping[str, str] = field(default_factory=dict)
+    """What readers in the field call a parameter, if that is not its name."""
+    trade_off: tuple[str, ...] = ()
+    """Two parameters that are known to lie in a valley."""
+    variants: Sequence[Variant] = ()
+    """Each extends those before it."""
+    own_variant: str | None = None
+    """The name of the one that the study fits."""
+
+    advice: ClassVar[str] = "identiflow.report.advice:Advice"
+    """The class that has what the report says of this kind of study alone."""
+
+    def origin(self, curve: str) -> Origin:
+        return self.origins.get(curve) or Origin()
 
     @cached_property
     def groups(self) -> dict[str, list[int]]:
         """The places of each group's curves. Groups are in the order in which they were listed."""
-        rest = "ungrouped" if any(curve.group for curve in self.curves) else "all"
+        labels = [self.origin(curve).group for curve in self.problems]
         groups: dict[str, list[int]] = {}
-        for index, curve in enumerate(self.curves):
-            groups.setdefault(curve.group or rest, []).append(index)
+        for index, label in enumerate(labels):
+            groups.setdefault(label or ("ungrouped" if any(labels) else "all"), []).append(index)
         return groups
-
-
-def frap_study(study: Study) -> FrapStudy:
-    """The study of a stage that the config allows for FRAP alone."""
-    assert isinstance(study, FrapStudy)
-    return study

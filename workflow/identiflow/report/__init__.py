@@ -1,1 +1,1 @@
-"""Figures and the HTML page."""
+"""The summary, the answer in words, and the page that the analyses' sections go into."""

@@ -1,18 +1,11 @@
-"""What a section is made of. Every text in these is plain text, which the page escapes.
-
-`report/sections/<stage>.py` makes a stage's sections, and is called only if that stage ran. It may
-have:
-
-- `sections(context, summary, curve)`, for the page of one curve, with that curve's keys at the top
-  of `summary`;
-- `study_sections(context, summary)`, for the page of a study of many curves.
-"""
+"""What a section is made of. Every text in these is plain text, which the page escapes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from identiflow.report.wording import Kind
+from identiflow.report.interval import Interval
+from identiflow.report.wording import Kind, estimate_of, limits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -78,3 +71,13 @@ Block: TypeAlias = str | Table | Picture | Caution | Equation | Bullets | Folded
 class Section:
     title: str
     blocks: Sequence[Block]
+    long: bool = False
+    """Whether it is so long that it goes after the other analyses' sections."""
+
+
+def brief(entry: Interval, reliable: bool = True) -> Cell:
+    """An interval for a table, with its grade, and its estimate if that is determined."""
+    text = limits(entry)
+    if entry.grade == "determined":
+        text = f"{estimate_of(entry)} ({text})"
+    return Cell(text, entry.grade if reliable else "warning")

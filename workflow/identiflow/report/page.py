@@ -1,7 +1,6 @@
 """Sets an answer and its sections into one HTML file that needs no other."""
 
 import base64
-import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -10,27 +9,28 @@ import jinja2
 
 from identiflow.engine import files
 from identiflow.report.blocks import Picture, Section
-from identiflow.report.verdicts import answer
-from identiflow.report.wording import Summary, sound
+from identiflow.report.figures import svg
+from identiflow.report.verdicts import Group
+from identiflow.report.views import View
 
 
-def write_page(path: Path, figures: Path, summary: Summary, sections: Sequence[Section]) -> None:
-    """Each picture is embedded in the page, and also saved in the folder `figures`."""
+def write_page(
+    path: Path,
+    title: str,
+    view: View,
+    answer: list[Group],
+    sections: Sequence[Section],
+    alone: bool,
+) -> None:
+    """Each picture is embedded in the page and, unless that stands `alone`, saved beside it."""
 
     def saved(picture: Picture) -> tuple[str, str]:
-        from identiflow.report.figures import svg
+        content, file = svg(picture.figure).encode(), f"figures/{picture.name}.svg"
+        if not alone:
+            files.write(path.parent / file, content)
+        return base64.b64encode(content).decode(), "" if alone else file
 
-        content, file = svg(picture.figure).encode(), figures / f"{picture.name}.svg"
-        files.write(file, content)
-        return base64.b64encode(content).decode(), os.path.relpath(file, path.parent)
-
-    page = _template().render(
-        summary=summary,
-        sound=sound(summary),
-        answer=answer(summary),
-        sections=sections,
-        saved=saved,
-    )
+    page = _template().render(title=title, view=view, answer=answer, sections=sections, saved=saved)
     files.write(path, page)
 
 

@@ -2,13 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import Any
 
-from identiflow.engine.context import Context
-from identiflow.frap.curves.curve import Curve
-from identiflow.problem.study import FrapStudy
+from identiflow.problem.study import Origin
 from identiflow.report.blocks import Block, Bullets, Caution, Folded, Section, Table
-from identiflow.report.wording import Summary, counted, listed
+from identiflow.report.views import CurveView, View
+from identiflow.report.wording import counted, listed
 
 PAPERS = (
     "Ciocanel M-V, Ding L, Mastromatteo L, Reichheld S, Cabral S, Mowry K, Sandstede B (2024). "
@@ -20,33 +20,29 @@ PAPERS = (
 MOST_ROWS = 20
 
 
-def closing_sections(context: Context, summary: Summary, curve: int | None = None) -> list[Section]:
-    """For one curve, or else for the whole study."""
-    study, sections = context.study, []
+def closing_sections(view: View) -> list[Section]:
+    study, sections = view.study, view.advice.sections(view)
     blocks: list[Block] = [Bullets(study.notes)] if study.notes else []
-    if isinstance(study, FrapStudy):
-        if study.image:
-            from identiflow.frap.postbleach.section import image_section
-
-            sections.append(image_section(study.image))
-        if not study.simulated:
-            blocks += _files(study.curves if curve is None else [study.curves[curve]])
-        if study.set_aside and (curve is None or len(study.curves) == 1):
-            rows = [[cell.name, cell.reason] for cell in study.set_aside]
-            blocks += [
-                Caution(f"Set aside, and not fitted: {counted(len(rows), 'cell')}."),
-                Table(["Cell", "Reason"], rows),
-            ]
+    shown = [view.name] if isinstance(view, CurveView) else list(study.problems)
+    if origins := {name: study.origin(name) for name in shown if study.origin(name).source}:
+        blocks += _files(origins)
+    if study.set_aside and len(shown) == len(study.problems):
+        rows = [[curve.name, curve.reason] for curve in study.set_aside]
+        blocks += [
+            Caution(f"Set aside, and not fitted: {counted(len(rows), 'curve')}."),
+            Table(["Curve", "Reason"], rows),
+        ]
     if blocks:
         sections.append(Section("Data and notes", blocks))
     citation: list[Block] = ["Please cite the two papers whose methods these are.", Bullets(PAPERS)]
-    return [*sections, _provenance(context, summary), Section("How to cite", citation)]
+    return [*sections, _provenance(view), Section("How to cite", citation)]
 
 
-def _files(curves: Sequence[Curve]) -> list[Block]:
+def _files(origins: Mapping[str, Origin]) -> list[Block]:
+    curves = list(origins.values())
     if len(curves) == 1:
-        only = curves[0]
-        source = f"The curve “{only.name}” was read from {only.source}."
+        ((name, only),) = origins.items()
+        source = f"The curve “{name}” was read from {only.source}."
         return [source, Bullets(only.found), *map(Caution, only.warnings)]
     sources = list(dict.fromkeys(curve.source for curve in curves))
     blocks: list[Block] = [f"The curves were read from {listed(sources, 4)}."]
@@ -55,9 +51,9 @@ def _files(curves: Sequence[Curve]) -> list[Block]:
         ("What was found in the files", [curve.found for curve in curves]),
     ):
         names = defaultdict(list)
-        for curve, own in zip(curves, sentences, strict=True):
+        for name, own in zip(origins, sentences, strict=True):
             for sentence in own:
-                names[sentence].append(curve.name)
+                names[sentence].append(name)
         rows = [[s, "all" if len(n) == len(curves) else ", ".join(n)] for s, n in names.items()]
         if rows:
             table = Table([title, "Curves"], rows)
@@ -65,17 +61,18 @@ def _files(curves: Sequence[Curve]) -> list[Block]:
     return blocks
 
 
-def _provenance(context: Context, summary: Summary) -> Section:
-    made = f"Made with {context.read('fit').attrs['software']}, from seed {context.plan.seed}."
+def _provenance(view: View) -> Section:
+    context = view.context
+    made = f"Made with {context.read('fit').attrs['software']}, from seed {context.plans.seed}."
     blocks: list[Block] = [f"{made} No call of the model failed."]
-    if failures := summary["failed_calls"]:
+    if failures := view.failed_calls:
         rows = [[f"{count:,}", reason] for reason, count in failures.items()]
         caption = "Each cost one point. Failures far from the best fit are usual, and do no harm."
         if len(rows) > MOST_ROWS:
             caption += f" All {len(rows):,} reasons are in summary.json."
         blocks = [made, Table(["Failed calls", "Reason"], rows[:MOST_ROWS], caption)]
     stages = [
-        [f"{stage}.nc", key, _settings(context.plan_of(stage).settings)]
+        [f"{stage}.nc", key, _settings(context.plans.stages[stage].settings)]
         for stage, key in context.plan.upstream.items()
         if stage != "prepare"
     ]
@@ -86,7 +83,7 @@ def _provenance(context: Context, summary: Summary) -> Section:
     return Section("How this was made", blocks)
 
 
-def _settings(settings: Summary) -> str:
+def _settings(settings: Mapping[str, Any]) -> str:
     return "; ".join(
         f"{name}: {json.dumps(value, ensure_ascii=False)}"
         for name, value in settings.items()

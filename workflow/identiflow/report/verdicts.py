@@ -1,16 +1,8 @@
-"""A summary in plain words: the one source of the page's opening answer and the terminal's.
-
-`report/findings/<stage>.py` adds sentences, and imports nothing heavy. It may have:
-
-- `findings(summary)`, called for one curve whose summary has the key `<stage>`;
-- `study_findings(summary)`, called for many curves if the summary or a curve has that key.
-"""
+"""The findings in order: the one source of the page's opening answer and the terminal's."""
 
 from dataclasses import dataclass
 
-from identiflow.report.findings import batch
-from identiflow.report.modules import functions
-from identiflow.report.wording import Finding, Kind, Summary, counted, sound
+from identiflow.report.wording import Finding, Kind
 
 HEADINGS: dict[Kind, str] = {
     "warning": "Warning",
@@ -37,26 +29,18 @@ class Group:
     findings: list[Finding]
 
 
-def answer(summary: Summary) -> list[Group]:
-    if "curves" in summary:
-        stages = {*summary, *(key for curve in summary["curves"].values() for key in curve)}
-        sources = [batch.study_findings, *functions("findings", "study_findings", stages)]
-    else:
-        sources = list(functions("findings", "findings", summary))
-    findings = list(dict.fromkeys(found for source in sources for found in source(summary)))
-    if failed := sum(summary["failed_calls"].values()):
-        text = f"{counted(failed, 'call')} of the model failed; the report gives the reasons."
-        findings.append(Finding("found", text))
+def answer(findings: list[Finding], sound: bool) -> list[Group]:
+    findings = list(dict.fromkeys(findings))
     return [
         Group(kind, heading, sorted(own, key=lambda found: found.aside))
-        for kind, heading in (HEADINGS if sound(summary) else AFTER_MISFIT).items()
+        for kind, heading in (HEADINGS if sound else AFTER_MISFIT).items()
         if (own := [found for found in findings if found.kind == kind])
     ]
 
 
-def terminal_lines(summary: Summary) -> list[str]:
+def terminal_lines(groups: list[Group]) -> list[str]:
     lines = []
-    for group in answer(summary):
+    for group in groups:
         texts = [f"{f.subject}: {f.text}" if f.subject else f.text for f in group.findings]
         lines += [f"{group.heading}:", *(f"  {t}" for t in texts)] if group.heading else texts
     # A control character in a user's name would be an instruction to the terminal.

@@ -1,15 +1,11 @@
-"""Numbers, names and intervals as the page and the terminal write them. It imports little."""
+"""Numbers, names and intervals as the page and the terminal write them."""
 
 import math
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from identiflow.stages.grades import WEAK
-
-Summary = Mapping[str, Any]
-"""The content of summary.json, or one curve's view of it."""
+from identiflow.report.interval import Hold, Interval
 
 Kind = Literal[
     "warning", "headline", "determined", "weak", "undetermined", "failed", "found", "next"
@@ -52,33 +48,36 @@ def digits_for(lower: float | None, upper: float | None) -> int:
     return min(max(3, 2 + math.ceil(math.log10(max(-lower, upper) / (upper - lower)))), 12)
 
 
-def estimate_of(entry: Summary) -> str:
-    """A profile's estimate, to the same digits as its limits."""
-    return number(entry["value"], digits_for(entry["lower"], entry["upper"]))
+def estimate_of(entry: Interval) -> str:
+    """The estimate, to the same digits as its limits."""
+    return number(entry.value, digits_for(entry.lower, entry.upper))
 
 
 def with_unit(text: str, unit: str) -> str:
     return f"{text} {unit.removeprefix('1') if unit.startswith('1/') else unit}".rstrip()
 
 
-def limits(entry: Summary, unit: str = "") -> str:
-    """A profile's entry, as `0.758 to 1.89 µm²/s`, `below 0.02 /s` or `no limits`."""
-    lower, upper = entry["lower"], entry["upper"]
+def limits(entry: Interval, unit: str = "") -> str:
+    """As `0.758 to 1.89 µm²/s`, `below 0.02 /s` or `no limits`."""
+    if entry.unlimited:
+        return "not established" if entry.verdict == "failed" else "no limits"
+    return between(entry.lower, entry.upper, unit)
+
+
+def between(lower: float | None, upper: float | None, unit: str = "") -> str:
     low, high = (number(limit, digits_for(lower, upper)) for limit in (lower, upper))
-    if lower is upper is None:
-        return "not established" if entry.get("verdict") == "failed" else "no limits"
     if lower is None:
         return with_unit(f"below {high}", unit)
     return with_unit(f"above {low}" if upper is None else f"{low} to {high}", unit)
 
 
-def grade(entry: Summary) -> Kind:
-    """How well a profile's entry is determined."""
-    if entry["verdict"] in ("flat", "failed") or entry["lower"] is entry["upper"] is None:
-        return "undetermined"
-    if entry["verdict"] != "identifiable" or (entry["fold_range"] or 0) > WEAK or entry.get("gaps"):
-        return "weak"
-    return "determined"
+def stated(entry: Interval, unit: str = "") -> str:
+    """As `0.53 s (95%: 0.49 to 0.58)`. Without both limits, an estimate is not worth stating."""
+    if entry.lower is None or entry.upper is None:
+        return limits(entry, unit)
+    if entry.grade != "determined":
+        return f"{limits(entry, unit)} (95%){', in separate ranges' if entry.gaps else ''}"
+    return f"{with_unit(estimate_of(entry), unit)} (95%: {limits(entry)})"
 
 
 def headline(data: str, graded: Mapping[Kind, list[str]]) -> Finding:
@@ -91,69 +90,36 @@ def headline(data: str, graded: Mapping[Kind, list[str]]) -> Finding:
             text = f"all {total} parameters" if len(names) == total else f"{len(names)}{whole}"
             whole = " more"
         texts.append(text)
-    well, weak, none, failed = texts
-    claims = [f"determine {well}"] * bool(well)
-    claims += [f"determine {weak} only weakly or on one side"] * bool(weak)
-    claims += [f"leave {none} undetermined"] * bool(none)
-    sentences = [f"{data} {'. They '.join(claims)}."] * bool(claims)
-    sentences += [f"For {failed}, no full interval could be established."] * bool(failed)
+    claims = ("determine {}", "determine {} only weakly or on one side", "leave {} undetermined")
+    made = [claim.format(text) for claim, text in zip(claims, texts, strict=False) if text]
+    sentences = [f"{data} {'. They '.join(made)}."] if made else []
+    if failed := texts[-1]:
+        sentences.append(f"For {failed}, no full interval could be established.")
     return Finding("headline", " ".join(sentences))
 
 
-def gaps(entry: Summary) -> list[str]:
+def gaps(entry: Interval) -> list[str]:
     """A sentence on the values between an interval's limits that the data reject, if any."""
-    spans = [" to ".join(dict.fromkeys(map(number, gap))) for gap in entry.get("gaps", ())]
-    return [f"The data reject at least {listed(spans, 3)}."] * bool(spans)
+    spans = [" to ".join(dict.fromkeys(map(number, gap))) for gap in entry.gaps or ()]
+    return [f"The data reject at least {listed(spans, 3)}."] if spans else []
 
 
-def held(entry: Summary) -> list[str]:
+def held(entry: Interval) -> list[str]:
     """Sentences on the sides of a profile that end where another parameter meets its bound."""
-    holds = {side: entry[key] for side in ("lower", "upper") if (key := f"{side}_held") in entry}
+    sides = [("lower", entry.lower, entry.lower_held), ("upper", entry.upper, entry.upper_held)]
     sentences = []
-    if closed := {side: hold for side, hold in holds.items() if entry[side] is not None}:
+    if closed := {side: hold for side, limit, hold in sides if hold and limit is not None}:
         which = "Both limits rest" if len(closed) > 1 else f"The {next(iter(closed))} limit rests"
-        sentences.append(f"{which} on {_bounds(list(closed.values()))}.")
-    if ends := [hold for side, hold in holds.items() if entry[side] is None]:
-        values = listed(number(hold["at"]) for hold in ends)
+        sentences.append(f"{which} on {_bounds(closed.values())}.")
+    if ends := [hold for _, limit, hold in sides if hold and limit is None]:
+        values = listed(number(hold.at) for hold in ends)
         sentences.append(f"It stops at {values} only because of {_bounds(ends)}.")
     return sentences
 
 
-def _bounds(holds: list[Summary]) -> str:
-    names = dict.fromkeys(name for hold in holds for name in hold["by"])
+def _bounds(holds: Iterable[Hold]) -> str:
+    names = dict.fromkeys(name for hold in holds for name in hold.by)
     return f"the bound{'s' * (len(names) > 1)} of {listed(names, 4)}"
-
-
-def sound(summary: Summary) -> bool:
-    """False for a misfit, after which no interval may be presented as one to rely on."""
-    return not summary.get("fit", {}).get("misfit")
-
-
-def is_frap(summary: Summary) -> bool:
-    return bool(summary["quantities"].get("C0", {}).get("role") == "amplitude")
-
-
-def of_interest(summary: Summary, name: str) -> bool:
-    """False for a quantity that describes only the apparatus or the noise."""
-    return summary["quantities"][name]["role"] in ("model", "derived")
-
-
-def unit_of(summary: Summary, name: str) -> str:
-    return str(summary["quantities"].get(name, {}).get("unit", ""))
-
-
-def titled(summary: Summary, name: str) -> str:
-    """A quantity's name with its meaning, as `beta1 (unbinding rate k_off)`."""
-    label = summary["quantities"].get(name, {}).get("label", "")
-    repeats = re.sub("[ -]", "_", label).startswith(name)
-    return f"{name} ({label})" if label and not repeats else name
-
-
-def axis_label(summary: Summary, name: str) -> str:
-    """A quantity's name with its unit, as `D (µm²/s)` or `beta1 = k_off (1/s)`."""
-    symbols = re.findall(r"\bk_o\S+", summary["quantities"].get(name, {}).get("label", ""))
-    text, unit = " = ".join([name, *symbols]), unit_of(summary, name)
-    return f"{text} ({unit})" if unit else text
 
 
 def listed(items: Iterable[str], most: int = 8) -> str:

@@ -1,22 +1,99 @@
-"""Writes a study's summary and its page."""
+"""A study's results, from which its summary, its answer in words and its pages follow."""
 
 import json
+from collections import Counter
+from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
+from identiflow import catalogue
 from identiflow.engine import files
 from identiflow.engine.context import Context
-from identiflow.report.batch import write_batch
-from identiflow.report.curve import curve_sections
 from identiflow.report.page import write_page
-from identiflow.stages.summary import summarise
+from identiflow.report.provenance import closing_sections
+from identiflow.report.result import plain
+from identiflow.report.verdicts import Group, answer, terminal_lines
+from identiflow.report.views import CurveView, Described, Reporter, StudyView
+from identiflow.report.wording import Finding, counted
+
+MOST_PAGES = 4
+"""Up to this many curves get a full page each, which takes a second or two."""
 
 
-def write_report(plan: Path) -> None:
-    context = Context.of(plan)
-    folder, summary = context.folder, summarise(context)
-    files.write(folder / "summary.json", json.dumps(summary, indent=1, ensure_ascii=False))
-    if "curves" in summary:
-        write_batch(context, summary)
-    else:
-        sections = curve_sections(context, summary, 0)
-        write_page(folder / "report.html", folder / "figures", summary, sections)
+class Report:
+    def __init__(self, context: Context) -> None:
+        analyses, problem = catalogue.analyses(context.plans.kind), context.problem(0)
+        reporters: dict[str, Reporter] = {
+            name: resolve_name(f"{analysis.package}.report:REPORT")
+            for name, analysis in analyses.items()
+            if context.ran(name)
+        }
+        self.reporters = sorted(reporters.values(), key=lambda reporter: reporter.place)
+        described = {p.name: Described(p.label, p.unit, p.role) for p in problem.parameters}
+        described |= {q.name: Described(q.label, q.unit, "derived") for q in problem.quantities}
+        failed: Counter[str] = Counter()
+        for stage in reporters:
+            failed.update(json.loads(context.read(stage).attrs["failed_calls"]))
+        shared = context, described, dict(failed.most_common())
+        whole = {s: r.study_result(context) for s, r in reporters.items() if r.study_result}
+        self.whole, self.own = StudyView(*shared, whole), {}
+        for i, name in enumerate(context.curves):
+            self.own[name] = {s: r.result(context, i) for s, r in reporters.items() if r.result}
+            self.whole.curves[name] = CurveView(*shared, whole | self.own[name], i)
+        self.view = self.whole if len(self.own) > 1 else self.whole.curves[context.curves[0]]
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """A single curve's results are at the top. Many curves have theirs under `curves`."""
+        whole, study = self.whole, self.whole.study
+        curves: dict[str, dict[str, Any]] = {}
+        for name, results in self.own.items():
+            curves[name] = {k: v for s, r in results.items() for k, v in r.summary(s).items()}
+            curves[name]["warnings"] = study.origin(name).warnings
+        summary = {
+            "format": files.FORMAT,
+            "study": whole.context.plans.name,
+            "description": study.description,
+            "simulated": study.simulated,
+            "answer": terminal_lines(answer_of(self.view, self.reporters)),
+            "notes": study.notes,
+            "set_aside": study.set_aside,
+            "quantities": whole.quantities,
+            **({"curves": curves} if len(curves) > 1 else next(iter(curves.values()))),
+            **{k: v for s, r in whole.results.items() for k, v in r.summary(s).items()},
+            "failed_calls": whole.failed_calls,
+        }
+        return dict(plain(summary))
+
+    def write_page(self, path: Path, view: CurveView | StudyView, alone: bool = False) -> None:
+        """A page that stands `alone` has no files beside it."""
+        sections = []
+        for one in self.reporters:
+            sections += (
+                one.sections(view) if isinstance(view, CurveView) else one.study_sections(view)
+            )
+        sections = sorted(sections, key=lambda section: section.long) + closing_sections(view)
+        title = view.name if isinstance(view, CurveView) and view.page else view.context.plans.name
+        write_page(path, title, view, answer_of(view, self.reporters), sections, alone)
+
+
+def answer_of(view: CurveView | StudyView, reporters: list[Reporter]) -> list[Group]:
+    findings = []
+    for one in reporters:
+        findings += one.findings(view) if isinstance(view, CurveView) else one.study_findings(view)
+    if failed := sum(view.failed_calls.values()):
+        text = f"{counted(failed, 'call')} of the model failed; the report gives the reasons."
+        findings.append(Finding("found", text))
+    return answer(findings, view.sound)
+
+
+def write_report(context: Context, folder: Path) -> None:
+    report = Report(context)
+    files.write(folder / "summary.json", json.dumps(report.summary, indent=1, ensure_ascii=False))
+    for reporter in report.reporters if report.view is report.whole else ():
+        reporter.study_files(report.whole, folder)
+    for curve in report.whole.curves.values() if 1 < len(context.curves) <= MOST_PAGES else ():
+        curve.page = f"curves/{curve.index + 1}/report.html"
+        report.write_page(folder / curve.page, curve)
+    report.write_page(folder / "report.html", report.view)

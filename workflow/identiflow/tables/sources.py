@@ -30,6 +30,8 @@ class Source:
 
 def source_files(settings: DataSettings) -> list[Path]:
     """Every file whose bytes affect the result. No table is opened, other than a sample sheet."""
+    if settings.times is not None:
+        return []
     files = [settings.samples, settings.time_file]
     for source in find_sources(settings):
         files += [source.path, source.time_file]

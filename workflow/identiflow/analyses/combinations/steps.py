@@ -6,24 +6,30 @@ import numpy as np
 
 from identiflow.analyses.combinations.settings import CombinationsSettings
 from identiflow.analyses.estimate import estimate
+from identiflow.analyses.intervals.steps import ProfileRequest, ProfileSlots, Profiling
 from identiflow.analyses.intervals.variables import (
-    interval,
     interval_record,
     interval_records,
     interval_variables,
 )
-from identiflow.analyses.subsets.steps import COMPONENTS, components, stacked
-from identiflow.engine.context import Context, Stored
-from identiflow.engine.step import SIDES, Layout, Record, Step, Task, Variable, curve_layout
+from identiflow.analyses.subsets.steps import COMPONENTS, components
+from identiflow.arrays import stacked
+from identiflow.engine.context import Context
+from identiflow.engine.step import (
+    SIDES,
+    Record,
+    Step,
+    Task,
+    Variable,
+    curve_layout,
+    record_of,
+)
 from identiflow.methods.combinations.check import Combination
 from identiflow.methods.combinations.formula import Formula, Sum
 from identiflow.methods.combinations.search import explain
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import profile
-from identiflow.problem.problem import Problem
 
-MOST_SLOTS = 8
-"""Tasks that share out one curve's intervals, however many there are."""
 POINTS = 9
 
 _EACH = ("combination",)
@@ -43,21 +49,21 @@ _COORDS = {"side": SIDES, "point": range(POINTS)}
 
 
 def _formulas(context: Context, task: Task) -> Record:
-    best, stored = estimate(context, task.curve), context.read("subsets")
+    best, stored = estimate(context, task.curve), context.row(task.curve, "subsets")
     names, most = best.problem.names, context.settings(CombinationsSettings).max_probes
-    exact = (stored["profile_kind"][task.curve] == "structural") & ~stored["requested"][task.curve]
+    exact = (stored["profile_kind"].values == "structural") & ~stored["requested"].values
     # A curve that no rational function meets may be too inexact to refute a formula.
-    rough = stored["pair_profile"][task.curve][stored["relation"][task.curve] == ""]
-    paths = [stored["path"][task.curve, i] for i in np.flatnonzero(exact) if i not in rough]
+    rough = stored["pair_profile"].values[stored["relation"].values == ""]
+    paths = [stored["path"].values[i] for i in np.flatnonzero(exact) if i not in rough]
     curves = [path[np.isfinite(path).all(axis=1)] for path in paths]
-    found = explain(best.problem, best.x, components(stored, task.curve), task.rng, curves, most)
+    found = explain(best.problem, best.x, components(stored), task.rng, curves, most)
     texts = [{c.formula.text(names): c for c in e.combinations} for e in found]
     # A structural combination that also belongs to a practical component is listed once.
     distinct: dict[str, tuple[str, Combination]] = {}
     for explanation, own in zip(found, texts, strict=True):
         for text, combination in own.items():
             distinct.setdefault(text, (explanation.component.kind, combination))
-    record = {name: stored[name][task.curve] for name in COMPONENTS} | {
+    record = record_of(stored, COMPONENTS) | {
         "found": [len(e.combinations) for e in found],
         "stopped_early": [e.stopped_early for e in found],
     }
@@ -79,70 +85,51 @@ def _formulas(context: Context, task: Task) -> Record:
     }
 
 
-def _count(stored: Stored, curve: int) -> int:
-    return int(np.sum(stored["expression"][curve] != ""))
+def _profile_slots(context: Context) -> ProfileSlots:
+    """The formulas of one kind are independent, so there are fewer of them than parameters."""
+    parameters = {p.name: p.unit for p in context.problem(0).free}
+    return ProfileSlots(context.curves, range(max(len(parameters) - 1, 1)), parameters, POINTS)
 
 
-def _slots(context: Context) -> int:
-    return max(min(len(context.problem(0).free) - 1, MOST_SLOTS), 1)
-
-
-def _intervals_layout(context: Context) -> Layout:
-    return curve_layout(context, _INTERVALS, _COORDS, slot=range(_slots(context)))
-
-
-def _axis(problem: Problem, stored: Stored, at: tuple[int, int]) -> Axis:
-    parts = (np.nan_to_num(stored[name][at]) for name in ("numerator", "denominator"))
-    formula = Formula(*(Sum(c[c != 0], stored["powers"][at][c != 0]) for c in parts))
+def _axis(context: Context, curve: int, index: int) -> Axis | None:
+    stored, problem = (
+        context.row(curve, "combinations", "combination_formulas"),
+        estimate(context, curve).problem,
+    )
+    if index >= stored.sizes["combination"] or not stored["expression"].values[index]:
+        return None
+    top, bottom, powers = (
+        stored[name].values[index] for name in ("numerator", "denominator", "powers")
+    )
+    formula = Formula(*(Sum(c[c != 0], powers[c != 0]) for c in np.nan_to_num([top, bottom])))
     return Axis(problem, formula.quantity(problem.free))
 
 
-def _intervals(context: Context, task: Task) -> Record | None:
-    stored, rows = context.read("combinations", "combination_formulas"), []
-    for index in range(task.index[1], _count(stored, task.curve), _slots(context)):
-        best = estimate(context, task.curve)
-        axis = _axis(best.problem, stored, (task.curve, index))
-        rows.append(interval_record(axis, profile(axis, best.x, best.alternatives, POINTS), best.x))
-    return interval_records(rows, POINTS) if rows else None
+def _request(context: Context, curve: int, index: int) -> ProfileRequest | None:
+    axis, best = _axis(context, curve, index), estimate(context, curve)
+    return ProfileRequest(axis, best.x, best.alternatives) if axis else None
 
 
 def _collect(context: Context, task: Task) -> Record:
-    formulas = context.read("combinations", "combination_formulas")
-    intervals = context.read("combinations", "combination_intervals")
-    turn, slot = np.divmod(np.arange(_count(formulas, task.curve)), _slots(context))
-    return {name: formulas[name][task.curve] for name in _FORMULAS} | {
-        name: intervals[name][task.curve][slot, turn] for name in _INTERVALS
-    }
-
-
-def summarise(context: Context, curve: int) -> dict[str, Any]:
-    stored, names = context.read("combinations"), np.array(context.problem(curve).names)
-    return {
-        "combinations": [
-            {
-                "expression": stored["expression"][curve, i],
-                "kind": stored["kind"][curve, i],
-                "parameters": names[np.nan_to_num(stored["powers"][curve, i]).any(axis=0)],
-                **interval(stored, curve, i),
+    formulas = record_of(context.row(task.curve, "combinations", "combination_formulas"), _FORMULAS)
+    limits, best = PROFILES.read(context, task.curve, "limits"), estimate(context, task.curve)
+    rows: list[dict[str, Any] | None] = []
+    while axis := _axis(context, task.curve, len(rows)):
+        if len(rows) < len(limits["verdict"]):
+            row = {
+                name: limits[name][len(rows)].tolist()
+                for name in ("reach", "held_by", "grid", "delta_nll")
             }
-            for i in range(_count(stored, curve))
-        ],
-        "without_formula": [
-            {
-                "kind": component.kind,
-                "parameters": names[list(component.members)],
-                "rank": component.rank,
-                "found": stored["found"][curve, i],
-                "stopped_early": stored["stopped_early"][curve, i],
-            }
-            for i, component in enumerate(components(stored, curve))
-            if stored["found"][curve, i] < component.rank
-        ],
-    }
+            row |= {name: limits[name][len(rows)] for name in ("verdict", "lower", "upper")}
+        else:  # structural and practical formulas together may outnumber the slots
+            row = interval_record(axis, profile(axis, best.x, best.alternatives, POINTS), best.x)
+        rows.append(row | {"value": axis.value(best.x)})
+    return formulas | (interval_records(rows, POINTS) if rows else {})
 
 
+PROFILES = Profiling("combinations", "combination", _profile_slots, _request)
 STEPS = (
     Step("combination_formulas", lambda context: curve_layout(context, _FORMULAS), _formulas),
-    Step("combination_intervals", _intervals_layout, _intervals),
+    *PROFILES.steps[:3],
     Step("combination_table", lambda c: curve_layout(c, _FORMULAS | _INTERVALS, _COORDS), _collect),
 )

@@ -5,10 +5,13 @@ import math
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 
-from identiflow.engine.context import Context
+from identiflow.analyses.fisher.result import Fisher
 from identiflow.report.blocks import Block, Caution, Folded, Picture, Section, Table
 from identiflow.report.figures import BLUE, CLOUD, ORANGE, VERMILION, panels, shortened
-from identiflow.report.wording import Summary, number, sound, titled
+from identiflow.report.views import CurveView
+from identiflow.report.wording import (
+    number,
+)
 
 MOST_ROWS = 16
 """A longer table is folded away."""
@@ -16,25 +19,25 @@ MOST_NAMED = 60
 """More parameters than this leave no room for all their names beside the matrix."""
 
 
-def sections(context: Context, summary: Summary, curve: int) -> list[Section]:
-    fisher = summary["fisher"]
-    if fisher["rank"] is None:
+def sections(view: CurveView) -> list[Section]:
+    fisher = view[Fisher]
+    if fisher.rank is None:
         text = "The model's sensitivities could not be computed at the estimate."
         return [Section("Fisher matrix", [text])]
-    names = list(fisher["cv_percent"])
+    names = list(fisher.cv_percent)
     blocks: list[Block] = [
-        f"The rank is {fisher['rank']} of {len(names)}: that many combinations of the parameters "
-        f"affect the data at all. The practical rank is {fisher['practical_rank']}: that many are "
+        f"The rank is {fisher.rank} of {len(names)}: that many combinations of the parameters "
+        f"affect the data at all. The practical rank is {fisher.practical_rank}: that many are "
         "pinned to better than 100% at this noise. With unit-norm columns, the determinant is "
-        f"{number(fisher['determinant'], 2)}. All this describes only the estimate's close "
+        f"{number(fisher.determinant, 2)}. All this describes only the estimate's close "
         "surroundings; where a profile disagrees, trust the profile."
     ]
-    if fisher["rank_uncertain"]:
+    if fisher.rank_uncertain:
         blocks.append(Caution("Numerical error in the sensitivities could have changed the rank."))
     rows = [
         [
-            titled(summary, name),
-            *(_percent(fisher[k][name]) for k in ("cv_percent", "single_cv_percent")),
+            view.titled(name),
+            *(_percent(cv[name]) for cv in (fisher.cv_percent, fisher.single_cv_percent)),
         ]
         for name in names
     ]
@@ -43,28 +46,28 @@ def sections(context: Context, summary: Summary, curve: int) -> list[Section]:
         "is large in the first column alone, other parameters make up for this one. If it is above "
         "100% in both, the data hardly respond to it."
     )
-    if not sound(summary):
+    if not view.sound:
         caption += " Since the model does not fit, these are unreliable too."
     table = Table(["Parameter", "%CV", "%CV with all others known"], rows, caption)
-    blocks.append(_picture(context, fisher, names, curve))
+    blocks.append(_picture(view, names))
     blocks.append(
         table if len(names) <= MOST_ROWS else Folded("Coefficients of variation", [table])
     )
     return [Section("Fisher matrix", blocks)]
 
 
-def _percent(value: float | None) -> str:
-    return number(math.inf if value is None else value)
+def _percent(value: float) -> str:
+    return number(math.inf if math.isnan(value) else value)
 
 
-def _picture(context: Context, fisher: Summary, names: list[str], curve: int) -> Picture:
-    size, stored = len(names), context.read("fisher")
+def _picture(view: CurveView, names: list[str]) -> Picture:
+    size, stored = len(names), view.read("fisher")
     figure, (spectrum, pairs) = panels(
         2, columns=2, height=0.82 + 0.13 * np.clip(size, 17, MOST_NAMED)
     )
-    values, places = np.maximum(stored["eigenvalues"][curve][::-1], 1e-32), np.arange(1, size + 1)
+    values, places = np.maximum(stored["eigenvalues"].values[::-1], 1e-32), np.arange(1, size + 1)
     spectrum.set(yscale="log", xlabel="eigenvalue, in order", ylabel="size, with unit-norm columns")
-    rank = fisher["rank"]
+    rank = view[Fisher].rank
     spectrum.plot(places[:rank], values[:rank], "o", color=BLUE, markersize=5)
     spectrum.plot(places[rank:], values[rank:], "x", color=VERMILION, markersize=5)
     spectrum.set_xticks(places[:: math.ceil(size / 12)])
@@ -72,7 +75,7 @@ def _picture(context: Context, fisher: Summary, names: list[str], curve: int) ->
     _, bottom, _, height = pairs.get_position().bounds
     pairs.set_position((0.68, bottom, 0.22, height))
     scale = LinearSegmentedColormap.from_list("alike", [ORANGE, "white", BLUE])
-    mesh = pairs.pcolormesh(stored["matrix"][curve], cmap=scale, vmin=-1, vmax=1)
+    mesh = pairs.pcolormesh(stored["matrix"].values, cmap=scale, vmin=-1, vmax=1)
     mesh.set_rasterized(size**2 > CLOUD)
     pairs.invert_yaxis()
     shown = places[:: math.ceil(size / MOST_NAMED)]

@@ -1,7 +1,6 @@
 """The Fisher matrix at the estimate."""
 
 from dataclasses import asdict
-from typing import Any
 
 from identiflow.analyses.estimate import estimate
 from identiflow.engine.context import Context
@@ -29,16 +28,6 @@ def _fisher(context: Context, task: Task) -> Record | None:
     best = estimate(context, task.curve)
     result = fisher(best.problem, best.x)
     return asdict(result) if result else None
-
-
-def summarise(context: Context, curve: int) -> dict[str, Any]:
-    stored, names = context.read("fisher"), context.problem(curve).names
-    summary = {name: stored[name][curve] for name in VARIABLES if name != "matrix"}
-    for name in ("cv_percent", "single_cv_percent"):
-        summary[name] = dict(zip(names, summary[name], strict=True))
-    if summary["rank"] < 0:
-        summary |= {"rank": None, "practical_rank": None, "rank_uncertain": True}
-    return {"fisher": summary}
 
 
 STEPS = (Step("fisher_matrix", _layout, _fisher),)

@@ -1,0 +1,6 @@
+"""The best fit, from many starts."""
+
+from identiflow.analyses.fit.settings import FitSettings
+from identiflow.catalogue import Analysis
+
+ANALYSIS = Analysis(__name__, reads=("sweep",), settings=FitSettings, runs=lambda study: True)

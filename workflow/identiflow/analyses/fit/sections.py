@@ -1,35 +1,35 @@
 """The best fit beside the data, and how surely it was found."""
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from identiflow.analyses.estimate import Best, estimate
-from identiflow.analyses.fit.series import Trace, arrange, fit_figure
-from identiflow.engine.context import Context
-from identiflow.frap.curves.curve import Curve
+from identiflow.analyses.fit.result import Fit
+from identiflow.analyses.fit.series import arrange, fit_figure
 from identiflow.problem.parameters import Parameter
-from identiflow.problem.study import FrapStudy
 from identiflow.report.blocks import Block, Caution, Folded, Picture, Section, Table
-from identiflow.report.figures import GREY
-from identiflow.report.wording import Summary, counted, number, titled
+from identiflow.report.views import CurveView
+from identiflow.report.wording import (
+    counted,
+    number,
+)
 
 SHOWN, MOST_PANELS = 8, 40
 """The panels that fit worst are in view, and the next ones folded away."""
 
 
-def sections(context: Context, summary: Summary, curve: int) -> list[Section]:
-    fit, best = summary["fit"], estimate(context, curve)
-    blocks: list[Block] = [Caution(" ".join(fit["misfit"]))] if fit["misfit"] else []
-    blocks += _pictures(context, best, curve)
+def sections(view: CurveView) -> list[Section]:
+    fit, best = view[Fit], estimate(view.context, view.index)
+    blocks: list[Block] = [Caution(" ".join(fit.misfit))] if fit.misfit else []
+    blocks += _pictures(view, best)
     text = (
-        f"{fit['reached']} of {counted(fit['starts'], 'start')} reached the best fit, whose −log L "
-        f"is {fit['nll']:.3f}."
+        f"{fit.reached} of {counted(fit.starts, 'start')} reached the best fit, whose −log L "
+        f"is {fit.nll:.3f}."
     )
     if best.beat_the_fits:
         text += " A profile found it, and it is better than any start's."
     if best.problem.exact:
         text += " These data have no noise, so the estimate is the set of values that made them."
-    simulated = summary["simulated"]
+    simulated = view.study.simulated
     header = [
         "Parameter",
         "Estimate",
@@ -38,13 +38,13 @@ def sections(context: Context, summary: Summary, curve: int) -> list[Section]:
         "Unit",
         "Scale",
     ]
-    rows = [_row(summary, parameter) for parameter in best.problem.parameters]
+    rows = [_row(view, parameter) for parameter in best.problem.parameters]
     table = Folded("Every parameter's estimate and bounds", [Table(header, rows)])
     return [Section("Fit", [*blocks, text, table])]
 
 
-def _pictures(context: Context, best: Best, curve: int) -> list[Block]:
-    study, panels = context.study, arrange(best.problem, best.x)
+def _pictures(view: CurveView, best: Best) -> list[Block]:
+    study, panels = view.study, arrange(best.problem, best.x)
     order = np.argsort([-panel.worst for panel in panels], kind="stable")
     shown, rest = ([panels[i] for i in sorted(p)] for p in np.split(order[:MOST_PANELS], [SHOWN]))
     conditions = [experiment.name for experiment in best.problem.experiments]
@@ -58,8 +58,7 @@ def _pictures(context: Context, best: Best, curve: int) -> list[Block]:
         caption += " The noise may be correlated in time, which allows for short runs on one side."
     if any(panel.by_condition for panel in panels):
         caption += " Where each condition has one time, a dash is the fit."
-    if isinstance(study, FrapStudy):
-        caption += _around_the_bleach(figure, study.curves[curve], shown[0].traces[0])
+    caption += view.advice.add_to_fit(view, figure)
     if not rest:
         return [Picture("fit", figure, caption)]
     caption += f" These are the {SHOWN} panels of {len(panels)} that fit worst."
@@ -67,27 +66,11 @@ def _pictures(context: Context, best: Best, curve: int) -> list[Block]:
     return [Picture("fit", figure, caption), Folded(counted(len(rest), "more panel"), [more])]
 
 
-def _around_the_bleach(figure: Figure, curve: Curve, fitted: Trace) -> str:
-    """Adds a FRAP curve's pre-bleach frames, and returns what the caption should say of them."""
-    above, below = figure.axes
-    below.set_xlabel("time since the first post-bleach frame (s)")
-    if not curve.prebleach.size:
-        return ""
-    above.set_ylabel("intensity / pre-bleach mean")
-    if fitted.times[0] < 0:
-        return " The frames before the bleach are fitted too."
-    above.plot(curve.prebleach_times, curve.prebleach, ".", color=GREY)
-    start, stop = above.get_xlim()
-    for axes in (above, below):
-        axes.set_xlim(max(start + curve.prebleach_times[0], -stop / 4), stop)
-    return " Grey points come before the bleach, and only set the scale."
-
-
-def _row(summary: Summary, p: Parameter) -> list[str]:
-    value = summary["fit"]["parameters"][p.name]
+def _row(view: CurveView, p: Parameter) -> list[str]:
+    value = view[Fit].parameters[p.name]
     on_bound = not p.fixed and np.isclose(value, [p.lower, p.upper], rtol=1e-9, atol=0).any()
     return [
-        titled(summary, p.name),
+        view.titled(p.name),
         "fixed" if p.fixed else number(value, 4) + " (on its bound)" * bool(on_bound),
         number(p.value, 4),
         "" if p.fixed else f"{number(p.lower)} to {number(p.upper)}",

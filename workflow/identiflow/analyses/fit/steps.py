@@ -1,15 +1,21 @@
 """Fits from the sweep's best distinct points, and the estimate that they give."""
 
-from typing import Any
-
 import numpy as np
 
-from identiflow.analyses.estimate import estimate
-from identiflow.analyses.sweep.settings import FitSettings
+from identiflow.analyses.fit.settings import FitSettings
 from identiflow.analyses.sweep.steps import candidates
 from identiflow.arrays import Array
 from identiflow.engine.context import Context, remembered
-from identiflow.engine.step import Layout, Record, Step, Task, Variable, curve_layout, per_parameter
+from identiflow.engine.step import (
+    Layout,
+    Record,
+    Step,
+    Task,
+    Variable,
+    curve_layout,
+    per_parameter,
+    record_of,
+)
 from identiflow.errors import InputError
 from identiflow.methods import sweep
 from identiflow.methods.fit import conclude, fit, reached
@@ -24,7 +30,7 @@ def _starts(context: Context, curve: int) -> Array:
         found = sweep.distinct(problem, *candidates(context, curve), settings.starts - len(guesses))
     else:
         guesses = [problem.start] if settings.from_value else []
-        found = sweep.sample(problem, settings.starts, np.random.default_rng(context.plan.seed))
+        found = sweep.sample(problem, settings.starts, np.random.default_rng(context.plans.seed))
     return np.array([*guesses, *found][: settings.starts] or [problem.start])
 
 
@@ -70,8 +76,8 @@ def _layout(context: Context) -> Layout:
 
 
 def _conclude(context: Context, task: Task) -> Record:
-    problem, fits = context.problem(task.curve), context.read("fit", "fit_starts")
-    record = {name: fits[name][task.curve] for name in _start_variables()}
+    problem, fits = context.problem(task.curve), context.row(task.curve, "fit", "fit_starts")
+    record = record_of(fits, _start_variables())
     ends, objectives = problem.coordinates(record["final"]), record["objective"].copy()
     started = len(ends)
     if context.study.simulated and not problem.exact:
@@ -89,23 +95,6 @@ def _conclude(context: Context, task: Task) -> Record:
         "nll": problem.nll(problem.values(best.x)),
         "reached": reached(problem, best, ends[:started], objectives[:started]),
         "alternatives": problem.natural(best.alternatives),
-    }
-
-
-def summarise(context: Context, curve: int) -> dict[str, Any]:
-    from identiflow.methods.adequacy import misfit
-
-    fits, best = context.read("fit"), estimate(context, curve)
-    values = best.problem.values(best.x)
-    return {
-        "fit": {
-            "nll": best.problem.nll(values),
-            "parameters": values,
-            "fixed": [p.name for p in best.problem.parameters if p.fixed],
-            "starts": np.sum(fits["status"][curve] != ""),
-            "reached": 0 if best.beat_the_fits else fits["reached"][curve],
-            "misfit": misfit(best.problem, best.x),
-        }
     }
 
 

@@ -3,12 +3,11 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from identiflow.analyses.groups.findings import differs, doubtful
-from identiflow.engine.context import Context
-from identiflow.report.blocks import Block, Cell, Picture, Section, Table
-from identiflow.report.cells import brief, entries, heading, unreliable
+from identiflow.analyses.groups.result import Contrast, Groups
+from identiflow.report.blocks import Block, Cell, Picture, Section, Table, brief
 from identiflow.report.figures import COLOURS, INK, panels, shortened
-from identiflow.report.wording import Summary, counted, grade, number
+from identiflow.report.views import StudyView
+from identiflow.report.wording import counted, number
 
 MOST_DRAWN = 12
 
@@ -27,77 +26,77 @@ FIGURE = (
 )
 
 
-def study_sections(context: Context, summary: Summary) -> list[Section]:
-    groups = summary["groups"]
-    names = list(next(iter(groups.values()))["quantities"])
-    if not names or all(len(group["curves"]) == 1 for group in groups.values()):
+def study_sections(view: StudyView) -> list[Section]:
+    groups = view[Groups].groups
+    names = list(next(iter(groups.values())).quantities)
+    if not names or all(len(group.curves) == 1 for group in groups.values()):
         return []
     rows: list[list[str | Cell]] = []
     for name in names:
         for place, (label, group) in enumerate(groups.items()):
-            entry, cells = group["quantities"][name], group["curves"]
-            spread = number(entry["spread"])
+            entry, cells = group.quantities[name], group.curves
+            spread = number(entry.spread)
             rows.append(
                 [
-                    "" if place else heading(summary, name),
-                    f"{label} ({counted(group['days'], 'day')})" if group["days"] > 1 else label,
-                    brief(entry, not unreliable(summary, cells, name)),
-                    f"{entry['determined']} of {len(cells)}",
-                    spread + "-fold" * bool(entry["spread"] and entry["mean"] == "geometric"),
+                    "" if place else view.heading(name),
+                    f"{label} ({counted(group.days, 'day')})" if group.days > 1 else label,
+                    brief(entry, not view.unreliable(cells, name)),
+                    f"{entry.determined} of {len(cells)}",
+                    spread + "-fold" * bool(entry.spread and entry.mean == "geometric"),
                 ]
             )
     header = ["Quantity", "Group", "Typical cell", "Cells that determine it", "Their SD"]
     blocks: list[Block] = [Table(header, rows, TYPICAL)]
-    drawn = [name for name in names if _has_a_limit(summary, name)]
+    drawn = [name for name in names if _has_a_limit(view, name)]
     if drawn and len(groups) <= MOST_DRAWN:
         figure, axes = panels(len(drawn), columns=4 if len(groups) < 4 else 2, height=2.5)
-        days = [curve["day"] for curve in summary["curves"].values()]
+        days = [curve.origin.day for curve in view.curves.values()]
         colours = {day: COLOURS[i % len(COLOURS)] for i, day in enumerate(dict.fromkeys(days))}
         for panel, name in zip(axes, drawn, strict=True):
-            _draw(panel, summary, name, colours)
+            _draw(panel, view, name, colours)
         blocks.append(Picture("groups", figure, FIGURE))
     sections = [Section("Typical values", blocks)]
-    if summary["contrasts"]:
-        sections.append(Section("Contrasts", [_contrasts(summary)]))
+    if view[Groups].contrasts:
+        sections.append(Section("Contrasts", [_contrasts(view)]))
     return sections
 
 
-def _has_a_limit(summary: Summary, name: str) -> bool:
+def _has_a_limit(view: StudyView, name: str) -> bool:
     """Without one, a panel's axis would have no scale."""
-    found = (entries(curve).get(name) for curve in summary["curves"].values())
-    return any(entry and grade(entry) != "undetermined" for entry in found)
+    found = (curve.intervals.get(name) for curve in view.curves.values())
+    return any(entry and entry.grade != "undetermined" for entry in found)
 
 
-def _contrasts(summary: Summary) -> Table:
+def _contrasts(view: StudyView) -> Table:
     rows: list[list[str | Cell]] = [
         [
-            f"{c['group']} {'/' if c['kind'] == 'ratio' else '−'} {c['versus']}",
-            c["quantity"],
-            brief(c, not doubtful(summary, c)),
+            f"{c.group} {'/' if c.kind == 'ratio' else '−'} {c.versus}",
+            c.quantity,
+            brief(c, not doubtful(view, c)),
             _verdict(c),
         ]
-        for c in summary["contrasts"]
+        for c in view[Groups].contrasts
     ]
     return Table(["Contrast", "Quantity", "Estimate (95% interval)", "Verdict"], rows, CONTRASTS)
 
 
-def _verdict(contrast: Summary) -> str:
-    if grade(contrast) == "undetermined":
+def _verdict(contrast: Contrast) -> str:
+    if contrast.grade == "undetermined":
         return "the data cannot say"
-    return "they differ" if differs(contrast) else "no difference shown"
+    return "they differ" if contrast.differs else "no difference shown"
 
 
-def _draw(axes: Axes, summary: Summary, name: str, colours: dict[str | None, str]) -> None:
-    groups, marks = summary["groups"], []
+def _draw(axes: Axes, view: StudyView, name: str, colours: dict[str | None, str]) -> None:
+    groups, marks = view[Groups].groups, []
     for place, group in enumerate(groups.values()):
-        cells = [summary["curves"][curve] for curve in group["curves"]]
+        cells = [view.curves[curve] for curve in group.curves]
         offsets = np.linspace(-0.38, 0.2, len(cells) + 2)[1:-1]
         for offset, cell in zip(offsets, cells, strict=True):
-            if entry := entries(cell).get(name):
-                marks.append((place + offset, entry, colours[cell["day"]], 0.7))
-        marks.append((place + 0.32, group["quantities"][name], INK, 2.2))
-    ends = [m[1][side] for m in marks for side in ("lower", "upper") if m[1][side] is not None]
-    if group["quantities"][name]["mean"] == "geometric":
+            if entry := cell.intervals.get(name):
+                marks.append((place + offset, entry, colours[cell.origin.day], 0.7))
+        marks.append((place + 0.32, group.quantities[name], INK, 2.2))
+    ends = [end for _, one, *_ in marks for end in (one.lower, one.upper) if end is not None]
+    if group.quantities[name].mean == "geometric":
         axes.set_yscale("log")
         ends = [end for end in ends if end > 0] or [1.0]
         low, high = np.quantile(ends, [0.01, 0.99])
@@ -106,11 +105,16 @@ def _draw(axes: Axes, summary: Summary, name: str, colours: dict[str | None, str
     else:
         low, high = 0.0, 1.05 * max([1.0, *ends])
     places, found, tones, widths = zip(*marks, strict=True)
-    lows = [low if entry["lower"] is None else entry["lower"] for entry in found]
-    highs = [high if entry["upper"] is None else entry["upper"] for entry in found]
+    lows = [low if entry.lower is None else entry.lower for entry in found]
+    highs = [high if entry.upper is None else entry.upper for entry in found]
     axes.vlines(places, lows, highs, colors=tones, linewidths=widths)
-    values = [entry["value"] if grade(entry) == "determined" else np.nan for entry in found]
+    values = [entry.value if entry.grade == "determined" else np.nan for entry in found]
     axes.scatter(places, values, [9 * width for width in widths], tones, linewidths=0.5)
-    axes.set(title=heading(summary, name), xlim=(-0.5, len(groups) - 0.5), ylim=(low, high))
+    axes.set(title=view.heading(name), xlim=(-0.5, len(groups) - 0.5), ylim=(low, high))
     most = (22 if len(groups) < 4 else 64) // len(groups)
     axes.set_xticks(range(len(groups)), [shortened(label, most) for label in groups])
+
+
+def doubtful(view: StudyView, contrast: Contrast) -> bool:
+    both = (view[Groups].groups[name].curves for name in (contrast.group, contrast.versus))
+    return any(view.unreliable(curves, contrast.quantity) for curves in both)

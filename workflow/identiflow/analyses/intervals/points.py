@@ -1,6 +1,6 @@
 """Between a profile's points and the variables that hold them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,7 +55,7 @@ class Paths:
             "path": self.store([point.x for point in points]),
         }
 
-    def points(self, stored: Any, index: tuple[int, ...]) -> list[Point]:
+    def points(self, stored: Mapping[str, Array], index: int) -> list[Point]:
         """The inverse of `record`, for one place in the variables."""
         paths = self.restore(stored["path"][index])
         position, *rest = (stored[n][index] for n in ("position", "objective", "slope", "status"))

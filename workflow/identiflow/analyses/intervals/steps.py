@@ -19,7 +19,7 @@ import numpy as np
 from identiflow.analyses.intervals.points import Fits, Paths, point_variables
 from identiflow.analyses.intervals.variables import interval_record, interval_variables
 from identiflow.arrays import Array
-from identiflow.engine.context import Context, Stored, remembered
+from identiflow.engine.context import Context, remembered
 from identiflow.engine.step import (
     SIDES,
     Labels,
@@ -29,16 +29,17 @@ from identiflow.engine.step import (
     Task,
     Variable,
     per_parameter,
+    record_of,
 )
-from identiflow.methods.optimise import minimise
+from identiflow.methods.fit import BETTER, overtake
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
-from identiflow.methods.profile.limits import BETTER, Profile, limits
+from identiflow.methods.profile.limits import Profile, limits
 from identiflow.methods.profile.scout import CEILING, fit_grid_point, grid_point, scout
 from identiflow.problem.problem import Problem
 
 
 @dataclass(frozen=True)
-class Subject:
+class ProfileRequest:
     """One profile to compute."""
 
     axis: Axis
@@ -49,13 +50,13 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Table:
+class ProfileSlots:
     """The labels of a stage's profiles. They may not depend on results, so slots can be spare."""
 
     curves: Labels
     quantities: Labels
     parameters: Mapping[str, str]
-    """Every free parameter of any subject's problem, with its unit."""
+    """Every free parameter of any request's problem, with its unit."""
     points: int
     units: Labels = field(default=())
     """Of each quantity."""
@@ -76,8 +77,8 @@ def _limit_variables(*dims: str) -> dict[str, Variable]:
 class Profiling:
     stage: str
     name: str
-    table: Callable[[Context], Table]
-    subject: Callable[[Context, int, int], Subject | None]
+    table: Callable[[Context], ProfileSlots]
+    request: Callable[[Context, int, int], ProfileRequest | None]
     """Given the curve's index and the quantity's. None leaves the slot empty."""
 
     @property
@@ -94,7 +95,7 @@ class Profiling:
         )
 
     def _layout(self, context: Context, depth: int, variables: dict[str, Variable]) -> Layout:
-        table = _table(context, self)
+        table = _profile_slots(context, self)
         dims = [
             ("curve", table.curves),
             ("quantity", table.quantities),
@@ -107,48 +108,52 @@ class Profiling:
         }
         return Layout(dict(dims[:depth]), variables, dict(dims[depth:]) | rest, labels)
 
-    def _read(self, context: Context, step: str) -> Stored:
-        return context.read(self.stage, f"{self.name}_{step}")
+    def read(self, context: Context, curve: int, step: str) -> dict[str, Array]:
+        """One curve's variables, from one of these steps."""
+        dataset = context.row(curve, self.stage, f"{self.name}_{step}")
+        return record_of(dataset, map(str, dataset.data_vars))
 
     def _scout(self, context: Context, task: Task) -> Record | None:
-        if not (subject := self.subject(context, *task.index)):
+        if not (request := self.request(context, *task.index)):
             return None
-        axis = subject.axis
+        axis = request.axis
         trail = scout(
-            axis, subject.estimate, subject.alternatives, subject.ceiling, task.checkpoint
+            axis, request.estimate, request.alternatives, request.ceiling, task.checkpoint
         )
         return _paths(context, self, axis.problem).record(axis, trail) if trail else None
 
     def _point(self, context: Context, task: Task) -> Record | None:
-        subject, trail = _scouted(context, self, *task.index[:2])
-        if not (subject and trail):
+        request, trail = _scouted(context, self, *task.index[:2])
+        if not (request and trail):
             return None
-        wanted = grid_point(trail, task.index[2], _table(context, self).points)
-        axis = subject.axis
+        wanted = grid_point(trail, task.index[2], _profile_slots(context, self).points)
+        axis = request.axis
         record = _paths(context, self, axis.problem).record(axis, [fit_grid_point(axis, wanted)])
         return {name: values[0] for name, values in record.items()}
 
     def _limits(self, context: Context, task: Task) -> Record | None:
-        subject, trail = _scouted(context, self, *task.index)
-        if not (subject and trail):
-            return {"verdict": "failed"} if subject else None
-        axis, (best, others) = subject.axis, _shared_fits(context, self, task.curve)
-        grid = _paths(context, self, axis.problem).points(self._read(context, "points"), task.index)
+        request, trail = _scouted(context, self, *task.index)
+        if not (request and trail):
+            return {"verdict": "failed"} if request else None
+        axis, (best, others) = request.axis, _shared_fits(context, self, task.curve)
+        grid = _paths(context, self, axis.problem).points(
+            self.read(context, task.curve, "points"), task.index[1]
+        )
         result = limits(axis, best, grid, trail, _seen_from(axis, others))
-        return self._result(context, subject, result)
+        return self._result(context, request, result)
 
     def _settle(self, context: Context, task: Task) -> Record | None:
         """Redoes the limits that another quantity's search has since shown to be wrong."""
-        stored, curve = self._read(context, "limits"), task.curve
-        count = len(_table(context, self).quantities)
-        results = {name: stored[name][curve].copy() for name in _limit_variables()}
-        subjects = {i: s for i in range(count) if (s := self.subject(context, curve, i))}
-        if not subjects:
+        stored, curve = self.read(context, task.curve, "limits"), task.curve
+        count = len(_profile_slots(context, self).quantities)
+        results = {name: _writable(stored[name]) for name in _limit_variables()}
+        requests = {i: s for i in range(count) if (s := self.request(context, curve, i))}
+        if not requests:
             return None
-        first = next(iter(subjects.values()))
+        first = next(iter(requests.values()))
         problem, best = first.axis.problem, first.estimate
         paths = _paths(context, self, problem)
-        live = [i for i in subjects if np.isfinite(results["optimum"][i])]
+        live = [i for i in requests if np.isfinite(results["optimum"][i])]
         for _ in range(4 if live else 0):
             lowest = np.nanargmin(results["optimum"])
             floor = results["optimum"][lowest]
@@ -160,28 +165,28 @@ class Profiling:
             for i in live:
                 if results["verdict"][i] == "failed":  # a second search would be as slow, and fail
                     own = {name: values[i, ...] for name, values in results.items()}
-                    _amend(own, subjects[i].axis, paths, [(best, floor), *good])
+                    _amend(own, requests[i].axis, paths, [(best, floor), *good])
                     continue
-                axis, (low, high) = subjects[i].axis, (results["lower"][i], results["upper"][i])
+                axis, (low, high) = requests[i].axis, (results["lower"][i], results["upper"][i])
                 seen = [axis.natural(p.position) for p in _seen_from(axis, good)]
                 outside = min(seen, default=low) < low or max(seen, default=high) > high
                 if outside or results["optimum"][i] > floor + 5 * BETTER:
-                    grid = paths.points(results, (i,))
+                    grid = paths.points(results, i)
                     again = limits(axis, best, grid, [], _seen_from(axis, others))
-                    for name, value in self._result(context, subjects[i], again).items():
+                    for name, value in self._result(context, requests[i], again).items():
                         results[name][i] = value
                     settled = False
             if settled:
                 break
         final = first.estimate if problem.exact else best
-        for i, subject in subjects.items():
-            results["value"][i] = subject.axis.value(final)
+        for i, request in requests.items():
+            results["value"][i] = request.axis.value(final)
         return results | {"estimate": paths.store([final])[0]}
 
-    def _result(self, context: Context, subject: Subject, result: Profile) -> Record:
-        axis, sides = subject.axis, (result.lower, result.upper)
+    def _result(self, context: Context, request: ProfileRequest, result: Profile) -> Record:
+        axis, sides = request.axis, (result.lower, result.upper)
         paths = _paths(context, self, axis.problem)
-        estimate = subject.estimate if axis.problem.exact else result.best.x
+        estimate = request.estimate if axis.problem.exact else result.best.x
         return {
             **paths.record(axis, result.grid),
             **interval_record(axis, result, estimate),
@@ -193,42 +198,40 @@ class Profiling:
 
 
 @remembered
-def _table(context: Context, profiling: Profiling) -> Table:
+def _profile_slots(context: Context, profiling: Profiling) -> ProfileSlots:
     return profiling.table(context)
 
 
 @remembered
 def _paths(context: Context, profiling: Profiling, problem: Problem) -> Paths:
-    return Paths(problem, _table(context, profiling).parameters)
+    return Paths(problem, _profile_slots(context, profiling).parameters)
 
 
 @remembered
 def _scouted(
     context: Context, profiling: Profiling, curve: int, quantity: int
-) -> tuple[Subject | None, list[Point]]:
-    if not (subject := profiling.subject(context, curve, quantity)):
+) -> tuple[ProfileRequest | None, list[Point]]:
+    if not (request := profiling.request(context, curve, quantity)):
         return None, []
-    stored = profiling._read(context, "scouts")
-    return subject, _paths(context, profiling, subject.axis.problem).points(
-        stored, (curve, quantity)
-    )
+    stored = profiling.read(context, curve, "scouts")
+    return request, _paths(context, profiling, request.axis.problem).points(stored, quantity)
 
 
 @remembered
 def _shared_fits(context: Context, profiling: Profiling, curve: int) -> tuple[Array, Fits]:
     """The best point that any of a curve's profiles met, and all of their fits."""
-    slots = range(len(_table(context, profiling).quantities))
-    subject = next(s for i in slots if (s := profiling.subject(context, curve, i)))
-    problem, best = subject.axis.problem, subject.estimate
-    stored = profiling._read(context, "points")
-    fits = _paths(context, profiling, problem).fits(
-        stored["path"][curve], stored["objective"][curve]
-    )
-    fits += [(x, float(problem.objective(x))) for x in subject.alternatives]
-    lowest, value = min(fits, key=lambda fit: fit[1], default=(best, np.inf))
-    if value < problem.objective(best) - BETTER:
-        best = problem.relabel(minimise(problem.linearise, lowest, problem, tolerance=1e-9).x)
-    return best, fits
+    slots = range(len(_profile_slots(context, profiling).quantities))
+    request = next(s for i in slots if (s := profiling.request(context, curve, i)))
+    problem, best = request.axis.problem, request.estimate
+    stored = profiling.read(context, curve, "points")
+    fits = _paths(context, profiling, problem).fits(stored["path"], stored["objective"])
+    fits += [(x, float(problem.objective(x))) for x in request.alternatives]
+    return overtake(problem, best, fits), fits
+
+
+def _writable(values: Array) -> Array:
+    """A copy, in which a text may be replaced by a longer one."""
+    return values.astype(object if values.dtype.kind in "UT" else values.dtype)
 
 
 def _amend(own: Mapping[str, Array], axis: Axis, paths: Paths, good: Fits) -> None:

@@ -1,15 +1,19 @@
-"""A profile's verdict and limits, as a dataset's variables and as an entry of summary.json."""
+"""A profile's verdict and limits, as a dataset's variables and as a typed interval."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.engine.context import Stored
-from identiflow.engine.step import SIDES, Variable
+from identiflow.engine.step import Variable, record_of
 from identiflow.methods.profile.axis import THRESHOLD, Axis
 from identiflow.methods.profile.limits import Profile
+from identiflow.report.interval import Hold, Interval
+from identiflow.report.result import known
+
+if TYPE_CHECKING:
+    from xarray import Dataset
 
 GAP = 1.25 * THRESHOLD
 """A lower ridge between two optima is too slight to part their intervals."""
@@ -55,25 +59,33 @@ def interval_records(rows: Sequence[dict[str, Any] | None], points: int) -> dict
     return table
 
 
-def interval(stored: Stored, curve: int, quantity: int) -> dict[str, Any]:
-    """One profile's entry in summary.json, from the dataset of its limits or intervals."""
-    at = (curve, quantity)
-    lower, upper = stored["lower"][at], stored["upper"][at]
-    entry = {
-        "verdict": stored["verdict"][at],
-        "value": stored["value"][at],
-        "lower": lower,
-        "upper": upper,
-        "fold_range": max(upper / lower, lower / upper) if lower * upper > 0 else None,
-    }
-    for side, reach, holders in zip(SIDES, stored["reach"][at], stored["held_by"][at], strict=True):
-        if holders:
-            entry[f"{side}_held"] = {"at": reach, "by": holders.split(", ")}
-    if entry["verdict"] == "failed" and np.isfinite(stored["reach"][at]).all():
-        entry["reach"] = stored["reach"][at]
-    if gaps := _gaps(stored["grid"][at], stored["delta_nll"][at], *stored["reach"][at]):
-        entry["gaps"] = gaps
-    return entry
+def intervals(dataset: "Dataset") -> list[Interval]:
+    """Each profile's, from one curve's part of a dataset that has those variables."""
+    names = ("verdict", "value", "lower", "upper", "reach", "held_by", "grid", "delta_nll")
+    found = []
+    for row in zip(*record_of(dataset, names).values(), strict=True):
+        verdict, value, lower, upper, reach, held_by, grid, rise = row
+        holds = [
+            Hold(at, by.split(", ")) if by else None for at, by in zip(reach, held_by, strict=True)
+        ]
+        found.append(
+            Interval(
+                str(verdict),
+                known(value),
+                known(lower),
+                known(upper),
+                fold_range=max(upper / lower, lower / upper) if lower * upper > 0 else None,
+                lower_held=holds[0],
+                upper_held=holds[1],
+                reach=reach.tolist() if verdict == "failed" and np.isfinite(reach).all() else None,
+                gaps=_gaps(grid, rise, *reach) or None,
+            )
+        )
+    return found
+
+
+def by_quantity(dataset: "Dataset") -> dict[str, Interval]:
+    return dict(zip(dataset["quantity"].values.tolist(), intervals(dataset), strict=True))
 
 
 def _gaps(grid: Array, rise: Array, low: float, high: float) -> list[list[float]]:

@@ -5,25 +5,22 @@ from itertools import combinations
 
 import numpy as np
 
-from identiflow.analyses.mcmc.findings import REMEDY, findings, unconverged
+from identiflow.analyses.mcmc.result import Marginal, Posteriors
 from identiflow.analyses.mcmc.steps import variable_name
 from identiflow.arrays import Array
-from identiflow.engine.context import Context
 from identiflow.problem.parameters import Parameter
 from identiflow.report.blocks import Block, Caution, Cell, Folded, Picture, Section, Table
 from identiflow.report.figures import BLUE, COLOURS, GREY, ORANGE, VERMILION, panels, shortened
+from identiflow.report.views import CurveView, StudyView
 from identiflow.report.wording import (
-    Summary,
-    axis_label,
+    between,
     counted,
-    limits,
     listed,
     number,
-    sound,
-    titled,
-    unit_of,
 )
 
+REMEDY = "Raise mcmc.iterations, or fix parameters that the data do not determine."
+NO_START = "No chain could start: the model fails around the best fit."
 MOST_PARAMETERS = 12
 MOST_PAIRS = 12
 MOST_CHAINS = 8
@@ -42,7 +39,7 @@ class _Column:
     """(chain, draw)"""
     scale: str
     label: str
-    entry: Summary
+    entry: Marginal
 
     @property
     def scaled(self) -> Array:
@@ -54,24 +51,24 @@ class _Column:
         return space(low, max(high, low + 1e-9 * abs(low) + 1e-300), bins + 1)
 
 
-def sections(context: Context, summary: Summary, curve: int) -> list[Section]:
-    entries, stored = summary["mcmc"], context.read("mcmc")
-    if all(entry["mean"] is None for entry in entries.values()):
-        return [Section("Posterior", [Caution(findings(summary)[0].text)])]
+def sections(view: CurveView) -> list[Section]:
+    entries, stored = view[Posteriors].by_name, view.context.read("mcmc")
+    if not view[Posteriors].started:
+        return [Section("Posterior", [Caution(NO_START)])]
 
     def column(p: Parameter) -> _Column:
-        draws = stored[f"posterior/{variable_name(p.name)}"][..., curve]
+        draws = stored[f"posterior/{variable_name(p.name)}"].values[..., view.index]
         scale = "log" if p.scale == "log" else "linear"
-        return _Column(draws, scale, shortened(axis_label(summary, p.name), 22), entries[p.name])
+        return _Column(draws, scale, shortened(view.axis_label(p.name), 22), entries[p.name])
 
-    free, stuck = context.problem(curve).free, unconverged(entries)
-    shown = sorted(free, key=lambda p: entries[p.name]["ess"] or 0)[:MOST_PARAMETERS]
+    free, stuck = view.problem.free, view[Posteriors].unconverged
+    shown = sorted(free, key=lambda p: np.nan_to_num(entries[p.name].ess))[:MOST_PARAMETERS]
     columns = [column(p) for p in free if p in shown]
     blocks: list[Block] = []
     if stuck:
         text = f"These chains have not converged for {listed(stuck)}, so none of these numbers"
         blocks.append(Caution(f"{text} can be relied on. {REMEDY}"))
-    blocks += [_introduction(context, curve), _intervals(summary), _marginals(columns, bool(stuck))]
+    blocks += [_introduction(view), _intervals(view), _marginals(columns, bool(stuck))]
     if len(free) > len(shown):
         blocks.append(f"The figures show the {len(shown)} parameters that mixed worst.")
     if len(columns) > 1:
@@ -80,26 +77,28 @@ def sections(context: Context, summary: Summary, curve: int) -> list[Section]:
     return [Section("Posterior" + " (not converged)" * bool(stuck), blocks)]
 
 
-def study_sections(context: Context, summary: Summary) -> list[Section]:
-    free = context.problem(0).free
+def study_sections(view: StudyView) -> list[Section]:
+    free = view.context.problem(0).free
     names = [p.name for p in free if p.role == "model"] or [p.name for p in free]
     rows: list[list[str | Cell]] = []
-    for name, curve in summary["curves"].items():
-        entries = curve["mcmc"]
+    for name, curve in view.curves.items():
+        entries = curve[Posteriors].by_name
         marked = [
-            limits(entries[n]) + " *" * bool(entries[n]["confined_by"]) if entries[n]["sd"] else "–"
+            between(entries[n].lower, entries[n].upper) + " *" * bool(entries[n].confined_by)
+            if entries[n].sd > 0
+            else "–"
             for n in names
         ]
-        verdict = Cell("not converged", "warning") if unconverged(entries) else "converged"
+        verdict = Cell("not converged", "warning") if curve[Posteriors].unconverged else "converged"
         rows.append([name, verdict, *marked])
-    header = ["Curve", "Chains", *(axis_label(summary, name) for name in names)]
+    header = ["Curve", "Chains", *(view.axis_label(name) for name in names)]
     caption = "95% posterior intervals. A star marks one that only bounds confine on some side."
     return [Section("Posterior", [Table(header, rows, caption)])]
 
 
-def _introduction(context: Context, curve: int) -> str:
-    settings = context.plan_of("mcmc").settings
-    own = [p.name for p in context.problem(curve).free if p.prior or p.name in settings["priors"]]
+def _introduction(view: CurveView) -> str:
+    settings = view.context.plans.stages["mcmc"].settings
+    own = [p.name for p in view.problem.free if p.prior or p.name in settings["priors"]]
     return (
         f"DRAM gave {counted(settings['chains'], 'chain')} of {settings['iterations']:,} draws. "
         f"The prior is {PRIORS[settings['prior']]}"
@@ -109,32 +108,32 @@ def _introduction(context: Context, curve: int) -> str:
     )
 
 
-def _status(summary: Summary, name: str) -> Cell:
-    entry = summary["mcmc"][name]
-    if not entry["converged"]:
+def _status(view: CurveView, name: str) -> Cell:
+    entry = view[Posteriors].by_name[name]
+    if not entry.converged:
         return Cell("not converged", "warning")
-    if not sound(summary):
+    if not view.sound:
         return Cell("unreliable: misfit", "warning")
     sides = [
         f"{side} end set by " + ("its bound" if by == [name] else f"the bounds of {listed(by)}")
-        for side, by in entry["confined_by"].items()
+        for side, by in entry.confined_by.items()
     ]
     if not sides:
         return Cell("converged", "determined")
     return Cell("; ".join(sides), "weak" if len(sides) == 1 else "undetermined")
 
 
-def _intervals(summary: Summary) -> Table:
+def _intervals(view: CurveView) -> Table:
     rows: list[list[str | Cell]] = [
         [
-            titled(summary, name),
-            number(entry["median"]),
-            limits(entry, unit_of(summary, name)),
-            "–" if entry["rhat"] is None else f"{entry['rhat']:.3f}",
-            number(entry["ess"], 2),
-            _status(summary, name),
+            view.titled(name),
+            number(entry.median),
+            between(entry.lower, entry.upper, view.unit(name)),
+            "–" if np.isnan(entry.rhat) else f"{entry.rhat:.3f}",
+            number(entry.ess, 2),
+            _status(view, name),
         ]
-        for name, entry in summary["mcmc"].items()
+        for name, entry in view[Posteriors].by_name.items()
     ]
     caption = (
         "Chains have converged when R-hat is under 1.01 and the effective sample size over 400."
@@ -146,11 +145,11 @@ def _intervals(summary: Summary) -> Table:
     )
 
 
-def _geweke(entries: Summary) -> Table:
-    scores = {name: entry["geweke"][:MOST_CHAINS] for name, entry in entries.items()}
+def _geweke(entries: dict[str, Marginal]) -> Table:
+    scores = {name: entry.geweke[:MOST_CHAINS] for name, entry in entries.items()}
     chains = [f"Chain {i}" for i in range(len(next(iter(scores.values()))))]
     rows = [
-        [name + " (not converged)" * (not entries[name]["converged"]), *(number(p, 2) for p in row)]
+        [name + " (not converged)" * (not entries[name].converged), *(number(p, 2) for p in row)]
         for name, row in scores.items()
     ]
     caption = (
@@ -164,13 +163,13 @@ def _marginals(columns: list[_Column], stuck: bool) -> Picture:
     figure, axes = panels(len(columns), height=1.9)
     for panel, column in zip(axes, columns, strict=True):
         entry, edges = column.entry, column.edges(40)
-        colour = VERMILION if stuck else ORANGE if entry["confined_by"] else BLUE
+        colour = VERMILION if stuck else ORANGE if entry.confined_by else BLUE
         panel.stairs(
             np.histogram(column.draws, edges)[0], edges, fill=True, color=colour, alpha=0.7
         )
-        for side in ("lower", "upper"):
-            panel.axvline(entry[side], color=GREY, linestyle="--", linewidth=0.8)
-        title = "not converged" if stuck else "confined by bounds" * bool(entry["confined_by"])
+        for limit in (entry.lower, entry.upper):
+            panel.axvline(limit, color=GREY, linestyle="--", linewidth=0.8)
+        title = "not converged" if stuck else "confined by bounds" * bool(entry.confined_by)
         panel.set(xscale=column.scale, xlabel=column.label, ylabel="draws", title=title, yticks=[])
     caption = "Each parameter's posterior, on its own scale. Dashed lines hold the central 95%."
     return Picture("mcmc-marginals", figure, caption)
@@ -202,6 +201,6 @@ def _traces(columns: list[_Column]) -> Picture:
         for chain, colour in zip(column.draws, COLOURS, strict=False):
             panel.plot(kept, chain[kept], color=colour, linewidth=0.5, alpha=0.8)
         panel.set(yscale=column.scale, xlabel="draw", ylabel=column.label)
-        panel.set_title("not converged" * (not column.entry["converged"]))
+        panel.set_title("not converged" * (not column.entry.converged))
     caption = "The chains, thinned, each in its own colour. They should overlap, and not drift."
     return Picture("mcmc-traces", figure, caption)

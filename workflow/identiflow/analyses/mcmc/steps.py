@@ -18,6 +18,7 @@ from identiflow.engine.step import (
     Variable,
     curve_layout,
     per_parameter,
+    record_of,
 )
 from identiflow.errors import InputError, suggestion
 from identiflow.methods.mcmc.chain import sample
@@ -121,8 +122,11 @@ def _layout(context: Context) -> Layout:
 
 
 def _diagnose(context: Context, task: Task) -> Record | None:
-    chains, problem = context.read("mcmc", "mcmc_chains"), _posterior(context, task.curve).problem
-    record = {name: chains[name][task.curve] for name in _chain_variables()}
+    chains, problem = (
+        context.row(task.curve, "mcmc", "mcmc_chains"),
+        _posterior(context, task.curve).problem,
+    )
+    record = record_of(chains, _chain_variables())
     if not np.isfinite(record["draws"]).all():
         return None
     x = problem.coordinates(record["draws"])
@@ -172,15 +176,6 @@ def _publish(context: Context, dataset: Any) -> Any:
             "diagnostics": dataset.drop_dims("draw"),
         }
     )
-
-
-def summarise(context: Context, curve: int) -> dict[str, Any]:
-    stored, entries = context.read("mcmc"), {}
-    for i, name in enumerate(context.problem(curve).names):
-        entries[name] = {key: stored[f"diagnostics/{key}"][curve, i] for key in STATISTICS}
-        holders = zip(SIDES, stored["diagnostics/confined_by"][curve, i], strict=True)
-        entries[name]["confined_by"] = {side: by.split(", ") for side, by in holders if by}
-    return {"mcmc": entries}
 
 
 STEPS = (

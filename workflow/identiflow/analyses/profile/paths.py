@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
+from xarray import Dataset
 
 from identiflow.arrays import Array, Mask
-from identiflow.engine.context import Stored
 from identiflow.methods.profile.axis import THRESHOLD
 from identiflow.problem.problem import Problem
 from identiflow.report.blocks import Block, Picture
 from identiflow.report.figures import BLUE, PALE, VERMILION, panels, shortened
-from identiflow.report.wording import Summary, axis_label
+from identiflow.report.views import CurveView
 
 MOST_PANELS = 8
 STILL = 0.01
@@ -33,12 +33,12 @@ class Path:
     """Among this profile's followers; 0 for the one that moves most."""
 
 
-def trace(problem: Problem, stored: Stored, curve: int) -> list[Path]:
+def trace(problem: Problem, stored: Dataset) -> list[Path]:
     """Every path that moves, those of the model's own parameters and the boldest first."""
     paths = []
-    for quantity, name in enumerate(stored["quantity"]):
-        rise = stored["delta_nll"][curve, quantity]
-        values, rise = stored["path"][curve, quantity][rise < np.inf], rise[rise < np.inf]
+    for quantity, name in enumerate(stored["quantity"].values):
+        rise = stored["delta_nll"].values[quantity]
+        values, rise = stored["path"].values[quantity][rise < np.inf], rise[rise < np.inf]
         fitting = rise < THRESHOLD
         if name not in problem.names or not fitting.any():
             continue
@@ -56,13 +56,13 @@ def trace(problem: Problem, stored: Stored, curve: int) -> list[Path]:
     )
 
 
-def path_blocks(problem: Problem, stored: Stored, summary: Summary, curve: int) -> list[Block]:
-    if not (paths := trace(problem, stored, curve)):
+def path_blocks(problem: Problem, stored: Dataset, view: CurveView) -> list[Block]:
+    if not (paths := trace(problem, stored)):
         return []
     shown = sorted(paths[:MOST_PANELS], key=lambda path: (path.held, path.follower))
     figure, axes = panels(len(shown), height=2.2)
     for panel, path in zip(axes, shown, strict=True):
-        _draw(panel, problem, summary, path, stored["estimate"][curve])
+        _draw(panel, problem, view, path, stored["estimate"].values)
     caption = (
         "Across: the parameter that a profile holds. Up: another one, refitted. Blue points fit "
         "the data at the 95% level, and the ring is the estimate. A sloping line shows two "
@@ -77,14 +77,14 @@ def _roles(problem: Problem, *columns: int) -> set[str]:
     return {problem.free[column].role for column in columns}
 
 
-def _draw(axes: Axes, problem: Problem, summary: Summary, path: Path, estimate: Array) -> None:
+def _draw(axes: Axes, problem: Problem, view: CurveView, path: Path, estimate: Array) -> None:
     pair = [path.held, path.follower]
     x, y = (problem.free[column] for column in pair)
     axes.set(
         xscale="log" if x.scale == "log" else "linear",
         yscale="log" if y.scale == "log" else "linear",
-        xlabel=shortened(axis_label(summary, x.name)),
-        ylabel=shortened(axis_label(summary, y.name), 24),
+        xlabel=shortened(view.axis_label(x.name)),
+        ylabel=shortened(view.axis_label(y.name), 24),
     )
     points = path.values[:, pair]
     axes.plot(*points.T, ".-", color=PALE)

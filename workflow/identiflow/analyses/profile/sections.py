@@ -2,45 +2,40 @@
 
 from identiflow.analyses.intervals.panels import HOW_TO_READ, profile_panel, verdict_cell
 from identiflow.analyses.profile.paths import path_blocks
-from identiflow.engine.context import Context
+from identiflow.analyses.profile.result import Profiles
 from identiflow.report.blocks import Block, Caution, Cell, Picture, Section, Table
 from identiflow.report.figures import panels
+from identiflow.report.interval import WEAK
+from identiflow.report.views import CurveView
 from identiflow.report.wording import (
-    WEAK,
-    Summary,
-    axis_label,
     estimate_of,
-    grade,
     held,
     limits,
-    of_interest,
-    sound,
-    titled,
-    unit_of,
 )
 
 
-def sections(context: Context, summary: Summary, curve: int) -> list[Section]:
-    stored, entries = context.read("profile"), summary["profile"]
-    names = sorted(entries, key=lambda name: not of_interest(summary, name))
+def sections(view: CurveView) -> list[Section]:
+    stored, entries = view.read("profile"), view[Profiles].by_name
+    names = sorted(entries, key=lambda name: not view.of_interest(name))
     figure, axes = panels(len(names))
     for panel, name in zip(axes, names, strict=True):
-        at, label = (curve, list(entries).index(name)), axis_label(summary, name)
-        profile_panel(panel, stored, at, entries[name], label, sound(summary))
-    blocks: list[Block] = [_table(summary, names), Picture("profiles", figure, HOW_TO_READ)]
-    if not sound(summary):
+        profile_panel(
+            panel, stored.sel(quantity=name), entries[name], view.axis_label(name), view.sound
+        )
+    blocks: list[Block] = [_table(view, names), Picture("profiles", figure, HOW_TO_READ)]
+    if not view.sound:
         blocks.insert(0, Caution("These intervals assume that the model fits, and it does not."))
-    paths = path_blocks(context.problem(curve), stored, summary, curve)
+    paths = path_blocks(view.problem, stored, view)
     return [Section("Profiles", blocks)] + [Section("Parameter paths", paths)] * bool(paths)
 
 
-def _table(summary: Summary, names: list[str]) -> Table:
+def _table(view: CurveView, names: list[str]) -> Table:
     header = ["Quantity", "Estimate", "95% interval", "Verdict"]
     caption = (
         f"“Weakly” means a range of more than {WEAK:g}-fold. An estimate in brackets is one of "
         "many values that fit about as well. A missing limit was sought as far as the bounds."
     )
-    if remarks := any(held(entry) for entry in summary["profile"].values()):
+    if remarks := any(held(entry) for entry in view[Profiles].by_name.values()):
         header.append("Remark")
         caption += (
             " A side that rests on another parameter's bound moves if that bound moves. It counts "
@@ -48,9 +43,9 @@ def _table(summary: Summary, names: list[str]) -> Table:
         )
     rows: list[list[str | Cell]] = []
     for name in names:
-        entry = summary["profile"][name]
-        value = estimate_of(entry) if grade(entry) == "determined" else f"({estimate_of(entry)})"
-        span, verdict = limits(entry, unit_of(summary, name)), verdict_cell(entry, sound(summary))
-        rows.append([titled(summary, name), value, span, verdict])
+        entry = view[Profiles].by_name[name]
+        value = estimate_of(entry) if entry.grade == "determined" else f"({estimate_of(entry)})"
+        span, verdict = limits(entry, view.unit(name)), verdict_cell(entry, view.sound)
+        rows.append([view.titled(name), value, span, verdict])
         rows[-1] += [" ".join(held(entry))] * remarks
     return Table(header, rows, caption)

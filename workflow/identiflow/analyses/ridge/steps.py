@@ -6,21 +6,28 @@ from typing import Any
 import numpy as np
 
 from identiflow.analyses.estimate import estimate
-from identiflow.analyses.intervals.steps import Profiling, Subject, Table
-from identiflow.analyses.intervals.variables import interval
+from identiflow.analyses.intervals.steps import ProfileRequest, ProfileSlots, Profiling
 from identiflow.analyses.ridge.settings import RidgeSettings
 from identiflow.arrays import Array
 from identiflow.engine.context import Context, remembered
-from identiflow.engine.step import Layout, Record, Step, Task, Variable, curve_layout, per_parameter
+from identiflow.engine.step import (
+    Layout,
+    Record,
+    Step,
+    Task,
+    Variable,
+    curve_layout,
+    per_parameter,
+    record_of,
+)
 from identiflow.errors import InputError, suggestion
+from identiflow.methods.fit import overtake
 from identiflow.methods.profile.axis import THRESHOLD, Axis
 from identiflow.methods.ridge.plane import Plane, loosest_pair
 from identiflow.methods.ridge.transversal import Hyperbola, Polyline, base_point, restrict
 from identiflow.methods.ridge.valley import Valley, trace
 from identiflow.problem.reparametrise import Reparametrised
-from identiflow.problem.study import FrapStudy
 
-RATES = ("beta1", "beta2")
 OTHERS = ("held", "refitted")
 ARROWS = 9
 """Along each side of the slope field."""
@@ -67,8 +74,8 @@ def position_name(context: Context) -> str:
 def _named_pair(context: Context) -> tuple[str, ...]:
     """The pair, where it does not depend on the results."""
     settings, free = context.settings(RidgeSettings), {p.name: p for p in context.problem(0).free}
-    rates = isinstance(context.study, FrapStudy) and set(RATES) <= set(free)
-    pair = settings.parameters or (RATES if rates else tuple(free) if len(free) == 2 else ())
+    usual = context.study.trade_off if set(context.study.trade_off) <= set(free) else ()
+    pair = settings.parameters or usual or (tuple(free) if len(free) == 2 else ())
     for name in pair:
         if name not in free:
             hint = suggestion(name, list(free))
@@ -108,38 +115,43 @@ def _natural(plane: Plane, points: Array) -> Array:
 @remembered
 def _crossing(context: Context, curve: int) -> tuple[Plane | None, Reparametrised | None, Array]:
     """The plane, the problem on Γ and Q* in that problem's coordinates, as far as they exist."""
-    stored, problem = context.read("ridge", "ridge_base"), estimate(context, curve).problem
-    if not stored["pair"][curve].all():
+    stored, problem = context.row(curve, "ridge", "ridge_base"), estimate(context, curve).problem
+    if not all(stored["pair"].values):
         return None, None, np.empty(0)
-    plane = Plane(problem, np.array([problem.names.index(name) for name in stored["pair"][curve]]))
-    if np.isnan(stored["s"][curve]):
+    plane = Plane(problem, np.array([problem.names.index(name) for name in stored["pair"].values]))
+    if np.isnan(stored["s"].values):
         return plane, None, np.empty(0)
-    nodes = np.isfinite(stored["transversal_s"][curve])
-    s, values = stored["transversal_s"][curve, nodes], stored["transversal"][curve, nodes]
-    points = problem.coordinates(plane.through(stored["base"][curve], values))[:, plane.pair]
+    nodes = np.isfinite(stored["transversal_s"].values)
+    s, values = stored["transversal_s"].values[nodes], stored["transversal"].values[nodes]
+    points = problem.coordinates(plane.through(stored["base"].values, values))[:, plane.pair]
     paper = context.settings(RidgeSettings).transversal == "paper"
     on_curve = restrict(
         plane, Hyperbola(s) if paper else Polyline(s, points), position_name(context)
     )
-    others = np.delete(problem.coordinates(stored["base"][curve]), plane.pair)
-    return plane, on_curve, np.append(others, stored["s"][curve])
+    others = np.delete(problem.coordinates(stored["base"].values), plane.pair)
+    return plane, on_curve, np.append(others, stored["s"].item())
 
 
-def _table(context: Context) -> Table:
+def _profile_slots(context: Context) -> ProfileSlots:
     """Where the results choose the pair, the table has slots to spare."""
     units = {p.name: p.unit for p in context.problem(0).free} | {position_name(context): ""}
     names = [name for name in reversed(units) if name not in _named_pair(context)]
     names[1:] = names[:0:-1]
     points = context.settings(RidgeSettings).points
-    return Table(context.curves, names, units, points, [units[name] for name in names])
+    return ProfileSlots(context.curves, names, units, points, [units[name] for name in names])
 
 
-def _subject(context: Context, curve: int, quantity: int) -> Subject | None:
-    (_, on_curve, base), name = _crossing(context, curve), _table(context).quantities[quantity]
-    return Subject(Axis(on_curve, name), base) if on_curve and name in on_curve.names else None
+def _request(context: Context, curve: int, quantity: int) -> ProfileRequest | None:
+    (_, on_curve, base), name = (
+        _crossing(context, curve),
+        _profile_slots(context).quantities[quantity],
+    )
+    return (
+        ProfileRequest(Axis(on_curve, name), base) if on_curve and name in on_curve.names else None
+    )
 
 
-PROFILES = Profiling("ridge", "ridge", _table, _subject).steps[:3]
+PROFILES = Profiling("ridge", "ridge", _profile_slots, _request).steps[:3]
 
 
 def _layout(context: Context) -> Layout:
@@ -151,18 +163,23 @@ def _layout(context: Context) -> Layout:
 
 
 def _trace(context: Context, task: Task) -> Record:
-    crossing, limits = context.read("ridge", "ridge_base"), context.read("ridge", "ridge_limits")
-    record = {name: crossing[name][task.curve] for name in CROSSING}
-    record |= {name: limits[name][task.curve] for name in PROFILES[-1].layout(context).variables}
+    crossing, limits = (
+        context.row(task.curve, "ridge", "ridge_base"),
+        context.row(task.curve, "ridge", "ridge_limits"),
+    )
+    record = record_of(crossing, CROSSING)
+    record |= record_of(limits, PROFILES[-1].layout(context).variables)
     plane, on_curve, base = _crossing(context, task.curve)
     if not plane:
         return record | {"outcome": "single"}
     problem, best = plane.problem, estimate(context, task.curve).x
     floor, origin, rise = float(problem.objective(best)), best, np.inf
     if on_curve:
-        if np.fmin.reduce(record["optimum"]) < on_curve.objective(base) - 1e-3:  # a profile beat it
-            found = record["optimum_path"][np.nanargmin(record["optimum"])]
-            base = on_curve.coordinates(np.delete(found, plane.pair))
+        profiled = np.isfinite(record["optimum"])
+        optima = on_curve.coordinates(
+            np.delete(record["optimum_path"][profiled], plane.pair, axis=1)
+        )
+        base = overtake(on_curve, base, [*zip(optima, record["optimum"][profiled], strict=True)])
         origin = on_curve.lift(base)
         floor = min(floor, value := float(problem.objective(origin)))
         rise = value - floor
@@ -215,42 +232,6 @@ def _map(
         "slope_axes": _natural(plane, arrows).T,
         "slopes": plane.slopes(x, arrows.T) * plane.widths,
     }
-
-
-def summarise(context: Context, curve: int) -> dict[str, Any]:
-    """`curve` is empty unless there is a valley, and `s` and `base` if Γ missed it."""
-    stored, names = context.read("ridge"), context.problem(curve).names
-    status, pair = stored["outcome"][curve], [name for name in stored["pair"][curve] if name]
-    entry: dict[str, Any] = {"status": status, "parameters": pair, "s": None, "base": {}}
-    entry |= {"transversal": context.plan_of("ridge").settings["transversal"]}
-    entry |= {"base_rise": stored["base_rise"][curve], "curve": {name: [] for name in pair}}
-    if status in ("single", "missed"):
-        return {"ridge": entry}
-    entry |= {
-        "s": stored["s"][curve],
-        "base": dict(zip(names, stored["base"][curve], strict=False)),
-    }
-    entry["profile"] = {
-        name: interval(stored, curve, i)
-        for i, name in enumerate(stored["quantity"])
-        if name not in pair
-    }
-    if status == "valley":
-        floors = stored["valley"][curve][..., [names.index(name) for name in pair]]
-        drawn = OTHERS.index(stored["others"][curve])
-        traced = np.isfinite(stored["valley_rise"][curve, drawn])
-        entry["others"] = OTHERS[drawn]
-        entry["curve"] = dict(zip(pair, floors[drawn, traced].T, strict=True))
-        entry["delta_nll"] = stored["valley_rise"][curve, drawn, traced]
-        # With the others held, the stretch would be falsely short.
-        entry["refitted"] = stored["shape"][curve, 1]
-        floor = 1 if entry["refitted"] == "valley" else drawn
-        points = floors[floor, stored["distant"][curve, floor]]
-        ends = zip(points, stored["stretch_end"][curve, floor], strict=True)
-        entry["stretch"] = [
-            {"at": dict(zip(pair, point, strict=True)), "ended_by": end} for point, end in ends
-        ]
-    return {"ridge": entry}
 
 
 STEPS = (

@@ -1,0 +1,10 @@
+"""Subset profiling (Eisenberg and Hayashi 2014)."""
+
+from identiflow.catalogue import Analysis
+
+ANALYSIS = Analysis(
+    __name__,
+    reads=("fisher",),
+    needs=("fisher",),
+    section=lambda study: study.section("combinations"),
+)

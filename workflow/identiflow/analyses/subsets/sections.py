@@ -7,10 +7,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from identiflow.engine.context import Context
+from identiflow.analyses.combinations.result import Combination, Combinations
+from identiflow.analyses.subsets.result import NamedComponent, Relation, Subsets
 from identiflow.report.blocks import Block, Caution, Folded, Picture, Section, Table
 from identiflow.report.figures import BLUE, GREY, INK, ORANGE, PALE, WIDTH, panels, shortened
-from identiflow.report.wording import Summary, axis_label, counted, listed
+from identiflow.report.views import CurveView
+from identiflow.report.wording import (
+    counted,
+    listed,
+)
 
 MOST_ROWS = 60
 MOST_SUBSETS = 12
@@ -39,49 +44,49 @@ REQUESTED = (
 )
 
 
-def sections(context: Context, summary: Summary, curve: int) -> list[Section]:
-    found = summary["subset_profiling"]
-    if found["generic_rank"] is None:
+def sections(view: CurveView) -> list[Section]:
+    found = view[Subsets]
+    if found.generic_rank is None:
         return []
     blocks: list[Block] = []
-    if components := found["components"]:
-        blocks += [Picture("subsets_graph", _graph(summary), GRAPH), _to_measure(components)]
-        rows = [[c["kind"], ", ".join(s)] for c in components for s in c["subsets"]]
+    if components := found.components:
+        blocks += [Picture("subsets_graph", _graph(view), GRAPH), _to_measure(components)]
+        rows = [[c.kind, ", ".join(s)] for c in components for s in c.subsets]
         blocks.append(Folded("The subsets", [Table(["Kind", "Parameters"], rows)]))
     else:
-        which = "that the data respond to " * bool(found["insensitive"])
+        which = "that the data respond to " * bool(found.insensitive)
         blocks.append(
             f"Near the estimate, no parameters {which}make up for each other, so there are no "
             "combinations."
         )
-    if found["insensitive"]:
+    if found.insensitive:
         blocks.append(
-            f"Insensitive, even with all others held: {listed(found['insensitive'], 30)}. "
+            f"Insensitive, even with all others held: {listed(found.insensitive, 30)}. "
             "Only another kind of measurement can determine these."
         )
     blocks += _cut_short(found)
     for requested, name, caption in ((False, "pairs", CURVES), (True, "requested", REQUESTED)):
-        own = [r for r in found["relations"] if r["requested"] == requested]
+        own = [r for r in found.relations if r.requested == requested]
         # Subsets that overlap repeat some of each other's curves.
-        relations = list({(r["x"], r["y"], r["formula"] or r["profile"]): r for r in own}.values())
+        relations = list({(r.x, r.y, r.formula or r.profile): r for r in own}.values())
         if relations:
-            figure = _curves(context, summary, curve, relations[:MOST_PANELS])
+            figure = _curves(view, relations[:MOST_PANELS])
             more = f" The first {MOST_PANELS} are drawn." * (len(relations) > MOST_PANELS)
             blocks.append(Picture(f"subsets_{name}", figure, caption + more))
-    if relations := found["relations"]:
-        rows = [[", ".join(r["subset"]), r["kind"], _equation(r)] for r in relations]
+    if relations := found.relations:
+        rows = [[", ".join(r.subset), r.kind, _equation(r)] for r in relations]
         blocks.append(Folded("The relations", [Table(["Subset", "Kind", "Relation"], rows)]))
     return [Section("Parameters that make up for each other", [Caution(LOCAL), *blocks])]
 
 
-def _cut_short(found: Summary) -> list[str]:
+def _cut_short(found: Subsets) -> list[str]:
     notes = [
-        f"The search among {listed(c['parameters'])} stopped early, after {len(c['subsets'])} "
+        f"The search among {listed(c.parameters)} stopped early, after {len(c.subsets)} "
         "subsets (`combinations.max_subsets`). The component and its rank are complete."
-        for c in found["components"]
-        if not c["all_subsets"]
+        for c in found.components
+        if not c.all_subsets
     ]
-    if left := found["unprofiled"]:
+    if left := found.unprofiled:
         notes.append(
             f"No slot was left to profile {counted(left, 'more subset')}; raise "
             "`combinations.profiles` to see the curves."
@@ -89,14 +94,14 @@ def _cut_short(found: Summary) -> list[str]:
     return notes
 
 
-def _to_measure(components: Sequence[Summary]) -> Table:
+def _to_measure(components: Sequence[NamedComponent]) -> Table:
     rows = []
     for c in components:
-        sets = [f"{{{', '.join(names)}}}" for names in c["to_measure"][:MOST_SETS]]
-        more = len(c["to_measure"]) > MOST_SETS or not c["all_to_measure"]
+        sets = [f"{{{', '.join(names)}}}" for names in c.to_measure[:MOST_SETS]]
+        more = len(c.to_measure) > MOST_SETS or not c.all_to_measure
         choices = " or ".join(sets + ["others"] * more) or "none found"
-        size = len(c["parameters"]) - c["rank"]
-        rows.append([", ".join(c["parameters"]), c["kind"], str(c["rank"]), str(size), choices])
+        size = len(c.parameters) - c.rank
+        rows.append([", ".join(c.parameters), c.kind, str(c.rank), str(size), choices])
     return Table(
         ["Component", "Kind", "Rank", "To measure", "Any one of these sets"],
         rows,
@@ -105,22 +110,22 @@ def _to_measure(components: Sequence[Summary]) -> Table:
     )
 
 
-def _graph(summary: Summary) -> Figure:
+def _graph(view: CurveView) -> Figure:
     """Parameters down the middle, subsets to their left and combinations to their right."""
-    bands, top = [], 0.0
-    for component in summary["subset_profiling"]["components"]:
+    bands, top, formulas = [], 0.0, view.get(Combinations)
+    for component in view[Subsets].components:
         if top < MOST_ROWS:
-            members = set(component["parameters"])
+            members = set(component.parameters)
             own = [
                 entry
-                for entry in summary.get("combinations", [])
-                if members & set(entry["parameters"])
+                for entry in (formulas.found if formulas else [])
+                if members & set(entry.parameters)
                 and (
-                    entry["kind"] == component["kind"]
-                    or (entry["kind"] == "structural" and members >= set(entry["parameters"]))
+                    entry.kind == component.kind
+                    or (entry.kind == "structural" and members >= set(entry.parameters))
                 )
             ]
-            names = _chained(own, component["parameters"])[:MOST_ROWS]
+            names = _chained(own, component.parameters)[:MOST_ROWS]
             bands.append((component, own, {name: top + i for i, name in enumerate(names)}))
             top += len(names) + 0.8
     figure = Figure((WIDTH, 0.3 * (top + 0.4)))
@@ -136,9 +141,9 @@ def _graph(summary: Summary) -> Figure:
     return figure
 
 
-def _chained(combinations: Sequence[Summary], members: Sequence[str]) -> list[str]:
+def _chained(combinations: Sequence[Combination], members: Sequence[str]) -> list[str]:
     """The parameters, ordered so that those of one combination are mostly neighbours."""
-    waiting, names = [entry["parameters"] for entry in combinations], list[str]()
+    waiting, names = [entry.parameters for entry in combinations], list[str]()
 
     def shared(name: str) -> int:
         return sum(name in others for others in waiting)
@@ -152,48 +157,51 @@ def _chained(combinations: Sequence[Summary], members: Sequence[str]) -> list[st
 
 
 def _band(
-    axes: Axes, component: Summary, combinations: Sequence[Summary], rows: dict[str, float]
+    axes: Axes,
+    component: NamedComponent,
+    combinations: Sequence[Combination],
+    rows: dict[str, float],
 ) -> None:
-    colour, first, last = COLOURS[component["kind"]], min(rows.values()), max(rows.values())
+    colour, first, last = COLOURS[component.kind], min(rows.values()), max(rows.values())
     axes.axhline(first - 0.65, color=PALE, linewidth=0.8)
-    label = f"{component['kind']}\nrank {component['rank']} of {len(component['parameters'])}"
+    label = f"{component.kind}\nrank {component.rank} of {len(component.parameters)}"
     axes.text(0.1, (first + last) / 2, label, va="center")
-    for column, subset in enumerate(component["subsets"][:MOST_SUBSETS]):
+    for column, subset in enumerate(component.subsets[:MOST_SUBSETS]):
         heights = [rows[name] for name in subset if name in rows]
         xs = [1.4 + 0.2 * column] * len(heights)
         axes.plot(xs, heights, color=colour, alpha=0.22, linewidth=11, solid_capstyle="round")
         axes.plot(xs, heights, "o", color=colour, markersize=5)
-    drawn = [(e, [rows[n] for n in e["parameters"] if n in rows]) for e in combinations]
+    drawn = [(e, [rows[n] for n in e.parameters if n in rows]) for e in combinations]
     drawn = sorted((pair for pair in drawn if pair[1]), key=lambda pair: np.mean(pair[1]))
     places = np.linspace(first - 0.5, last + 0.5, 2 * len(drawn) + 1)[1::2]
     for (entry, heights), y in zip(drawn, places, strict=True):
         for height in heights:
             axes.plot([4.5, 5.2, 6.4], [height, height, y], color=colour, linewidth=1)
         box = {"boxstyle": "round,pad=0.35", "facecolor": "white", "edgecolor": colour}
-        axes.text(6.4, y, shortened(entry["expression"], 48), va="center", bbox=box)
+        axes.text(6.4, y, shortened(entry.expression, 48), va="center", bbox=box)
     for name, y in rows.items():
         axes.plot([1.3, 4.5], [y, y], color=PALE, linewidth=0.6, linestyle=":", zorder=0)
         box = {"boxstyle": "round,pad=0.3", "facecolor": "#f1f3f5", "edgecolor": GREY}
         axes.text(4.5, y, shortened(name, 18), ha="center", va="center", bbox=box)
 
 
-def _equation(relation: Summary) -> str:
-    if relation["formula"]:
-        return f"{relation['y']} = {relation['formula']}"
-    return f"{relation['y']} and {relation['x']}: no formula"
+def _equation(relation: Relation) -> str:
+    if relation.formula:
+        return f"{relation.y} = {relation.formula}"
+    return f"{relation.y} and {relation.x}: no formula"
 
 
-def _curves(context: Context, summary: Summary, curve: int, relations: Sequence[Summary]) -> Figure:
-    stored, names = context.read("subsets"), context.problem(curve).names
+def _curves(view: CurveView, relations: Sequence[Relation]) -> Figure:
+    stored, names = view.read("subsets"), view.problem.names
     figure, grid = panels(len(relations))
     for axes, relation in zip(grid, relations, strict=True):
-        columns = [names.index(relation[side]) for side in "xy"]
-        points = stored["path"][curve, relation["profile"]][:, columns]
+        columns = [names.index(relation.x), names.index(relation.y)]
+        points = stored["path"].values[relation.profile][:, columns]
         points = points[np.isfinite(points).all(axis=1)]
-        style = "o" if relation["requested"] else ".-"
-        axes.plot(*points.T, style, color=COLOURS[relation["kind"]])
-        axes.plot(*stored["estimate"][curve, columns], "x", color=INK, markersize=7)
-        labels = (shortened(axis_label(summary, relation[side]), 24) for side in "xy")
+        style = "o" if relation.requested else ".-"
+        axes.plot(*points.T, style, color=COLOURS[relation.kind])
+        axes.plot(*stored["estimate"].values[columns], "x", color=INK, markersize=7)
+        labels = (shortened(view.axis_label(names[column]), 24) for column in columns)
         axes.set(**dict(zip(("xlabel", "ylabel"), labels, strict=True)))
         title = textwrap.fill(_equation(relation), 32, max_lines=2, placeholder=" …")
         axes.set_title(title, fontsize=7.5, x=-0.1)

@@ -2,16 +2,24 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from identiflow.analyses.combinations.settings import CombinationsSettings
 from identiflow.analyses.estimate import estimate
-from identiflow.analyses.intervals.steps import Profiling, Subject, Table
-from identiflow.arrays import Array, Mask
-from identiflow.engine.context import Context, Stored, remembered
-from identiflow.engine.step import Record, Step, Task, Variable, curve_layout, per_parameter
+from identiflow.analyses.intervals.steps import ProfileRequest, ProfileSlots, Profiling
+from identiflow.arrays import Array, Mask, stacked
+from identiflow.engine.context import Context, remembered
+from identiflow.engine.step import (
+    Record,
+    Step,
+    Task,
+    Variable,
+    curve_layout,
+    per_parameter,
+    record_of,
+)
 from identiflow.errors import InputError, suggestion
 from identiflow.methods.profile.axis import Point
 from identiflow.methods.subsets.columns import Subset
@@ -19,6 +27,9 @@ from identiflow.methods.subsets.curves import SubsetProfile, covering, leader
 from identiflow.methods.subsets.pairs import pairs
 from identiflow.methods.subsets.probe import Probe
 from identiflow.methods.subsets.structure import Component, Kind, structure
+
+if TYPE_CHECKING:
+    from xarray import Dataset
 
 
 def _members(description: str, dim: str) -> Variable:
@@ -46,7 +57,7 @@ _SEARCH = COMPONENTS | {
     "requested": Variable("whether it comes from `also_profile`", ("profile",), bool),
     "unprofiled": Variable("subsets with new pairs for which no slot was left", kind=int),
 }
-_CURVES = _SEARCH | {
+_curveS = _SEARCH | {
     "estimate": per_parameter("the point that was analysed"),
     "path": per_parameter("the flat region of a profile", "profile", "point"),
     "pair_profile": Variable("the profile that a pair comes from", ("pair",), int),
@@ -72,8 +83,8 @@ def _places(mask: Mask) -> Subset:
     return tuple(np.flatnonzero(mask).tolist())
 
 
-def components(stored: Stored, curve: int) -> list[Component]:
-    rows = zip(*(stored[name][curve] for name in COMPONENTS), strict=True)
+def components(stored: "Dataset") -> list[Component]:
+    rows = zip(*(stored[name].values for name in COMPONENTS), strict=True)
     return [Component(kind, _places(members), int(rank)) for kind, members, rank in rows if kind]
 
 
@@ -146,12 +157,12 @@ def _search(context: Context, task: Task) -> Record | None:
 
 @remembered
 def _slots(context: Context, curve: int) -> list[_Slot]:
-    stored, names = context.read("subsets", "subset_search"), context.problem(curve).names
+    stored, names = context.row(curve, "subsets", "subset_search"), context.problem(curve).names
     variables = ("profile_members", "profiled", "profile_kind", "requested")
     return [
         _Slot(_places(members), names.index(profiled), kind, bool(requested))
         for members, profiled, kind, requested in zip(
-            *(stored[name][curve] for name in variables), strict=True
+            *(stored[name].values for name in variables), strict=True
         )
         if kind
     ]
@@ -163,36 +174,42 @@ def _profile(context: Context, curve: int, index: int) -> SubsetProfile:
     return SubsetProfile.of(best.problem, best.x, slot.members, slot.profiled, slot.kind)
 
 
-def _table(context: Context) -> Table:
+def _profile_slots(context: Context) -> ProfileSlots:
     slots = range(_own_slots(context) + len(_requested(context)))
     parameters = {p.name: p.unit for p in context.problem(0).free}
-    return Table(context.curves, slots, parameters, context.settings(CombinationsSettings).points)
+    return ProfileSlots(
+        context.curves, slots, parameters, context.settings(CombinationsSettings).points
+    )
 
 
-def _subject(context: Context, curve: int, index: int) -> Subject | None:
+def _request(context: Context, curve: int, index: int) -> ProfileRequest | None:
     if index >= len(_slots(context, curve)):
         return None
     profile = _profile(context, curve, index)
-    return Subject(profile.axis, profile.origin, ceiling=profile.ceiling)
+    return ProfileRequest(profile.axis, profile.origin, ceiling=profile.ceiling)
 
 
-def _flat(context: Context, task: Task, index: int, step: str) -> Array:
+def _flat(context: Context, task: Task, index: int, profiles: "Dataset") -> Array:
     """The members' values at the flat points of one profile, from its scout or its grid."""
     slot, profile = _slots(context, task.curve)[index], _profile(context, task.curve, index)
-    stored, at = context.read("subsets", step), (task.curve, index)
-    fits = profile.axis.problem.coordinates(stored["path"][at][:, slot.members])
-    rows = zip(stored["position"][at], fits, stored["objective"][at], strict=True)
+    stored = profiles.isel(quantity=index)
+    fits = profile.axis.problem.coordinates(stored["path"].values[:, slot.members])
+    rows = zip(stored["position"].values, fits, stored["objective"].values, strict=True)
     points = [Point(*row) for row in rows if math.isfinite(row[2])]
     return profile.flat(profile.scattered(points, task.rng) if slot.requested else points)
 
 
 def _curves(context: Context, task: Task) -> Record:
-    stored, best = context.read("subsets", "subset_search"), estimate(context, task.curve)
+    stored, best = (
+        context.row(task.curve, "subsets", "subset_search"),
+        estimate(context, task.curve),
+    )
     names, centre = best.problem.names, best.problem.natural(best.x)
-    undetermined = stored["component_members"][task.curve].any(axis=0)
+    undetermined = stored["component_members"].any("component").values
+    gathered = [context.row(task.curve, "subsets", s) for s in ("subset_points", "subset_scouts")]
     paths, rows = [], []
     for index, slot in enumerate(_slots(context, task.curve)):
-        grid, trail = (_flat(context, task, index, s) for s in ("subset_points", "subset_scouts"))
+        grid, trail = (_flat(context, task, index, dataset) for dataset in gathered)
         paths.append(np.tile(centre, (len(grid) + len(trail), 1)))
         paths[-1][:, slot.members] = np.vstack([grid, trail])
         paths[-1] = paths[-1][np.argsort(paths[-1][:, slot.profiled])]
@@ -205,7 +222,7 @@ def _curves(context: Context, task: Task) -> Record:
             x, y = names[members[pair.x]], names[members[pair.y]]
             rows.append((index, x, y, pair.relation.text(x) if pair.relation else ""))
     return {
-        **{name: stored[name][task.curve] for name in _SEARCH},
+        **record_of(stored, _SEARCH),
         **dict(
             zip(
                 ("pair_profile", "pair_x", "pair_y", "relation"),
@@ -218,68 +235,8 @@ def _curves(context: Context, task: Task) -> Record:
     }
 
 
-def stacked(blocks: list[Array], width: int) -> Array:
-    """Matrices of this width along a new first axis, the shorter ones padded with NaN."""
-    padded = np.full((len(blocks), max(map(len, blocks), default=0), width), np.nan)
-    for target, block in zip(padded, blocks, strict=True):
-        target[: len(block)] = block
-    return padded
-
-
-def summarise(context: Context, curve: int) -> dict[str, Any]:
-    stored, names = context.read("subsets"), np.array(context.problem(curve).names)
-
-    def sets(variable: str, owner: str, component: int) -> list[list[str]]:
-        return [
-            names[m].tolist() for m in stored[variable][curve][stored[owner][curve] == component]
-        ]
-
-    found = [
-        {
-            "kind": component.kind,
-            "parameters": names[list(component.members)],
-            "rank": component.rank,
-            "subsets": sets("subset_members", "subset_component", i),
-            "all_subsets": stored["all_subsets"][curve, i],
-            "to_measure": sets("to_measure", "to_measure_component", i),
-            "all_to_measure": stored["all_to_measure"][curve, i],
-        }
-        for i, component in enumerate(components(stored, curve))
-    ]
-    variables = ("pair_profile", "pair_x", "pair_y", "relation")
-    relations = [
-        {
-            "profile": i,
-            "subset": names[stored["profile_members"][curve, i]],
-            "kind": stored["profile_kind"][curve, i],
-            "requested": stored["requested"][curve, i],
-            "x": x,
-            "y": y,
-            "formula": formula or None,
-        }
-        for i, x, y, formula in zip(*(stored[name][curve] for name in variables), strict=True)
-        if i >= 0
-    ]
-    listed: dict[str, list[Any]] = {"structural": [], "practical": []}
-    for entry in found:
-        listed[entry["kind"]] += entry["subsets"]
-    rank = stored["generic_rank"][curve]
-    return {
-        "subsets": listed["structural"],
-        "practical_subsets": [s for s in listed["practical"] if s not in listed["structural"]],
-        "subset_profiling": {
-            "generic_rank": rank if rank >= 0 else None,
-            "inert": names[stored["inert"][curve]],
-            "insensitive": names[stored["insensitive"][curve]],
-            "components": found,
-            "relations": relations,
-            "unprofiled": max(stored["unprofiled"][curve], 0),
-        },
-    }
-
-
 STEPS = (
     Step("subset_search", lambda context: curve_layout(context, _SEARCH), _search),
-    *Profiling("subsets", "subset", _table, _subject).steps[:2],
-    Step("subset_curves", lambda context: curve_layout(context, _CURVES), _curves),
+    *Profiling("subsets", "subset", _profile_slots, _request).steps[:2],
+    Step("subset_curves", lambda context: curve_layout(context, _curveS), _curves),
 )

@@ -91,9 +91,9 @@ def _block(context: Context, task: Task) -> Record:
 
 def candidates(context: Context, curve: int) -> tuple[Array, Array]:
     """The best points of every block, as coordinates, with their negative log-likelihoods."""
-    stored, problem = context.read("sweep"), context.problem(curve)
-    values = stored["best_values"][curve].reshape(-1, len(problem.free))
-    return problem.coordinates(values), stored["best_nll"][curve].ravel()
+    stored, problem = context.row(curve, "sweep"), context.problem(curve)
+    values = stored["best_values"].values.reshape(-1, len(problem.free))
+    return problem.coordinates(values), stored["best_nll"].values.ravel()
 
 
 STEPS = (Step("sweep_blocks", _layout, _block),)

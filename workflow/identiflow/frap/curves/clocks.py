@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from identiflow.arrays import Array, Indices
-from identiflow.config.data import DataSettings
 from identiflow.errors import InputError
+from identiflow.frap.curves.settings import FrapData
 from identiflow.tables.numerals import is_gap
 from identiflow.tables.table import Table, read_table
 from identiflow.tables.vocabulary import SECONDS, kind, time_unit, words
@@ -23,7 +23,7 @@ class Clock:
     warnings: tuple[str, ...] = ()
 
 
-def time_columns(table: Table, settings: DataSettings) -> list[int]:
+def time_columns(table: Table, settings: FrapData) -> list[int]:
     """Usually one or none; several where each cell has its own."""
     if settings.time is not None:
         return [] if settings.time_file else [table.position(settings.time)]
@@ -53,7 +53,7 @@ def frame_columns(table: Table) -> list[int]:
     return columns
 
 
-def column_clock(table: Table, column: int, settings: DataSettings) -> Clock:
+def column_clock(table: Table, column: int, settings: FrapData) -> Clock:
     name = table.name(column)
     if _has_clock_times(table, column):
         return Clock(
@@ -82,9 +82,7 @@ def column_clock(table: Table, column: int, settings: DataSettings) -> Clock:
     return Clock(times, f"Times are in '{name}', taken as seconds.", warnings)
 
 
-def outside_clock(
-    table: Table, rows: Indices, time_file: Path | None, settings: DataSettings
-) -> Clock:
+def outside_clock(table: Table, rows: Indices, time_file: Path | None, settings: FrapData) -> Clock:
     """The times of one curve's rows, from a frame interval or a second file."""
     if settings.frame_interval is not None:
         interval = settings.frame_interval * SECONDS[settings.time_unit or "s"]
@@ -145,7 +143,7 @@ def _has_clock_times(table: Table, column: int) -> bool:
     return any(_CLOCK_TIME.fullmatch(cell) for cell in table.columns[column - 1][:3])
 
 
-def _clock_times(table: Table, column: int, settings: DataSettings) -> Array:
+def _clock_times(table: Table, column: int, settings: FrapData) -> Array:
     seconds = np.full(len(table), np.nan)
     for row, cell in enumerate(table.texts(column)):
         match = _CLOCK_TIME.fullmatch(cell)

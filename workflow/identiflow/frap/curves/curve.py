@@ -1,4 +1,4 @@
-"""One recovery curve as it will be fitted, and the record of one that will not be."""
+"""One recovery curve as it will be fitted."""
 
 from dataclasses import dataclass, field
 
@@ -31,13 +31,3 @@ class Curve:
     """Sentences on how the file was understood."""
     warnings: tuple[str, ...] = ()
     """Sentences on what casts doubt on a fit."""
-
-
-@dataclass(frozen=True)
-class SetAside:
-    """A cell that cannot be fitted, and why."""
-
-    name: str
-    reason: str
-    group: str | None = None
-    day: str | None = None

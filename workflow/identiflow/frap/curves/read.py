@@ -8,16 +8,18 @@ from functools import lru_cache
 from pathlib import Path
 
 from identiflow.config.base import suggestion
-from identiflow.config.data import MAX_CURVES, DataSettings
+from identiflow.config.data import MAX_CURVES
 from identiflow.errors import InputError
 from identiflow.frap.curves.bleach import find_bleach
 from identiflow.frap.curves.clocks import frame_columns, listed_times
-from identiflow.frap.curves.curve import Curve, SetAside
+from identiflow.frap.curves.curve import Curve
 from identiflow.frap.curves.names import matcher, unique_names
 from identiflow.frap.curves.normalise import normalise
 from identiflow.frap.curves.quality import MIN_POINTS, check
 from identiflow.frap.curves.records import read_records
 from identiflow.frap.curves.roles import Regions, assign_roles
+from identiflow.frap.curves.settings import FrapData
+from identiflow.problem.study import SetAside
 from identiflow.tables.sources import Source, find_sources
 from identiflow.tables.table import Table, choose_table, read_tables
 
@@ -39,7 +41,7 @@ class _Cell:
     column: int | None = None
 
 
-def read_curves(settings: DataSettings) -> Curves:
+def read_curves(settings: FrapData) -> Curves:
     """Every usable curve, and every cell that is not with its reason; InputError if none is."""
     if isinstance(settings.signal, dict) or settings.condition is not None:
         raise InputError(
@@ -92,7 +94,7 @@ def _check_copy(name: str, path: Path, original: str, original_path: Path) -> li
     return [f"It has the same values as '{original}'; exclude it if it is a copy."]
 
 
-def _read_cells(settings: DataSettings) -> list[_Cell]:
+def _read_cells(settings: FrapData) -> list[_Cell]:
     @lru_cache(maxsize=64)  # A sample sheet may list one wide table hundreds of times.
     def read(path: Path, time_file: Path | None, holds_times: bool) -> list[_Cell]:
         source = Source(path, time_file=time_file, holds_times=holds_times)
@@ -113,7 +115,7 @@ def _read_cells(settings: DataSettings) -> list[_Cell]:
     return cells
 
 
-def _file_cells(source: Source, settings: DataSettings) -> Iterator[_Cell]:
+def _file_cells(source: Source, settings: FrapData) -> Iterator[_Cell]:
     tables = read_tables(source.path, settings.decimal)
     if source.holds_times and _holds_only_times(tables[0]):
         return
@@ -134,7 +136,7 @@ def _holds_only_times(table: Table) -> bool:
     return not any(map(table.is_numeric, others))
 
 
-def _table_cells(table: Table, source: Source, settings: DataSettings) -> Iterator[_Cell]:
+def _table_cells(table: Table, source: Source, settings: FrapData) -> Iterator[_Cell]:
     for record in read_records(table, source.time_file, settings):
         described = replace(source, group=record.group, day=record.day, radius=record.radius)
         try:

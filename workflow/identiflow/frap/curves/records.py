@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from identiflow.arrays import Array, Indices
-from identiflow.config.data import MAX_CURVES, MAX_POINTS, DataSettings
+from identiflow.config.data import MAX_CURVES, MAX_POINTS
 from identiflow.errors import InputError
 from identiflow.frap.curves.clocks import (
     Clock,
@@ -16,6 +16,7 @@ from identiflow.frap.curves.clocks import (
     outside_clock,
     time_columns,
 )
+from identiflow.frap.curves.settings import FrapData
 from identiflow.tables.table import Table
 from identiflow.tables.vocabulary import kind, names_curves, words
 
@@ -50,7 +51,7 @@ class Record:
     radius: float | None = None
 
 
-def read_records(table: Table, time_file: Path | None, settings: DataSettings) -> list[Record]:
+def read_records(table: Table, time_file: Path | None, settings: FrapData) -> list[Record]:
     times, frames = time_columns(table, settings), frame_columns(table)
     chosen = _chosen_columns(table, settings)
     times = [j for j in times if j not in chosen]
@@ -108,7 +109,7 @@ def _quoted(table: Table, columns: list[int]) -> str:
     return " and ".join(f"'{table.name(j)}'" for j in columns)
 
 
-def _chosen_columns(table: Table, settings: DataSettings) -> set[int]:
+def _chosen_columns(table: Table, settings: FrapData) -> set[int]:
     signals = settings.signal if isinstance(settings.signal, list) else [settings.signal]
     columns = [*signals, settings.reference, settings.background]
     return {
@@ -142,9 +143,7 @@ def _group_rows(table: Table, ids: list[int]) -> dict[str | None, Indices]:
     return {name: np.array(members) for name, members in rows.items()}
 
 
-def _id_columns(
-    table: Table, clock: list[int], chosen: set[int], settings: DataSettings
-) -> list[int]:
+def _id_columns(table: Table, clock: list[int], chosen: set[int], settings: FrapData) -> list[int]:
     """The fewest columns within whose values no time comes twice."""
     if settings.curve is not None:
         return [table.position(column) for column in settings.curve]
@@ -213,7 +212,7 @@ def _refuse_rows_as_cells(table: Table, measured: list[int], times: list[int]) -
 
 
 def _pair_clocks(
-    table: Table, times: list[int], measured: list[int], settings: DataSettings
+    table: Table, times: list[int], measured: list[int], settings: FrapData
 ) -> dict[int, Clock]:
     """Each measured column goes by the nearest time column on its left."""
     clocks = {j: column_clock(table, j, settings) for j in times}

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from identiflow.config.data import DataSettings
 from identiflow.errors import InputError
 from identiflow.frap.curves.behaviour import observe
 from identiflow.frap.curves.records import Trace
+from identiflow.frap.curves.settings import FrapData
 from identiflow.tables.table import Table
 from identiflow.tables.vocabulary import kind, mentions, words
 
@@ -27,7 +27,7 @@ class Regions:
     found: tuple[str, ...]
 
 
-def assign_roles(table: Table, traces: list[Trace], settings: DataSettings) -> list[Regions]:
+def assign_roles(table: Table, traces: list[Trace], settings: FrapData) -> list[Regions]:
     def given(column: object) -> list[Trace]:
         if not isinstance(column, str | int) or column in ("all", "none"):
             return []
@@ -149,7 +149,7 @@ def _are_anonymous(traces: list[Trace]) -> bool:
 
 
 def _infer(
-    signals: list[Trace], free: list[Trace], roles: dict[str, list[Trace]], settings: DataSettings
+    signals: list[Trace], free: list[Trace], roles: dict[str, list[Trace]], settings: FrapData
 ) -> tuple[list[Trace], dict[str, list[Trace]]]:
     """The signals, and any reference and background, among traces whose names settle nothing."""
     wanted = [role for role in _HELPERS if not roles[role] and getattr(settings, role) is None]

@@ -33,6 +33,9 @@ class RecoveryModel:
         self.times = np.array(times, dtype=float)
         self.parameters = (*_NAMES, "C0", *["fading"] * fading)
 
+    def sharpened(self) -> "RecoveryModel":
+        return self
+
     def simulate(self, values: Array) -> Array:
         half, mobile, ratio, lag, tail, sharp, depth, level, *fading = values.T[..., None]
         fast, slow = ratio * half / LN2, half / LN2 + lag

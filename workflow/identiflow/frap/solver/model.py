@@ -78,6 +78,9 @@ class FrapModel:
             limits |= {"alpha": (0.0, MAX_ESTIMATED_ALPHA), "edge": edge_limits(self.bleach)}
         return limits
 
+    def sharpened(self) -> "FrapModel":
+        return self
+
     def simulate(self, values: Array) -> Array:
         """Curves: (parameter,) gives (time,), and (set, parameter) gives (set, time)."""
         evaluate, tables = self._solver

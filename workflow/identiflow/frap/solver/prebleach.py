@@ -21,6 +21,9 @@ class WithPrebleach:
         self._level = self.parameters.index("C0")
         self._fading = self.parameters.index("fading") if "fading" in self.parameters else None
 
+    def sharpened(self) -> "WithPrebleach":
+        return self
+
     def simulate(self, values: Array) -> Array:
         before = values[..., self._level, None] * self._brighter(values)
         return np.concatenate([before, self.recovery.simulate(values)], axis=-1)

@@ -10,6 +10,7 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.methods.bounds import on_bound
+from identiflow.methods.fit import BETTER
 from identiflow.methods.optimise import minimise
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
 from identiflow.methods.profile.holding import holders, leaves_data_unchanged
@@ -27,8 +28,6 @@ Verdict = Literal["identifiable", "practically_unidentifiable", "flat", "failed"
 
 FLAT = 1e-4
 """A profile that rises less has not risen."""
-BETTER = 2e-3
-"""A refit that gains less has found nothing new."""
 CHECKS = 4
 """Unlike starts from which the fit at a limit is tried again."""
 MOST_ROUNDS = 8

@@ -113,7 +113,9 @@ def scout(
     if not math.isfinite(origin.position + origin.value):
         return []
     others = [p for x in alternatives if (p := witness(axis, x)).value < origin.value + ceiling]
-    walks: list[Walk] = checkpoint.load() or [Walk.begin(axis, origin, side) for side in (-1, 1)]
+    walks: list[Walk] = checkpoint.load(Walk, Point) or [
+        Walk.begin(axis, origin, side) for side in (-1, 1)
+    ]
     for state in walks:  # the list grows
         if state.done:
             continue

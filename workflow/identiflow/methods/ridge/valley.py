@@ -72,7 +72,7 @@ def trace(
     settled = _correct(plane, origin, lead, refitted)
     start = (settled.x, settled.value - floor)
     step = min(LONGEST / 4, 0.2 / math.sqrt(soft + 1e-9))
-    trails = checkpoint.load() or [
+    trails = checkpoint.load(_Trail) or [
         _Trail(side * heading, lead, step, step / 20, [start]) for side in (-1, 1)
     ]
     for trail in trails:

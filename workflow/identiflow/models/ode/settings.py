@@ -1,12 +1,19 @@
 """A model of `type: ode`, and the `conditions` of its study."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
 from identiflow.config.base import Number, Settings
-from identiflow.config.data import Column
+from identiflow.config.data import Column, DataSettings
+from identiflow.config.study import StudySettings
+from identiflow.tables.sources import source_files
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from identiflow.problem.study import Study
 
 MAX_FORMULA = 100_000
 """Characters in one formula."""
@@ -97,3 +104,25 @@ class ConditionSettings(Settings):
 
     def files(self) -> list[Path]:
         return _table_files(self.inputs)
+
+
+class OdeStudySettings(StudySettings):
+    """A study of ODEs that are written in the config."""
+
+    kind: ClassVar[str] = "ode"
+
+    model: OdeSettings
+    """The model."""
+    data: DataSettings
+    """Measured files, or the times at which to simulate."""
+    conditions: dict[str, ConditionSettings] = Field(default_factory=dict)
+    """Experiments, such as doses, that share the parameters."""
+
+    def build(self, rng: "Generator") -> "Study":
+        from identiflow.models.ode.study import build
+
+        return build(self, rng)
+
+    def files(self) -> list[Path]:
+        sections = (self.model, *self.conditions.values())
+        return [*(path for one in sections for path in one.files()), *source_files(self.data)]

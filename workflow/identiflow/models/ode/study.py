@@ -6,10 +6,14 @@ from dataclasses import replace
 import casadi as ca
 import numpy as np
 
-from identiflow.config.study import StudySettings
 from identiflow.errors import InputError, suggestion
 from identiflow.models.ode.formula import parse
-from identiflow.models.ode.settings import ConditionSettings, InputTable, OdeSettings
+from identiflow.models.ode.settings import (
+    ConditionSettings,
+    InputTable,
+    OdeSettings,
+    OdeStudySettings,
+)
 from identiflow.models.ode.system import TIME, System, TabulatedInput, names_in, symbol
 from identiflow.problem.assemble import assemble
 from identiflow.problem.declare import declare
@@ -20,9 +24,8 @@ from identiflow.tables.table import read_table
 BUILT_IN = {"t": TIME, "time": TIME, "pi": ca.SX(np.pi), "π": ca.SX(np.pi)}
 
 
-def build(settings: StudySettings, rng: np.random.Generator) -> Study:
+def build(settings: OdeStudySettings, rng: np.random.Generator) -> Study:
     ode = settings.model
-    assert isinstance(ode, OdeSettings) and settings.data
     _refuse_clashes(ode, settings)
     parameters = [declare(name, given) for name, given in settings.parameters.items()]
     free = {p.name for p in parameters if not p.fixed}
@@ -55,7 +58,7 @@ def build(settings: StudySettings, rng: np.random.Generator) -> Study:
     return replace(study, notes=study.notes + notes)
 
 
-def _refuse_clashes(ode: OdeSettings, settings: StudySettings) -> None:
+def _refuse_clashes(ode: OdeSettings, settings: OdeStudySettings) -> None:
     kinds = {"t": "the time"}
     sections: dict[str, Mapping[str, object]] = {
         "a state": ode.equations,

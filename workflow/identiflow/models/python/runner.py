@@ -8,6 +8,7 @@ import sys
 import weakref
 from contextlib import suppress
 from multiprocessing.connection import Pipe
+from pathlib import Path
 from typing import Any
 
 from identiflow.arrays import Array
@@ -23,7 +24,7 @@ class _Lost(Exception):
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
         self.pipe, theirs = Pipe()
         # -B: bytecode is judged fresh by the second, so a quick edit could go unnoticed.
         self.process = subprocess.Popen(
@@ -32,8 +33,9 @@ class _Worker:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             process_group=0,
+            cwd=folder,
             # A job may have found the library by its own path, without an installation.
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
         )
         theirs.close()
         self._poll = select.poll()
@@ -59,6 +61,7 @@ class Runner:
 
     def __init__(self, simulator: Simulator) -> None:
         self.simulator = simulator
+        self._folder = Path.cwd()  # the model's paths start here; a pickle must not keep it
         self._workers: dict[int, _Worker] = {}
 
     def __reduce__(self) -> tuple[type["Runner"], tuple[Simulator]]:
@@ -86,7 +89,7 @@ class Runner:
         return answers
 
     def _start(self) -> _Worker:
-        started = _Worker()
+        started = _Worker(self._folder)
         started.pipe.send(self.simulator)
         if failure := started.answer(max(LOADING, self.simulator.timeout)):
             raise _Lost(failure)

@@ -2,19 +2,20 @@
 
 import ast
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.config.study import StudySettings
 from identiflow.errors import InputError, suggestion
 from identiflow.models import failures
 from identiflow.models.python.differences import Differences
 from identiflow.models.python.model import PythonModel
 from identiflow.models.python.runner import Runner
-from identiflow.models.python.settings import PythonSettings, locate
+from identiflow.models.python.settings import PythonSettings, PythonStudySettings, locate, name_of
 from identiflow.models.python.worker import UNNAMED, Function, Simulator
 from identiflow.problem.assemble import assemble
 from identiflow.problem.declare import declare
@@ -26,9 +27,8 @@ FIRST_CALL = 3600.0
 """Seconds allowed for the call that sets the timeout of the others."""
 
 
-def build(settings: StudySettings, rng: np.random.Generator) -> Study:
+def build(settings: PythonStudySettings, rng: np.random.Generator) -> Study:
     python, parameters = _checked(settings)
-    assert settings.data
     data = settings.data
     observed = observations(data, [UNNAMED] if data.times is not None else None)
     times = np.unique(np.concatenate([o.times for o in observed]))
@@ -49,23 +49,27 @@ def build(settings: StudySettings, rng: np.random.Generator) -> Study:
     for o in observed:
         if not alone and o.output not in outputs:
             raise InputError(
-                f"{python.function} has no output '{o.output}'; {suggestion(o.output, outputs)} "
+                f"{name_of(python.function)} has no output '{o.output}'; "
+                f"{suggestion(o.output, outputs)} "
                 "(`signal: {output: column}` under `data` pairs them)"
             )
     picks = [(outputs[0] if alone else o.output, np.searchsorted(times, o.times)) for o in observed]
     runner = Runner(replace(simulator, timeout=python.timeout or max(10.0, 30 * seconds)))
     model = PythonModel(runner, tuple(picks), _differences(parameters))
     if np.isnan(model.simulate(values)).any():
-        raise InputError(f"{python.function} returned NaN or infinity at the parameters' values")
+        raise InputError(
+            f"{name_of(python.function)} returned NaN or infinity at the parameters' values"
+        )
     models = {UNCONDITIONED: model.calibrated(values)}
     failures.take()
-    return assemble(settings, parameters, models, observed, f"The function {python.function}", rng)
+    return assemble(
+        settings, parameters, models, observed, f"The function {name_of(python.function)}", rng
+    )
 
 
-def outline(settings: StudySettings, rng: np.random.Generator) -> Study:
+def outline(settings: PythonStudySettings, rng: np.random.Generator) -> Study:
     """A study with the same parameters as `build` gives, for which no code of the user's is run."""
     _, parameters = _checked(settings)
-    assert settings.data
     simulated = settings.data.times is not None
     observed = observations(
         settings.data, settings.noise_outputs or [UNNAMED] if simulated else None
@@ -80,6 +84,9 @@ class _Blank:
     count: int
     accuracy: float = 1.0
 
+    def sharpened(self) -> "_Blank":
+        return self
+
     def simulate(self, values: Array) -> Array:
         return np.ones((*values.shape[:-1], self.count))
 
@@ -87,9 +94,8 @@ class _Blank:
         return np.ones(self.count), np.zeros((self.count, len(values)))
 
 
-def _checked(settings: StudySettings) -> tuple[PythonSettings, list[Parameter]]:
+def _checked(settings: PythonStudySettings) -> tuple[PythonSettings, list[Parameter]]:
     python = settings.model
-    assert isinstance(python, PythonSettings)
     for function in filter(None, (python.function, python.sensitivities)):
         _find(function)
     parameters = [declare(name, given) for name, given in settings.parameters.items()]
@@ -100,8 +106,13 @@ def _checked(settings: StudySettings) -> tuple[PythonSettings, list[Parameter]]:
     return python, parameters
 
 
-def _find(function: str) -> Function:
+def _find(function: str | Callable[..., Any]) -> Function:
     """The file and name, once the file's text shows that it may define that name."""
+    if callable(function):
+        try:
+            return bytes(cloudpickle.dumps(function))
+        except Exception as error:
+            raise InputError(f"{name_of(function)} cannot be sent to a worker: {error}") from None
     path, name = locate(function)
     try:
         nodes = list(ast.walk(ast.parse(path.read_bytes(), str(path))))
@@ -115,7 +126,7 @@ def _find(function: str) -> Function:
     if not {name, "*"} & {*defined, *bound}:
         hint = f"; {suggestion(name, defined)}" if defined else ""
         raise InputError(f"{path} has no function '{name}'{hint}")
-    return path.resolve(), name
+    return path, name
 
 
 def _try_out(
@@ -127,7 +138,7 @@ def _try_out(
     for sensitive, function in enumerate(filter(None, (python.function, python.sensitivities))):
         (answer,) = runner.call(values[None], bool(sensitive))
         if isinstance(answer, str):
-            raise InputError(f"{function}, called at the parameters' values, {answer}")
+            raise InputError(f"{name_of(function)}, called at the parameters' values, {answer}")
         outputs = outputs or list(answer)
     return outputs, time.monotonic() - began
 

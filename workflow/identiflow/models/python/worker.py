@@ -1,6 +1,7 @@
 """The process in which a user's functions run, so that a crash or a hang costs one call."""
 
 import importlib.util
+import pickle
 import signal
 import sys
 import traceback
@@ -16,8 +17,8 @@ import numpy as np
 
 from identiflow.arrays import Array
 
-Function = tuple[Path, str]
-"""A file, and a name in it."""
+Function = tuple[Path, str] | bytes
+"""A file and a name in it, or a function of the calling program, pickled."""
 
 UNNAMED = "y"
 """The output of a function that returns a bare array."""
@@ -43,8 +44,8 @@ def serve(pipe: Connection) -> None:
     """Answers each set of values with a dict of outputs, or with a text that says what failed."""
     simulator: Simulator = pipe.recv()
     try:
-        function = _load(*simulator.function)
-        derivatives = _load(*simulator.derivatives) if simulator.derivatives else function
+        function = _load(simulator.function)
+        derivatives = _load(simulator.derivatives) if simulator.derivatives else function
     except BaseException as error:
         pipe.send(f"could not be loaded: {_describe(error, simulator)}")
         return
@@ -78,8 +79,10 @@ def _module(path: Path) -> Any:
     return module
 
 
-def _load(path: Path, name: str) -> Callable[[dict[str, float], Array], Any]:
-    return getattr(_module(path), name)
+def _load(function: Function) -> Callable[[dict[str, float], Array], Any]:
+    if isinstance(function, bytes):
+        return pickle.loads(function)
+    return getattr(_module(function[0].resolve()), function[1])
 
 
 def _outputs(result: Any, simulator: Simulator) -> dict[str, Array]:
@@ -116,7 +119,10 @@ def _slopes(result: Any, simulator: Simulator) -> dict[str, Array]:
 def _describe(error: BaseException, simulator: Simulator) -> str:
     """Its type and the user's line come before the colon, and are the same from call to call."""
     frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if Path(frame.filename).parent == simulator.function[0].parent]
+    own = frames[1:2]
+    if not isinstance(simulator.function, bytes):
+        folder = simulator.function[0].resolve().parent
+        own = [frame for frame in frames if Path(frame.filename).parent == folder]
     where = f" at line {own[-1].lineno} of {Path(own[-1].filename).name}" if own else ""
     return f"{type(error).__name__}{where}: {str(error)[:300]}"
 

@@ -1,9 +1,6 @@
 """The half-time and the mobile fraction, from an empirical model that needs no spot size."""
 
-from typing import Any
-
 from identiflow.analyses.intervals.variables import (
-    interval,
     interval_record,
     interval_records,
     interval_variables,
@@ -11,15 +8,15 @@ from identiflow.analyses.intervals.variables import (
 from identiflow.engine.context import Context
 from identiflow.engine.step import SIDES, Layout, Record, Step, Task, Variable, per_parameter
 from identiflow.errors import InputError
+from identiflow.frap.parameters import RECOVERY_UNITS
 from identiflow.frap.problems import recovery_problem
+from identiflow.frap.study import frap_study
 from identiflow.methods.adequacy import misfit
-from identiflow.methods.fit import multistart
+from identiflow.methods.fit import multistart, overtake
 from identiflow.methods.profile.axis import Axis
-from identiflow.methods.profile.limits import BETTER, profile
+from identiflow.methods.profile.limits import profile
 from identiflow.problem.problem import Problem
-from identiflow.problem.study import frap_study
 
-UNITS = {"half_time": "s", "mobile_fraction": ""}
 STARTS, SWEEP, POINTS = 6, 512, 11
 
 VARIABLES = interval_variables("quantity") | {
@@ -38,9 +35,9 @@ def _layout(context: Context) -> Layout:
     return Layout(
         {"curve": context.curves},
         VARIABLES,
-        {"quantity": list(UNITS), "side": SIDES, "parameter": [p.name for p in free]},
+        {"quantity": list(RECOVERY_UNITS), "side": SIDES, "parameter": [p.name for p in free]},
         {
-            "quantity_unit": ("quantity", list(UNITS.values())),
+            "quantity_unit": ("quantity", list(RECOVERY_UNITS.values())),
             "parameter_unit": ("parameter", [p.unit for p in free]),
         },
     )
@@ -53,30 +50,19 @@ def _recover(context: Context, task: Task) -> Record:
         raise InputError(f"no recovery could be fitted to '{context.curves[task.curve]}'")
     problem, x = problem.restricted(best.likeliest), best.x
     levelled = frap_study(context.study).curves[task.curve].prebleach.size
-    names = [n for n in UNITS if n in problem.names and (levelled or n != "mobile_fraction")]
+    names = [
+        n for n in RECOVERY_UNITS if n in problem.names and (levelled or n != "mobile_fraction")
+    ]
     axes = {name: Axis(problem, name) for name in names}
     for _ in range(3):  # a profile can beat the best fit
         results = {name: profile(axis, x, best.alternatives, POINTS) for name, axis in axes.items()}
-        lowest = min((r.best for r in results.values()), key=lambda p: p.value, default=None)
-        if lowest is None or lowest.value > problem.objective(x) - BETTER:
+        better = overtake(problem, x, [(r.best.x, r.best.value) for r in results.values()])
+        if better is x:
             break
-        x = lowest.x
-    rows = [interval_record(axes[n], results[n], x) if n in axes else None for n in UNITS]
+        x = better
+    rows = [interval_record(axes[n], results[n], x) if n in axes else None for n in RECOVERY_UNITS]
     fitted = {"estimate": problem.natural(x), "misfit": " ".join(misfit(problem, x))}
     return interval_records(rows, POINTS) | fitted
-
-
-def summarise(context: Context, curve: int) -> dict[str, Any]:
-    stored = context.read("recovery")
-    found = {
-        name: interval(stored, curve, i) if stored["verdict"][curve, i] else None
-        for i, name in enumerate(UNITS)
-    }
-    parameters = dict(zip(stored["parameter"], stored["estimate"][curve], strict=True))
-    missed = [stored["misfit"][curve]] if stored["misfit"][curve] else []
-    sized = frap_study(context.study).setup.sized
-    facts = {"parameters": parameters, "misfit": missed, "spot_size_known": sized}
-    return {"recovery": found | facts}
 
 
 STEPS = (Step("recovery_curves", _layout, _recover),)

@@ -1,0 +1,5 @@
+"""Differential algebra on the kinetics (Ciocanel et al., section 5.1)."""
+
+from identiflow.catalogue import Analysis
+
+ANALYSIS = Analysis(__name__, kinds=("frap",))

@@ -1,11 +1,9 @@
 """Differential algebra on a FRAP study's kinetics. It depends on no data, so it is one task."""
 
-from typing import Any
-
 from identiflow.engine.context import Context
 from identiflow.engine.step import Layout, Record, Step, Task, Variable
 from identiflow.frap.solver.kinetics import KINETICS
-from identiflow.problem.study import frap_study
+from identiflow.frap.study import frap_study
 
 VARIABLES = {
     "equation": Variable("the input-output equation of the total concentration z", kind=str),
@@ -25,11 +23,6 @@ def _derive(context: Context, task: Task) -> Record:
 
     name = frap_study(context.study).setup.model.kinetics
     return vars(input_output(name)) | {"parameters": KINETICS[name].parameters}
-
-
-def summarise_study(context: Context) -> dict[str, Any]:
-    stored = context.read("structure")
-    return {"structure": {name: stored[name][0] for name in VARIABLES}}
 
 
 STEPS = (Step("structure_algebra", _layout, _derive),)

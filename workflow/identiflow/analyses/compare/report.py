@@ -1,0 +1,90 @@
+"""Which variant of the model the data choose, if any."""
+
+import math
+from collections import Counter
+
+from identiflow.analyses.compare.result import Comparison
+from identiflow.report.blocks import Block, Cell, Section, Table
+from identiflow.report.views import Reporter, StudyView, View
+from identiflow.report.wording import (
+    Finding,
+    listed,
+)
+
+HOW_TO_READ = (
+    "Δ is how far a model lies behind the best; lower is better. A model stands if either "
+    "criterion puts it within 6 of the best, unless it only extends a standing model and does no "
+    "better. A choice names the simplest account of the data: a process too fast or too slight to "
+    "see is not ruled out."
+)
+MANY = (
+    " The criteria are summed over the curves, and the margin of 6 widens as far as the curves "
+    "disagree. The last column counts the curves that choose a model by themselves."
+)
+
+
+def findings(view: View) -> list[Finding]:
+    compare = view[Comparison]
+    standing, own, count = (
+        compare.contenders,
+        compare.fitted,
+        len(view.curves) if isinstance(view, StudyView) else 1,
+    )
+    variants = {variant.name: variant for variant in view.study.variants}
+    if not own:
+        return []
+    if not standing:
+        return [Finding("found", "There are too few points to compare models.")]
+    if compare.choice:
+        text = f"AICc and BIC choose {variants[standing[0]].words}."
+    else:
+        text = (
+            f"the data cannot choose between {listed(variants[name].words for name in standing)}."
+        )
+    if all(4 * compare.models[name].misfits > count for name in standing):
+        text += (
+            f" Even the best model misses {'the curve' if count == 1 else 'many of the curves'}."
+        )
+    found = [Finding("found", text, view.advice.variants.capitalize())]
+    if compare.disfavoured:
+        text = (
+            f"The intervals here are for {variants[own].words}, which is not what the data favour: "
+            f"run again with {variants[standing[0]].request}."
+        )
+        found.append(Finding("next", text))
+    return found
+
+
+def sections(view: View) -> list[Section]:
+    compare, curves = view[Comparison], view.curves if isinstance(view, StudyView) else {}
+    words = {variant.name: variant.words for variant in view.study.variants}
+    if not compare.fitted:
+        return []
+    choices = Counter(one[Comparison].choice for one in curves.values())
+    rows: list[list[str | Cell]] = []
+    for name, model in compare.models.items():
+        standing = "chosen" if compare.choice else "stands"
+        misfits = f"{model.misfits} of {len(curves)}" if curves else "yes"
+        rows.append(
+            [
+                words[name],
+                Cell(standing, "determined") if name in compare.contenders else "",
+                str(model.free // (len(curves) or 1)),
+                *map(_tenths, (model.nll, model.delta_aicc, model.delta_bic)),
+                Cell(misfits, "warning") if model.misfits else "no",
+                *[str(choices[name])] * bool(curves),
+            ]
+        )
+    header = ["Model", "Verdict", "Parameters", "−log L", "ΔAICc", "ΔBIC", "Misfit"]
+    blocks: list[Block] = [
+        Table(header + ["Chosen by"] * bool(curves), rows, HOW_TO_READ + MANY * bool(curves))
+    ]
+    blocks += view.advice.on_variants(list(compare.models))
+    return [Section(f"Which {view.advice.variants}?", blocks)]
+
+
+def _tenths(value: float) -> str:
+    return f"{value:,.1f}" if math.isfinite(value) else "–"
+
+
+REPORT = Reporter(60, Comparison.read, findings, sections, Comparison.read, findings, sections)

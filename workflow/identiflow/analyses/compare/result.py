@@ -1,0 +1,57 @@
+"""Which variants of the model the data leave standing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from identiflow.engine.context import Context
+from identiflow.engine.step import record_of
+from identiflow.methods.selection import rank
+from identiflow.report.result import Result
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Each is summed over the curves."""
+
+    nll: float
+    free: int
+    aicc: float
+    bic: float
+    misfits: int
+    delta_aicc: float
+    delta_bic: float
+
+
+@dataclass(frozen=True)
+class Comparison(Result):
+    models: dict[str, Scores]
+    contenders: list[str]
+    choice: str | None
+    fitted: str | None
+    """The study's own model."""
+    disfavoured: bool
+    """Whether the comparison rules that out."""
+
+    @classmethod
+    def read(cls, context: Context, curve: int | None = None) -> "Comparison":
+        """For one curve, or else for all together."""
+        study, curves = context.study, slice(None) if curve is None else [curve]
+        stored = record_of(context.read("compare"), ("nll", "free", "aicc", "bic", "misfit"))
+        ranking = rank(np.stack([stored["aicc"][curves], stored["bic"][curves]], axis=1))
+        rows = zip(*(v[curves].sum(axis=0) for v in stored.values()), *ranking.behind, strict=True)
+        scores = {v.name: Scores(*row) for v, row in zip(study.variants, rows, strict=False)}
+        standing = [
+            v for v, stands in zip(study.variants, ranking.contenders, strict=False) if stands
+        ]
+        own = {v.family for v in study.variants if v.name == study.own_variant}
+        return cls(
+            {name: score for name, score in scores.items() if np.isfinite(score.nll)},
+            [variant.name for variant in standing],
+            standing[0].name if len(standing) == 1 else None,
+            study.own_variant,
+            bool(own and standing) and own.isdisjoint(variant.family for variant in standing),
+        )
+
+    def in_doubt(self) -> bool:
+        return self.disfavoured

@@ -1,0 +1,129 @@
+"""curves.csv and curves.nc: every cell's results in one place."""
+
+import csv
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray
+
+from identiflow.analyses.compare.result import Comparison
+from identiflow.analyses.fit.each_curve import fitted_points
+from identiflow.analyses.fit.result import Fit
+from identiflow.arrays import stacked
+from identiflow.engine import files
+from identiflow.report.interval import Interval
+from identiflow.report.spreadsheet import as_cell
+from identiflow.report.views import CurveView, StudyView
+
+FACTS = {
+    "group": "the cell's group",
+    "day": "the day on which it was measured",
+    "file": "where it was read from",
+    "status": "fitted, or misfit if the study's model does not fit it",
+    "notes": "what casts doubt on its fit",
+    "kinetics": "the models that its data leave standing",
+}
+RESULTS = {
+    "value": "the estimate, which means little unless the verdict is identifiable",
+    "lower": "lower 95% limit; NaN where open",
+    "upper": "upper 95% limit; NaN where open",
+    "verdict": "identifiable, practically_unidentifiable, flat or failed; empty if not profiled",
+}
+
+
+def write_tables(view: StudyView, folder: Path) -> None:
+    files.write(folder / "curves.csv", _csv(view))
+    with files.replacing(folder / "curves.nc") as path:
+        curves_dataset(view).to_netcdf(path)
+
+
+def curves_dataset(view: StudyView) -> xarray.Dataset:
+    curves = list(view.curves.values())
+    facts, results = [*map(_facts, curves)], [*map(_results, curves)]
+    names = list(dict.fromkeys(name for found in results for name in found))
+    variables: dict[str, Any] = {
+        key: ("curve", [row[key] for row in facts], {"long_name": text})
+        for key, text in FACTS.items()
+    }
+    columns = {
+        "time": "the time of each point",
+        view.advice.signal: "the data",
+        "fitted": "the best fit",
+    }
+    points = stacked([fitted_points(curve).T for curve in curves], len(columns))
+    for i, (name, text) in enumerate(columns.items()):
+        variables[name] = ("curve", "frame"), points[..., i], {"long_name": text}
+    for key, text in RESULTS.items():
+        table = [
+            [getattr(found.get(name, _unprofiled(None)), key) for name in names]
+            for found in results
+        ]
+        values = np.array(table, str if key == "verdict" else float)
+        variables[key] = ("curve", "quantity"), values, {"long_name": text}
+    units = "quantity", [*map(view.unit, names)]
+    return xarray.Dataset(
+        variables,
+        {"curve": list(view.curves), "quantity": names, "quantity_unit": units},
+        {
+            "format": files.FORMAT,
+            "study": view.context.plans.name,
+            "description": view.study.description,
+        },
+    )
+
+
+def _facts(curve: CurveView) -> dict[str, str]:
+    signs = [sign for result in curve.results.values() for sign in result.signs_of_misfit()]
+    rough = [f"Its {name} is rough." for name in curve.measures if curve.misfits(name)]
+    comparison = curve.get(Comparison)
+    return {
+        "curve": curve.name,
+        "group": curve.origin.group or "",
+        "day": curve.origin.day or "",
+        "file": curve.origin.source,
+        "status": "misfit" if signs else "fitted",
+        "notes": " ".join([*signs, *rough, *curve.origin.warnings]),
+        "kinetics": " or ".join(comparison.contenders if comparison else []),
+    }
+
+
+def _unprofiled(value: float | None) -> Interval:
+    return Interval("", value, None, None, None)
+
+
+def _results(curve: CurveView) -> dict[str, Interval]:
+    fit = curve[Fit]
+    known = {*curve.intervals, *curve.measures, *fit.fixed}
+    return curve.intervals | {
+        n: _unprofiled(v) for n, v in fit.parameters.items() if n not in known
+    }
+
+
+def _csv(view: StudyView) -> str:
+    rows: list[dict[str, Any]] = [
+        _facts(curve)
+        | {
+            name if key == "value" else f"{name}_{key}": getattr(entry, key)
+            for name, entry in _results(curve).items()
+            for key in RESULTS
+        }
+        for curve in view.curves.values()
+    ]
+    rows += [
+        {
+            "curve": one.name,
+            "group": one.group,
+            "day": one.day,
+            "status": "set aside",
+            "notes": one.reason,
+        }
+        for one in view.study.set_aside
+    ]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({key: as_cell(v) if isinstance(v, str) else v for key, v in row.items()})
+    return text.getvalue()

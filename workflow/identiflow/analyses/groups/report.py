@@ -1,0 +1,94 @@
+"""The groups' typical values, and where they differ."""
+
+from identiflow.analyses.groups.result import Groups, Membership
+from identiflow.analyses.groups.sections import doubtful, study_sections
+from identiflow.analyses.joint.report import all_trusted
+from identiflow.report.views import Reporter, StudyView
+from identiflow.report.wording import (
+    GRADES,
+    Finding,
+    Kind,
+    headline,
+    listed,
+    stated,
+)
+
+MOST_GROUPS = 4
+MOST_CONTRASTS = 8
+
+
+def study_findings(view: StudyView) -> list[Finding]:
+    groups = view[Groups].groups
+    names = list(next(iter(groups.values())).quantities)
+    if all(len(group.curves) == 1 for group in groups.values()):
+        return [Finding("found", "Each group has one cell, which gives no typical value.")]
+    if view.context.ran("joint") and all(len(group.curves) == 2 for group in groups.values()):
+        return []  # two cells say next to nothing of their spread
+    typical = {name: _typical(view, name) for name in names}
+    found = [*typical.values(), *_contrasts(view)]
+    if not all_trusted(view):
+        kinds = {n: f.kind for n, f in typical.items() if view.role(n) != "derived"}
+        graded = {kind: [name for name in kinds if kinds[name] == kind] for kind in GRADES}
+        if any(graded.values()):
+            found.append(headline("For the typical cell, they", graded))
+    if any(view.unreliable(g.curves, name) for g in groups.values() for name in names):
+        text = "Where over a quarter of a group's curves misfit, its typical value is unreliable."
+        found.append(Finding("warning", text))
+    if any(group.days == 2 for group in groups.values()):
+        step = "Repeat on a third day. Days are the replicates, and two give very wide intervals."
+        found.append(Finding("next", step))
+    text = "The intervals for the typical cell include the spread between cells"
+    if all(group.days > 1 for group in groups.values()):
+        return [*found, Finding("found", f"{text} and between days.")]
+    step = "To include that between days, give each cell's `day` in a sample sheet."
+    return [*found, Finding("next", f"{text}. {step}", aside=True)]
+
+
+def _typical(view: StudyView, name: str) -> Finding:
+    groups, parts = view[Groups].groups, []
+    kinds: set[Kind] = set()
+    for label, group in groups.items():
+        entry, doubted = group.quantities[name], view.unreliable(group.curves, name)
+        text = stated(entry, view.unit(name)) + ", unreliable" * doubted
+        parts.append(f"{label}, {text}" if len(groups) > 1 else text)
+        kinds.add("found" if doubted else entry.grade)
+    if kinds == {"undetermined"}:
+        parts = ["no limits"]
+    if len(parts) > MOST_GROUPS:
+        parts[MOST_GROUPS - 1 :] = [f"the report has {len(parts) - MOST_GROUPS + 1} more groups"]
+    kind: Kind = "found" if "found" in kinds else "weak" if len(kinds) > 1 else kinds.pop()
+    return Finding(
+        kind,
+        "; ".join(parts) + ".",
+        view.titled(name) + ", typical cell" * (view.context.ran("joint")),
+    )
+
+
+def _contrasts(view: StudyView) -> list[Finding]:
+    clear = [contrast for contrast in view[Groups].contrasts if contrast.differs]
+    found = [
+        Finding(
+            "found",
+            f"{c.group} {'over' if c.kind == 'ratio' else 'less'} {c.versus} is "
+            f"{stated(c)}{', unreliable' * doubtful(view, c)}.",
+            f"A difference in {c.quantity}",
+        )
+        for c in clear[:MOST_CONTRASTS]
+    ]
+    if len(clear) > MOST_CONTRASTS:
+        found.append(Finding("found", f"The report has {len(clear) - MOST_CONTRASTS} more."))
+    # A contrast with no limits says nothing either way.
+    rest = dict.fromkeys(c.quantity for c in view[Groups].contrasts if c.grade != "undetermined")
+    if names := [name for name in rest if all(c.quantity != name for c in clear)]:
+        text = f"The data show no difference in {listed(names)}, which is no proof of none."
+        found.append(Finding("found", text))
+    return found
+
+
+REPORT = Reporter(
+    20,
+    Membership.read,
+    study_result=Groups.read,
+    study_findings=study_findings,
+    study_sections=study_sections,
+)

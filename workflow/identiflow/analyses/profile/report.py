@@ -1,0 +1,111 @@
+"""A verdict on each profiled quantity, and what would improve it."""
+
+from identiflow.analyses.profile.result import Profiles
+from identiflow.analyses.profile.sections import sections
+from identiflow.report.interval import Interval
+from identiflow.report.views import CurveView, Reporter
+from identiflow.report.wording import (
+    GRADES,
+    Finding,
+    Kind,
+    estimate_of,
+    gaps,
+    headline,
+    held,
+    limits,
+    listed,
+    number,
+    with_unit,
+)
+
+
+def findings(view: CurveView) -> list[Finding]:
+    entries = view[Profiles].by_name
+    main = [name for name in entries if view.of_interest(name)] or list(entries)
+    found = [
+        Finding(
+            _kind(entries[name]),
+            _verdict(entries[name], view.unit(name)),
+            view.titled(name),
+        )
+        for name in main
+    ]
+    if others := [_nuisance(view, name) for name in entries if name not in main]:
+        found.append(Finding("found", "; ".join(others) + ".", "Nuisance parameters", aside=True))
+    if not view.sound:
+        return found
+    names = [name for name in main if view.role(name) == "model"] or main
+    kinds: tuple[Kind, ...] = (*GRADES, "failed")
+    graded = {kind: [name for name in names if _kind(entries[name]) == kind] for kind in kinds}
+    steps = _steps(view, graded)
+    data = "These simulated data" if view.study.simulated else "These data"
+    return [headline(data, graded), *found, *(Finding("next", step) for step in steps)]
+
+
+def _kind(entry: Interval) -> Kind:
+    """A failed profile is no evidence that the data leave a parameter open."""
+    return "failed" if entry.verdict == "failed" else entry.grade
+
+
+def _nuisance(view: CurveView, name: str) -> str:
+    entry = view[Profiles].by_name[name]
+    weakly = entry.verdict == "identifiable" and entry.grade == "weak"
+    return f"{name}, {'weakly, ' * weakly}{limits(entry, view.unit(name))}"
+
+
+def _verdict(entry: Interval, unit: str) -> str:
+    span, lower, upper = limits(entry, unit), entry.lower, entry.upper
+    if entry.verdict == "failed":
+        known = [] if entry.unlimited else [f"{span} (95%)"]
+        low, high = map(number, entry.reach or (None, None))
+        if low != high:
+            known.append(f"values from {low} to {high} fit, and the interval may be wider")
+        return f"{'; '.join(known) or 'its profile failed'}."
+    if entry.verdict == "flat":
+        return "flat, so other values fit exactly as well."
+    if entry.gaps:
+        text = f"{span} (95%), in separate ranges."
+    elif entry.grade == "determined":
+        text = f"{with_unit(estimate_of(entry), unit)} (95%: {limits(entry)})"
+        text += ", which may be 0." if (lower or 0) <= 0 <= (upper or 0) else "."
+    elif entry.unlimited:
+        text = "no limit on either side."
+    elif entry.verdict == "identifiable":
+        text = f"weakly, {span} (95%), spanning {number(entry.fold_range, 2)}-fold."
+    else:
+        text = f"{span} (95%), with no {'lower' if lower is None else 'upper'} limit."
+    return " ".join([text, *gaps(entry), *held(entry)])
+
+
+def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
+    entries, steps = view[Profiles].by_name, []
+    flat = [name for name in graded["undetermined"] if entries[name].verdict == "flat"]
+    loose = [name for name in graded["weak"] + graded["undetermined"] if name not in flat]
+    if split := [name for name in loose if entries[name].gaps]:
+        steps.append(
+            f"Separate solutions fit for {listed(split, 4)}, as when two rates can swap. If you "
+            "know which is right, set `bounds` that keep only that one."
+        )
+        loose = [name for name in loose if name not in split]
+    if flat:
+        steps.append(
+            f"More of the same data will not determine {listed(flat, 5)}: measure another output, "
+            "or fix a parameter that is known from elsewhere."
+        )
+    if graded["weak"]:
+        steps.append(f"For {listed(graded['weak'], 4)}, quote the limits and not the best fit.")
+    steps += view.advice.next_steps(view, loose)
+    if failed := graded["failed"]:
+        steps.append(
+            f"To profile {listed(failed, 5)}, keep the bounds to where the model works, or fix a "
+            "parameter that is known from elsewhere."
+        )
+    if len(flat + loose) > 1 and not view.context.ran("subsets"):
+        steps.append("Add `combinations` to `analyses` to find what is determined in their place.")
+    in_doubt = any(result.in_doubt() for result in view.results.values())
+    if not (graded["weak"] or graded["undetermined"] or failed or in_doubt):
+        steps.append("Quote the estimates with their intervals.")
+    return steps
+
+
+REPORT = Reporter(40, Profiles.read, findings, sections)

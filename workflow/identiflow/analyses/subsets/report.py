@@ -1,0 +1,73 @@
+"""Which parameters can make up for each other, and what to measure."""
+
+from identiflow.analyses.fisher.result import Fisher
+from identiflow.analyses.subsets.result import NamedComponent, Subsets
+from identiflow.analyses.subsets.sections import sections
+from identiflow.report.views import CurveView, Reporter
+from identiflow.report.wording import (
+    Finding,
+    counted,
+    listed,
+)
+
+MOST_NAMED = 3
+"""Components that get a sentence of their own."""
+
+
+def findings(view: CurveView) -> list[Finding]:
+    found, size = view[Subsets], len(view[Fisher].cv_percent)
+    if (rank := found.generic_rank) is None:
+        return [Finding("found", "No subsets were sought, as the sensitivities failed.")]
+    exact = [c for c in found.components if c.kind == "structural"]
+    shown = exact or found.components
+    texts = [_component(component) for component in shown[:MOST_NAMED]]
+    if rest := shown[MOST_NAMED:]:
+        texts.append(f"The report has {counted(len(rest), 'more such group')}.")
+    if found.inert:
+        texts.append(f"Nothing that is observed depends on {listed(found.inert)}.")
+    faint = [n for n in found.insensitive if n not in found.inert and view.of_interest(n)]
+    if faint:
+        texts.append(f"Even with all else held, the data are insensitive to {listed(faint)}.")
+    if rank > (view[Fisher].rank or 0):
+        texts.append(
+            f"The estimate is a special point: the rank is {view[Fisher].rank} there, and "
+            f"{rank} elsewhere. The structural results are for a typical point."
+        )
+    if not all(component.all_subsets for component in found.components):
+        texts.append("The search for subsets stopped early, at `combinations.max_subsets`.")
+    result = [Finding("found", text) for text in texts]
+    if not view.context.ran("profile"):
+        claim = f"only {counted(rank, 'combination')} of the" if rank < size else "all"
+        text = f"Noiseless data would determine {claim} {counted(size, 'parameter')}, locally."
+        result.append(Finding("headline", text))
+    shown = [component for component in shown if _wanting(view, component.parameters)]
+    if shown and all(component.to_measure for component in shown):
+        # Better to measure the apparatus than the very thing that is sought.
+        sets = [
+            min(c.to_measure, key=lambda names: sum(view.of_interest(n) for n in names))
+            for c in shown
+        ]
+        names = [name for chosen in sets for name in chosen]
+        gain = "identifiable in principle" if exact else "determined, at least roughly"
+        text = f"Measure {listed(names)} some other way, and the rest of "
+        text += f"{'that group' if len(shown) == 1 else 'each group'} is {gain}."
+        result.append(Finding("next", text))
+    return result
+
+
+def _wanting(view: CurveView, names: list[str]) -> bool:
+    """Whether a measurement could help: some of these are sought, and not yet determined."""
+    entries = view.intervals
+    sought = [name for name in names if view.of_interest(name)]
+    return any(name not in entries or entries[name].grade != "determined" for name in sought)
+
+
+def _component(component: NamedComponent) -> str:
+    how = "to numerical accuracy" if component.kind == "structural" else "within the noise"
+    return (
+        f"Near the estimate, {listed(component.parameters)} make up for each other {how}: the "
+        f"data determine {counted(component.rank, 'combination')} of them."
+    )
+
+
+REPORT = Reporter(80, Subsets.read, findings, sections)

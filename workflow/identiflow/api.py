@@ -1,0 +1,143 @@
+"""`identiflow.run`: the workflow's analyses, in the caller's own process."""
+
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas
+import scipy.linalg  # noqa: F401 (its BLAS must be loaded before that is limited)
+from threadpoolctl import threadpool_limits
+
+from identiflow.config.load import load, validate
+from identiflow.config.study import StudySettings
+from identiflow.engine.context import Context
+from identiflow.engine.planner import plan_study
+from identiflow.engine.runner import run_stage
+from identiflow.engine.store import Store
+from identiflow.errors import InputError, suggestion
+from identiflow.problem.build import build
+
+if TYPE_CHECKING:
+    from identiflow.report.write import Report
+
+
+def run(
+    config: str | Path | Mapping[str, Any], cores: int = 1, progress: bool = True
+) -> dict[str, "StudyResults"]:
+    """Runs every study of a config, with the numbers that the workflow gives. It writes nothing.
+
+    Args:
+        config: The path of a config file, or a dict of the same shape. In a dict, any table may
+            be a pandas DataFrame, and a Python model's `function` may be the function itself.
+        cores: How many processes share the tasks. The numbers do not depend on it.
+        progress: Whether to show each step's progress on standard error.
+
+    Returns:
+        The results of each study, by its name.
+
+    Raises:
+        InputError: If the config, the data or the model has a fault, which the message names.
+
+    Example:
+        >>> results = identiflow.run("config.yaml", cores=4)
+        >>> results["set2"].summary["profile"]["D"]["upper"]
+    """
+    if cores < 1:
+        raise InputError(f"`cores` must be at least 1, not {cores}")
+    # As in the workflow's jobs: more threads would add up in another order, and be no quicker.
+    with tempfile.TemporaryDirectory(prefix="identiflow-") as tables, threadpool_limits(1):
+        if isinstance(config, Mapping):
+            settings = validate(_plain(config, Path(tables)), "the config")
+        else:
+            settings = load([config])
+        planned = {name: _plan(name, one, settings.seed) for name, one in settings.studies.items()}
+        for name, last in planned.items():
+            for stage in (stage for stage, plan in last.plans.stages.items() if plan.steps):
+                context = Context(last.plans, stage, last.study, last.store)
+                run_stage(context, cores, partial(_show, name) if progress else lambda *_: None)
+    if progress:
+        print(file=sys.stderr)
+    return {name: StudyResults(context) for name, context in planned.items()}
+
+
+def _plan(name: str, settings: StudySettings, seed: int) -> Context:
+    try:
+        study = build(name, settings, seed)
+        return Context(plan_study(name, settings, seed, lambda _: study), "report", study, Store())
+    except InputError as error:
+        raise InputError(f"study '{name}': {error}") from None
+
+
+def _plain(given: Any, folder: Path) -> Any:
+    """As a config file would give it. A DataFrame is read as the same table in a file would be."""
+    if isinstance(given, pandas.DataFrame):
+        path = Path(tempfile.mkdtemp(dir=folder)) / "DataFrame.csv"
+        given.to_csv(path, index=any(given.index.names))
+        return path
+    if isinstance(given, Mapping):
+        return {str(key): _plain(value, folder) for key, value in given.items()}
+    if isinstance(given, list | tuple | range):
+        return [_plain(value, folder) for value in given]
+    return given.tolist() if type(given).__module__.startswith(("numpy", "pandas")) else given
+
+
+def _show(study: str, step: str, done: int, count: int) -> None:
+    print(
+        f"\r{f'{study}: {step}, {done:,} of {count:,} tasks':<70}",
+        end="",
+        file=sys.stderr,
+        flush=True,
+    )
+
+
+class StudyResults(Mapping[str, Any]):
+    """One study's xarray datasets by stage, as `open_results` gives them, with its summary.
+
+    Printing it gives the answer in words, and a notebook shows that too.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    def __iter__(self) -> Iterator[str]:
+        yield from (stage for stage, plan in self.context.plans.stages.items() if plan.steps)
+        if len(self.context.curves) > 1:
+            yield "curves"
+
+    def __len__(self) -> int:
+        return len([*iter(self)])
+
+    def __getitem__(self, stage: str) -> Any:
+        if stage not in (stages := [*iter(self)]):
+            raise KeyError(f"this study has no '{stage}'; {suggestion(stage, stages)}")
+        if stage == "curves":
+            from identiflow.analyses.fit.tables import curves_dataset
+
+            return curves_dataset(self._report.whole)
+        return self.context.read(stage)
+
+    @cached_property
+    def _report(self) -> "Report":
+        from identiflow.report.write import Report
+
+        with threadpool_limits(1):
+            return Report(self.context)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The content of summary.json."""
+        return self._report.summary
+
+    def report(self, path: str | Path) -> None:
+        """Writes the report, as one HTML file that needs no other, at `path`."""
+        self._report.write_page(Path(path), self._report.view, alone=True)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.summary["answer"])
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'

@@ -1,0 +1,114 @@
+"""What a report says only of FRAP."""
+
+from matplotlib.figure import Figure
+
+from identiflow.analyses.compare.result import Comparison
+from identiflow.analyses.fit.result import Fit
+from identiflow.analyses.groups.result import Groups
+from identiflow.analyses.joint.result import Joint
+from identiflow.frap.curves.curve import Curve
+from identiflow.frap.postbleach.section import image_section
+from identiflow.frap.solver.kinetics import KINETICS
+from identiflow.frap.study import frap_study
+from identiflow.report.advice import Advice
+from identiflow.report.blocks import Section
+from identiflow.report.figures import GREY
+from identiflow.report.views import CurveView, StudyView, View
+from identiflow.report.wording import listed
+
+RATES = [rate for site in KINETICS["two_sites"].sites for rate in site]
+WIDE = 3.0
+"""The fold range of D above which an unmeasured bleach edge is worth measuring."""
+IMAGE = (
+    "An image of the first post-bleach frame would narrow D, because the bleach's edge is now "
+    "estimated from the curve alone: give its `image` and `pixel_size` under `postbleach` "
+    "(`--image`, `--pixel-size`)."
+)
+
+
+class FrapAdvice(Advice):
+    signal = "intensity"
+    variants = "kinetics"
+    after_many_misfits = (
+        "Drift or fading needs a reference region; a cell that moved can be left out with "
+        "`exclude`; a miss that all share needs other kinetics."
+    )
+
+    def after_misfit(self, view: CurveView) -> str:
+        more = (
+            "" if view.get(Comparison) else ", and add `compare` to `analyses` for other kinetics"
+        )
+        return f"check the reference, background and spot size{more}"
+
+    def next_steps(self, view: CurveView, loose: list[str]) -> list[str]:
+        steps = [IMAGE] if _edge_blurs(view) else []
+        rates = [n for n, one in view.intervals.items() if n in RATES and one.grade != "determined"]
+        if rates and not _disfavoured(view):
+            steps.append(
+                f"To narrow {listed(rates)}, record until the recovery levels off, or bleach a "
+                "second spot size and fit both with `shared`."
+            )
+        return steps
+
+    def study_steps(self, view: StudyView) -> list[str]:
+        shared = view[Joint].shared if view.get(Joint) else []
+        wide = sum(map(_edge_blurs, view.curves.values()))
+        steps = [IMAGE] if 2 * wide >= len(view.curves) and "edge" not in shared else []
+        groups = list(view[Groups].groups.values()) if view.get(Groups) else []
+        loose = [
+            name
+            for name in (groups[0].quantities if groups else ())
+            if name in RATES
+            and all(2 * g.quantities[name].determined < len(g.curves) for g in groups)
+        ]
+        if {*loose} - {*shared} and not _disfavoured(view):
+            steps.append(
+                f"Most cells fit as well with very different values of {listed(loose)}, so more "
+                "such cells will not settle them. Record for longer, or bleach a second spot size "
+                "and fit both with `shared`."
+            )
+        return steps
+
+    def add_to_fit(self, view: CurveView, figure: Figure) -> str:
+        curve, (above, below) = _curve(view), figure.axes
+        below.set_xlabel("time since the first post-bleach frame (s)")
+        if not curve.prebleach.size:
+            return ""
+        above.set_ylabel("intensity / pre-bleach mean")
+        if len(view.problem.observed) > len(curve.times):
+            return " The frames before the bleach are fitted too."
+        above.plot(curve.prebleach_times, curve.prebleach, ".", color=GREY)
+        start, stop = above.get_xlim()
+        for axes in (above, below):
+            axes.set_xlim(max(start + curve.prebleach_times[0], -stop / 4), stop)
+        return " Grey points come before the bleach, and only set the scale."
+
+    def sketched(self, view: CurveView) -> tuple[slice, float | None]:
+        curve = _curve(view)
+        return slice(-len(curve.times), None), 1.0 if curve.prebleach.size else None
+
+    def on_variants(self, names: list[str]) -> list[str]:
+        if not any(name.endswith("+immobile") for name in names):
+            return ["An immobile fraction cannot be tested without pre-bleach frames."]
+        return [
+            "Here each model must also match the pre-bleach level. Without a reference region, the "
+            "light that the bleach took from the whole cell looks like an immobile fraction."
+        ]
+
+    def sections(self, view: View) -> list[Section]:
+        image = frap_study(view.study).image
+        return [image_section(image)] if image else []
+
+
+def _curve(view: CurveView) -> Curve:
+    return frap_study(view.study).curves[view.index]
+
+
+def _disfavoured(view: View) -> bool:
+    return bool(view.get(Comparison) and view[Comparison].disfavoured)
+
+
+def _edge_blurs(curve: CurveView) -> bool:
+    estimated = "edge" in curve[Fit].parameters and "edge" not in curve[Fit].fixed
+    diffusion = curve.intervals.get("D")
+    return bool(estimated and diffusion and not 0 < (diffusion.fold_range or 0) <= WIDE)

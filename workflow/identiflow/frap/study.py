@@ -1,0 +1,45 @@
+"""What a FRAP study holds beyond its problems."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from identiflow.config.parameters import NoiseSettings, ParameterSettings
+from identiflow.frap.curves.curve import Curve
+from identiflow.frap.postbleach.spot import PostbleachFit
+from identiflow.frap.settings import FrapSettings
+from identiflow.frap.solver.geometry import SharpEdge, SoftEdge
+from identiflow.problem.study import Study
+
+
+@dataclass(frozen=True)
+class FrapSetup:
+    """What every curve of a FRAP study has in common, from which a stage can build other models."""
+
+    model: FrapSettings
+    """With `fading` and `immobile` decided."""
+    parameters: Mapping[str, ParameterSettings]
+    noise: NoiseSettings | None
+    profile: SoftEdge | SharpEdge | None
+    sized: bool
+    """Whether the spot's size is known. If not, the study's model is the empirical recovery."""
+    shortest: int
+    """Every curve has the same parameters, so the shortest decides on those of the noise."""
+    levelled: bool
+    """Whether any curve has pre-bleach frames."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrapStudy(Study):
+    setup: FrapSetup
+    curves: tuple[Curve, ...]
+    """In the order of `problems`."""
+    image: PostbleachFit | None = None
+
+    advice: ClassVar[str] = "identiflow.frap.advice:FrapAdvice"
+
+
+def frap_study(study: Study) -> FrapStudy:
+    """The study of an analysis that only FRAP has."""
+    assert isinstance(study, FrapStudy)
+    return study

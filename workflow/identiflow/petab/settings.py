@@ -1,0 +1,42 @@
+"""A study of a PEtab problem."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import model_validator
+
+from identiflow.config.study import StudySettings
+from identiflow.petab.files import petab_files
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from identiflow.problem.study import Study
+
+
+class PetabStudySettings(StudySettings):
+    """A study of a PEtab problem."""
+
+    kind: ClassVar[str] = "petab"
+
+    petab: Path
+    """A PEtab problem's YAML file, in place of `model`, `data` and `noise`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _brings_its_own(cls, given: Any) -> Any:
+        for key in ("model", "data", "noise", "conditions"):
+            if isinstance(given, dict) and given.get(key):
+                raise ValueError(f"a PEtab problem brings its own `{key}`; remove that key")
+        return given
+
+    def build(self, rng: "Generator") -> "Study":
+        from identiflow.petab.study import build
+
+        return build(self, rng)
+
+    def files(self) -> list[Path]:
+        return petab_files(self.petab)
+
+    def default_analyses(self) -> list[str]:
+        return ["fisher", "profile"]

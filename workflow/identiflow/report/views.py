@@ -1,0 +1,141 @@
+"""What an analysis' sentences and figures can see: the results of one curve, or of the study."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, TypeVar
+
+from identiflow.engine.context import Context
+from identiflow.problem.study import Origin
+from identiflow.report.blocks import Section
+from identiflow.report.interval import Interval
+from identiflow.report.result import Result
+from identiflow.report.wording import Finding
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from xarray import Dataset
+
+    from identiflow.report.advice import Advice
+
+R = TypeVar("R", bound=Result)
+
+
+@dataclass(frozen=True)
+class Described:
+    label: str
+    unit: str
+    role: str
+
+
+@dataclass
+class View:
+    context: Context
+    quantities: Mapping[str, Described]
+    failed_calls: Mapping[str, int]
+    results: dict[str, Result] = field(default_factory=dict)
+    """By stage."""
+
+    def __post_init__(self) -> None:
+        self.study = self.context.study
+        self.advice: Advice = resolve_name(self.study.advice)()
+        measures = self.study.measures.items()
+        self.measures = {name: m for name, m in measures if self.context.ran(m.stage)}
+
+    def get(self, kind: type[R]) -> R | None:
+        """The result of this class, if the study ran its analysis."""
+        return next((result for result in self.results.values() if isinstance(result, kind)), None)
+
+    def __getitem__(self, kind: type[R]) -> R:
+        result = self.get(kind)
+        assert result, f"the study has no {kind.__name__}"
+        return result
+
+    @property
+    def sound(self) -> bool:
+        """False for a misfit, after which no interval may be presented as one to rely on."""
+        return not any(result.signs_of_misfit() for result in self.results.values())
+
+    def role(self, name: str) -> str:
+        return self.quantities[name].role if name in self.quantities else "model"
+
+    def of_interest(self, name: str) -> bool:
+        """False for a quantity that describes only the apparatus or the noise."""
+        return self.role(name) in ("model", "derived")
+
+    def unit(self, name: str) -> str:
+        described = self.measures.get(name) or self.quantities.get(name)
+        return described.unit if described else ""
+
+    def titled(self, name: str) -> str:
+        """A quantity's name with its meaning, as `k (rate of decay)`."""
+        label = self.quantities[name].label if name in self.quantities else ""
+        repeats = re.sub("[ -]", "_", label).startswith(name)
+        return f"{name} ({label})" if label and not repeats else name
+
+    def heading(self, name: str) -> str:
+        """A quantity's name with its unit, as `D (µm²/s)`."""
+        return f"{name} ({unit})" if (unit := self.unit(name)) else name
+
+    def axis_label(self, name: str) -> str:
+        """The same, with the symbol that the field has for it."""
+        symbol = self.study.symbols.get(name)
+        return self.heading(name).replace(name, f"{name} = {symbol}" if symbol else name, 1)
+
+
+@dataclass
+class CurveView(View):
+    index: int = 0
+    page: str = ""
+    """The path of its own page, if it is one of several curves and has one."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.name, self.problem = self.context.curves[self.index], self.context.problem(self.index)
+        self.origin: Origin = self.study.origin(self.name)
+
+    def read(self, stage: str) -> "Dataset":
+        return self.context.row(self.index, stage)
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        """Of every profiled quantity, with the kind's own measures first."""
+        found = {
+            name: interval
+            for stage, result in self.results.items()
+            for name, interval in result.intervals().items()
+            if name not in self.measures or self.measures[name].stage == stage
+        }
+        return dict(sorted(found.items(), key=lambda item: item[0] not in self.measures))
+
+    def misfits(self, name: str) -> bool:
+        """Whether the model that gave this quantity misses the curve."""
+        measure = self.measures.get(name)
+        return self.results[measure.stage].rough() if measure else not self.sound
+
+
+@dataclass
+class StudyView(View):
+    curves: dict[str, CurveView] = field(default_factory=dict)
+
+    def unreliable(self, curves: Sequence[str], name: str) -> bool:
+        """Whether over a quarter of these curves misfit, too many to trust their typical value."""
+        return 4 * sum(self.curves[curve].misfits(name) for curve in curves) > len(curves)
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """The `REPORT` of an analysis. A study of one curve gets that curve's page, and no other."""
+
+    place: int
+    """Where a reader meets it; the lowest comes first."""
+    result: Callable[[Context, int], Result] | None = None
+    findings: Callable[[CurveView], list[Finding]] = lambda view: []
+    sections: Callable[[CurveView], list[Section]] = lambda view: []
+    study_result: Callable[[Context], Result] | None = None
+    study_findings: Callable[[StudyView], list[Finding]] = lambda view: []
+    study_sections: Callable[[StudyView], list[Section]] = lambda view: []
+    study_files: "Callable[[StudyView, Path], None]" = lambda view, folder: None

@@ -1,0 +1,40 @@
+# A gather sets the shards of a step's jobs into one xarray dataset.
+
+
+def gathered(wildcards):
+    study = SCHEDULE.studies[wildcards.study]
+    plan = study.plan.stages[wildcards.stage]
+    step = wildcards.get("step") or plan.last_step
+    batches = plan.batches(step, study.per_job[step])
+    shards = [ancient(f"{study.folder}/{plan.shard(step, tasks)}") for tasks in batches]
+    return {"plan": plan_file(study, wildcards.stage), "shards": shards}
+
+
+rule gather_step:
+    """A dataset that the stage's next step reads."""
+    input:
+        unpack(gathered),
+    output:
+        "results/{study}/steps/{stage}/{step}.nc",
+    log:
+        "results/{study}/logs/{stage}/gather_{step}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        job("gather {wildcards.stage} {wildcards.step}")
+
+
+rule gather_stage:
+    """The stage's own dataset, from its last step."""
+    input:
+        unpack(gathered),
+    output:
+        "results/{study}/{stage}.nc",
+    log:
+        "results/{study}/logs/{stage}/gather.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        job("gather {wildcards.stage}")
