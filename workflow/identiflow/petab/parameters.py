@@ -9,7 +9,8 @@ from identiflow.config.parameters import ParameterSettings
 from identiflow.errors import InputError
 from identiflow.petab.tables import cell
 from identiflow.problem.declare import declare
-from identiflow.problem.parameters import Parameter, Prior
+from identiflow.problem.parameters import Parameter
+from identiflow.problem.priors import Prior
 
 
 def read_parameter(name: str, row: Mapping[str, Any], given: ParameterSettings | None) -> Parameter:

@@ -1,6 +1,5 @@
 """Parameters, and the coordinates in which methods move them."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,39 +7,9 @@ from typing import Literal
 import numpy as np
 
 from identiflow.arrays import Array
+from identiflow.problem.priors import Prior
 
 Scale = Literal["log", "linear", "atanh"]
-
-
-@dataclass(frozen=True)
-class Prior:
-    """Outside knowledge of one parameter, which fits, profiles and chains all count."""
-
-    family: Literal["normal", "laplace"]
-    location: float
-    scale: float
-    of_log: bool = False
-    """Whether the family describes the natural logarithm of the value."""
-    jacobian: bool = False
-    """With `of_log`: the density is that of the value itself, as in a log-normal."""
-
-    def penalty(self, value: Array) -> Array:
-        """Minus the log density."""
-        u = np.log(value) if self.of_log else value
-        z = (u - self.location) / self.scale
-        if self.family == "normal":
-            penalty = z * z / 2 + math.log(self.scale * math.sqrt(2 * math.pi))
-        else:
-            penalty = np.abs(z) + math.log(2 * self.scale)
-        return penalty + u if self.jacobian else penalty
-
-    def derivatives(self, value: float) -> tuple[float, float]:
-        """The penalty's slope, and a positive curvature for a Newton step."""
-        u, du = (math.log(value), 1 / value) if self.of_log else (value, 1.0)
-        z = (u - self.location) / self.scale
-        # The parabola that touches |z| from above stands in for the Laplace kink.
-        weight = 1.0 if self.family == "normal" else 1 / max(abs(z), 1e-6)
-        return (weight * z / self.scale + self.jacobian) * du, weight * (du / self.scale) ** 2
 
 
 @dataclass(frozen=True)

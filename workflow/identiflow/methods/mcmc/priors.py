@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from identiflow.arrays import Array, Mask
-from identiflow.problem.parameters import Parameter, Prior
+from identiflow.problem.parameters import Parameter
+from identiflow.problem.priors import Prior
 from identiflow.problem.problem import Problem
 
 
