@@ -11,7 +11,8 @@ from identiflow.problem.experiment import Experiment, Series
 from identiflow.problem.joint import Tempered
 from identiflow.problem.noise import Noise
 from identiflow.problem.noise.correlation import draw
-from identiflow.problem.parameters import Parameter, Prior
+from identiflow.problem.parameters import Parameter
+from identiflow.problem.priors import Prior
 from identiflow.problem.problem import Problem
 from identiflow.problem.quantity import Rational
 from toys import LINE, T, Toy, line, linear, positive, problem_of

@@ -19,7 +19,7 @@ from identiflow.methods.mcmc.mixture import Mixture
 from identiflow.methods.mcmc.priors import Posterior
 from identiflow.methods.mcmc.target import Target
 from identiflow.problem.noise import Noise
-from identiflow.problem.parameters import Prior
+from identiflow.problem.priors import Prior
 from toys import LINE, T, linear, positive, problem_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

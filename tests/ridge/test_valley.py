@@ -10,7 +10,7 @@ from identiflow.methods.ridge.plane import Plane, loosest_pair
 from identiflow.methods.ridge.transversal import Hyperbola, Polyline, base_point, restrict
 from identiflow.methods.ridge.valley import trace
 from identiflow.problem.noise import Noise
-from identiflow.problem.parameters import Prior
+from identiflow.problem.priors import Prior
 from toys import LINE, Z95, T, line, linear, positive, problem_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

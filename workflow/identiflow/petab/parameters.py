@@ -30,6 +30,7 @@ def read_parameter(name: str, row: Mapping[str, Any], given: ParameterSettings |
         if kind.lower().endswith("uniform"):
             a, b = (math.exp(a), math.exp(b)) if on_log else (a, b)
             lower, upper = max(lower, a), min(upper, b)
+            prior = Prior("uniform", of_log=on_log)
         else:
             of_value = kind.startswith("log")
             laplace = kind.lower().endswith("laplace")

@@ -33,6 +33,16 @@ class Parameter:
     usual: tuple[float, float] | None = None
     """The part of a very wide range that the data can resolve, where a sweep looks hardest."""
 
+    @property
+    def start(self) -> float:
+        """Its value, within its bounds. A PEtab problem's nominal value may lie beyond them."""
+        return min(max(self.value, self.lower), self.upper)
+
+    @property
+    def informed(self) -> bool:
+        """Whether a prior adds to what the data say of it, in fits and profiles."""
+        return self.prior is not None and not self.prior.flat
+
     def is_physical(self, bound: float) -> bool:
         """Whether this bound of it is a fact. Any other is only where the search stops."""
         return self.physical_range or self.role == "nuisance" or self.scale == "atanh" or bound == 0

@@ -57,7 +57,7 @@ class Problem:
         self.names = tuple(p.name for p in self.free)
         self.scales = Scales(self.free)
         self.start, self.lower, self.upper = self.scales.coordinates(
-            np.array([(p.value, p.lower, p.upper) for p in self.free]).reshape(-1, 3).T
+            np.array([(p.start, p.lower, p.upper) for p in self.free]).reshape(-1, 3).T
         )
         linear = np.array([p.scale == "linear" for p in self.free], dtype=bool)
         self.widths: Array = np.where(linear, (self.upper - self.lower) / 4, 1.0)
@@ -71,7 +71,7 @@ class Problem:
         self._free = np.array([self._position[name] for name in self.names], dtype=np.intp)
         self._column = {name: i for i, name in enumerate(self.names)}
         self._wiring = [self._wire(experiment) for experiment in experiments]
-        self._priors = [(i, p.prior) for i, p in enumerate(self.free) if p.prior]
+        self._priors = [(i, p.prior) for i, p in enumerate(self.free) if p.prior and p.informed]
         self._twins = self._swappable()
         self._sparse = len(self.free) > DENSE_LIMIT and len(experiments) > 1
 

@@ -24,7 +24,7 @@ from identiflow.errors import InputError, suggestion
 from identiflow.methods.mcmc.chain import sample
 from identiflow.methods.mcmc.diagnostics import confinement, convergence
 from identiflow.methods.mcmc.priors import Posterior
-from identiflow.problem.parameters import Prior
+from identiflow.problem.priors import Prior
 
 MAX_NUMBERS = 200_000_000
 """In all the draws of a study, which the last step holds in memory."""

@@ -63,7 +63,7 @@ def _falls(axis: Axis, x: Array, at: Linearisation, pull: Array) -> Array:
 def leaves_data_unchanged(axis: Axis, x: Array) -> bool:
     """Whether the quantity can change here without the data seeing it, so only bounds hold it."""
     problem = axis.problem.sharpened()
-    if problem.accuracy > EXACT or any(p.prior for p in problem.free):
+    if problem.accuracy > EXACT or any(p.informed for p in problem.free):
         return False
     with np.errstate(all="ignore"):
         information = problem.information(x)
