@@ -31,6 +31,9 @@ LONGEST_SIMULATED = 400
 
 def misfit(problem: Problem, x: Array) -> list[str]:
     """A sentence for each way in which the model misses the data; none for a sound fit."""
+    if problem.experiments[0].own_test:
+        each = problem.each(x)
+        return [sign for e, values in each if e.own_test for sign in e.own_test(e.outputs(values))]
     fitted = [
         (f" of {series.name} in {experiment.name}", series, at)
         for experiment, values in problem.each(x)

@@ -1,7 +1,7 @@
 """A model beside its observations and their noise."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -60,6 +60,9 @@ class Experiment:
     series: tuple[Series, ...]
     mapping: Mapping[str, str | float] = field(default_factory=dict)
     """For a parameter of the model: the study's name for it, if that differs, or a constant."""
+    own_test: Callable[[Array], list[str]] | None = None
+    """For data that are no plain series in time, in place of the general tests of the residuals:
+    from the model's outputs to a sentence for each way in which they miss the data."""
 
     @cached_property
     def slots(self) -> tuple[str | float, ...]:

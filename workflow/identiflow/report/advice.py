@@ -1,8 +1,10 @@
 """What a report says that depends on the kind of model. A kind may have a subclass."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from identiflow.report.blocks import Section
+from identiflow.arrays import Array
+from identiflow.report.blocks import Block, Section
 from identiflow.report.views import CurveView, StudyView, View
 from identiflow.report.wording import listed
 
@@ -30,6 +32,10 @@ class Advice:
     def study_steps(self, view: StudyView) -> list[str]:
         return []
 
+    def fit_blocks(self, view: CurveView) -> list[Block]:
+        """Pictures of the data and the fit, if the usual figure of series does not suit them."""
+        return []
+
     def add_to_fit(self, view: CurveView, figure: "Figure") -> str:
         """Draws on the figure of the fit, and returns what its caption should say of that."""
         return ""
@@ -38,9 +44,16 @@ class Advice:
         """Which observations a small sketch shows, and a level to mark in it."""
         return slice(None), None
 
+    def own_points(self, view: CurveView) -> Array | None:
+        """Times, data and fit in three rows, for a sketch of something other than observations."""
+        return None
+
     def on_variants(self, names: list[str]) -> list[str]:
         """Paragraphs under the comparison of these variants."""
         return []
 
     def sections(self, view: View) -> list[Section]:
         return []
+
+    def write_files(self, view: StudyView, folder: Path) -> None:
+        """Saves any tables that this kind of study has beside its report."""

@@ -91,6 +91,7 @@ def answer_of(view: CurveView | StudyView, reporters: list[Reporter]) -> list[Gr
 def write_report(context: Context, folder: Path) -> None:
     report = Report(context)
     files.write(folder / "summary.json", json.dumps(report.summary, indent=1, ensure_ascii=False))
+    report.whole.advice.write_files(report.whole, folder)
     for reporter in report.reporters if report.view is report.whole else ():
         reporter.study_files(report.whole, folder)
     for curve in report.whole.curves.values() if 1 < len(context.curves) <= MOST_PAGES else ():

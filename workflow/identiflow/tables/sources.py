@@ -57,7 +57,7 @@ def find_sources(settings: DataSettings) -> list[Source]:
 
     @cache
     def time_files(folder: Path) -> dict[str, Path]:
-        matches = ((_TIME_FILE.fullmatch(path.stem), path) for path in _tables_in(folder))
+        matches = ((_TIME_FILE.fullmatch(path.stem), path) for path in files_in(folder))
         return {match[1]: path for match, path in matches if match}
 
     sources = [
@@ -73,7 +73,7 @@ def _members(path: Path) -> list[Path]:
         return [path]
     if not path.is_dir():
         raise InputError(f"there is no file or folder {path}")
-    members = _tables_in(path)
+    members = files_in(path)
     if not members:
         raise InputError(
             f"the folder {path} holds no tables ({', '.join(SUFFIXES)}); "
@@ -82,13 +82,13 @@ def _members(path: Path) -> list[Path]:
     return members
 
 
-def _tables_in(folder: Path) -> list[Path]:
+def files_in(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
     """In the order that people count, cell2 before cell10; without hidden and lock files."""
     try:
         paths = [
             path
             for path in folder.iterdir()
-            if path.suffix.lower() in SUFFIXES and not path.name.startswith((".", "~$"))
+            if path.suffix.lower() in suffixes and not path.name.startswith((".", "~$"))
         ]
     except OSError as error:
         raise InputError(f"the folder {folder} cannot be read: {error.strerror}") from None

@@ -45,6 +45,8 @@ def each_curve(view: StudyView) -> list[Section]:
 
 def fitted_points(curve: CurveView) -> Array:
     """The times, the data and the best fit, in three rows."""
+    if (own := curve.advice.own_points(curve)) is not None:
+        return own
     problem = curve.problem
     times = np.concatenate([series.times for e in problem.experiments for series in e.series])
     points = np.array([times, problem.observed, problem.simulate(curve[Fit].parameters)])

@@ -20,7 +20,7 @@ SHOWN, MOST_PANELS = 8, 40
 def sections(view: CurveView) -> list[Section]:
     fit, best = view[Fit], estimate(view.context, view.index)
     blocks: list[Block] = [Caution(" ".join(fit.misfit))] if fit.misfit else []
-    blocks += _pictures(view, best)
+    blocks += view.advice.fit_blocks(view) or _pictures(view, best)
     text = (
         f"{fit.reached} of {counted(fit.starts, 'start')} reached the best fit, whose −log L "
         f"is {fit.nll:.3f}."
