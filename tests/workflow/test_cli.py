@@ -51,7 +51,55 @@ def test_init_replaces_nothing(launched, tmp_path, capsys):
     assert (tmp_path / "cell.csv").read_text() == "mine" and not (tmp_path / "config.yaml").exists()
 
 
+def write_cell(path, header="time,cell", rate=0.7):
+    path.parent.mkdir(exist_ok=True)
+    values = [2, 2, 2, *(2 - 1.6 * rate**i for i in range(20))]
+    path.write_text(header + "".join(f"\n{i - 3},{v}" for i, v in enumerate(values)))
+
+
+def test_frap_gives_other_data_another_name_and_the_same_data_theirs(launched, tmp_path):
+    for day in ("mon", "tue", "other/tue", "mon", "tue"):
+        (tmp_path / "other").mkdir(exist_ok=True)
+        write_cell(tmp_path / day / "Results.csv")
+        cli.main(["frap", f"{day}/Results.csv"])
+    names = ["Results", "tue-Results", "tue-Results-2", "Results", "tue-Results"]
+    assert [path.stem for path in launched] == names
+    assert [next(iter(load([path]).studies)) for path in launched] == names
+    assert load(launched[2:3]).studies[names[2]].data.paths()[0].parts[-3] == "other"
+
+
+def test_frap_writes_what_it_took_each_column_to_be(launched, tmp_path):
+    rows = (f"{i - 3},50,{900 - 700 * 0.7 ** (i - 3) * (i > 2)},{800 - i}" for i in range(30))
+    (tmp_path / "a.csv").write_text("\n".join(["t,background,bleach,reference", *rows]))
+    cli.main(["frap", "a.csv"])
+    data = load(launched).studies["a"].data
+    assert (data.time, data.signal) == ("t", "bleach")
+    assert (data.reference, data.background) == ("reference", "background")
+
+
+def test_frap_leaves_no_config_after_a_fault_in_the_data(launched, tmp_path):
+    (tmp_path / "a.csv").write_text("time,cell\n0,1\n")
+    assert cli.main(["frap", "a.csv"]) == 1 and not [*tmp_path.glob("*.yaml")]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--samples s.csv --cores 1",
+        "--cores 1 --samples s.csv",
+        "a.csv --cores 1",
+        "--cores 1 a.csv",
+    ],
+)
+def test_the_value_of_an_option_for_snakemake_is_no_file(launched, tmp_path, monkeypatch, words):
+    write_cell(tmp_path / "a.csv")
+    (tmp_path / "s.csv").write_text("file\na.csv\n")
+    monkeypatch.setattr("identiflow.launch.launch", lambda *given: launched.append(given[2]))
+    assert cli.main(["frap", *words.split()]) == 0 and launched == [["--cores", "1"]]
+
+
 def test_frap_writes_its_config_and_never_replaces_an_edited_one(launched, tmp_path):
+    write_cell(tmp_path / "1e3.csv", "time,1e3")
     command = ["frap", "1e3.csv", "--signal", "1e3", "--frame-interval", "1e-5"]
     for radius in ("2", "3"):
         cli.main([*command, "--radius", radius])
@@ -98,7 +146,8 @@ def test_a_wrong_command_gets_one_line(command, message, tmp_path, monkeypatch, 
 
 
 def test_a_table_named_after_an_option_is_not_dropped(launched, tmp_path):
-    (tmp_path / "b.csv").touch()
+    write_cell(tmp_path / "a.csv")
+    write_cell(tmp_path / "b.csv", rate=0.6)
     cli.main(["frap", "a.csv", "--radius", "2", "b.csv"])
     assert [path.name for path in load(launched).studies["a"].data.paths()] == ["a.csv", "b.csv"]
 

@@ -60,8 +60,9 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("config", type=Path)
     frap = command("frap", _frap, "From FRAP tables to a report, writing the config that it used.")
     curve = command("curve", _curve, "Print curve,time,intensity as it will be fitted.")
+    frap.usage = "identiflow frap [file or folder ...] [options] [Snakemake's options]"
+    curve.add_argument("file", nargs="*", help="tables, or folders of them")
     for made in (frap, curve):
-        made.add_argument("file", nargs="*", help="tables, or folders of them")
         made.add_argument(
             "--samples", help="a sample sheet: file, and optionally group, day, radius"
         )
@@ -115,13 +116,31 @@ def _data(arguments: argparse.Namespace) -> dict[str, Any]:
     return {k: v[0] if isinstance(v, list) and len(v) == 1 else v for k, v in given.items()}
 
 
-def _frap(arguments: argparse.Namespace, rest: list[str]) -> int:
-    from identiflow.frap.command import write_config
+def _split_files(words: list[str], has_samples: bool) -> tuple[list[str], list[str]]:
+    """The data's files, and what goes on to Snakemake: its options, their values and stages.
 
-    # argparse leaves over any table that is named after an option.
-    while rest and Path(rest[0]).exists():
-        arguments.file.append(rest.pop(0))
-    arguments.config = write_config(arguments, _data(arguments))
+    argparse would take the 1 of `--cores 1` for a file, since it does not know that option.
+    """
+    files: list[str] = []
+    rest: list[str] = []
+    for previous, word in zip(["", *words], words, strict=False):
+        first = not (files or has_samples)
+        if word.startswith("-"):
+            is_file = False
+        elif rest:
+            is_file = Path(word).exists() and (first or previous in files)
+        else:
+            is_file = first or Path(word).exists() or bool(Path(word).suffix)
+        (files if is_file else rest).append(word)
+    return files, rest
+
+
+def _frap(arguments: argparse.Namespace, rest: list[str]) -> int:
+    from identiflow.frap.command import study_of_tables, write_config
+
+    arguments.file, rest = _split_files(rest, bool(arguments.samples))
+    study = study_of_tables(arguments, _data(arguments))
+    arguments.config = write_config(study, arguments.name)
     print(f"The config is {arguments.config}; edit it, and redo with `identiflow run`.", flush=True)
     return _run(arguments, rest)
 

@@ -1,6 +1,7 @@
 """The config that `identiflow frap` writes from its options."""
 
 import argparse
+import glob
 import itertools
 import re
 import zlib
@@ -11,12 +12,13 @@ import yaml
 
 from identiflow.config.load import validate
 from identiflow.errors import InputError
+from identiflow.frap.build import measured
+from identiflow.frap.curves.read import read_curves
+from identiflow.frap.settings import FrapStudySettings
 
 
-def write_config(options: argparse.Namespace, data: dict[str, Any]) -> Path:
-    """Writes `<study>.yaml`, or a numbered file if a person has written or edited that one."""
-    first = Path(options.samples or options.file[0]).resolve()
-    name = options.name or re.sub(r"[^\w .+-]", "_", first.stem[:60]).strip(". ") or "frap"
+def study_of_tables(options: argparse.Namespace, data: dict[str, Any]) -> dict[str, Any]:
+    """The study's settings, which name the columns. A fault in the data is raised here."""
     study: dict[str, Any] = {
         "model": _model(options),
         "data": data,
@@ -26,13 +28,68 @@ def write_config(options: argparse.Namespace, data: dict[str, Any]) -> Path:
         study["analyses"] += ["compare"]
     if options.shared:
         study["shared"] = options.shared
+    settings = validate({"studies": {"frap": study}}, "these options").studies["frap"]
+    assert isinstance(settings, FrapStudySettings)
+    found = read_curves(settings.data)
+    measured(settings, found.curves)
+    guessed = {key: column for key, column in found.columns.items() if key not in data}
+    return study | {"data": data | guessed}
+
+
+def write_config(study: dict[str, Any], name: str | None = None) -> Path:
+    """Writes `<name>.yaml`, or a numbered file if a person has written or edited that one."""
+    name = name or _name(study["data"])
     config: dict[str, Any] = {"studies": {name: study}}
     validate(config, "these options")
     body = yaml.dump(config, Dumper=_Dumper, sort_keys=False, allow_unicode=True).encode()
     names = itertools.chain([f"{name}.yaml"], (f"{name}-{n}.yaml" for n in itertools.count(2)))
-    path = next(path for path in map(Path, names) if not path.exists() or _untouched(path))
+    path = next(
+        path
+        for path in map(Path, names)
+        if not path.exists() or (_untouched(path) and _data_in(path, name))
+    )
     path.write_bytes(_signature(body) + b"\n" + body)
     return path
+
+
+def _name(data: dict[str, Any]) -> str:
+    """The first file's name. If other data have that, its folder's name and a number are added."""
+    first = _paths(data)[0]
+    stem, longer = (
+        re.sub(r"[^\w .+-]", "_", text[:60]).strip(". ") or "frap"
+        for text in (first.stem, f"{first.parent.name[:30]}-{first.stem}")
+    )
+    for name in itertools.chain([stem, longer], (f"{longer}-{n}" for n in itertools.count(2))):
+        configs = Path().glob(f"{glob.escape(name)}*.yaml")
+        earlier = [found for path in configs if (found := _data_in(path, name))]
+        taken = earlier or Path("results", name).exists()
+        if not taken or any(_same_data(data, other) for other in earlier):
+            break
+    return name
+
+
+def _data_in(path: Path, name: str) -> dict[str, Any]:
+    """The `data` of the study of this name, or nothing if the file has no such study."""
+    try:
+        return dict(yaml.safe_load(path.read_bytes())["studies"][name]["data"])
+    except (yaml.YAMLError, LookupError, TypeError, ValueError):
+        return {}
+
+
+def _listed(given: Any) -> list[str]:
+    return [*map(str, given)] if isinstance(given, list) else [str(given)]
+
+
+def _paths(data: dict[str, Any]) -> list[Path]:
+    return [Path(name).resolve() for name in _listed(data.get("samples") or data.get("file"))]
+
+
+def _same_data(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    """Another sheet of the same file, or other cells in it, are other data."""
+    first, second = ({*_listed(data.get("signal", "all"))} for data in (one, other))
+    same_cells = "all" in first | second or not first.isdisjoint(second)
+    same_files = {*_paths(one)} == {*_paths(other)}
+    return same_files and same_cells and one.get("sheet") == other.get("sheet")
 
 
 def _signature(body: bytes) -> bytes:

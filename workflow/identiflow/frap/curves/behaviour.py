@@ -8,7 +8,7 @@ import numpy as np
 from identiflow.errors import InputError
 from identiflow.frap.curves.bleach import OBVIOUS, find_bleach
 from identiflow.frap.curves.drops import falls, scatter
-from identiflow.frap.curves.quality import MIN_POINTS, require_length
+from identiflow.frap.curves.quality import require_length
 from identiflow.frap.curves.records import Trace
 
 
@@ -54,7 +54,7 @@ def observe(traces: list[Trace], backgrounds: list[Trace]) -> Behaviour:
         if trace.fault:
             raise InputError(trace.fault)
         require_length(len(trace.series()[0]), f"points in '{trace.name}'")
-    readable = list(filter(_is_readable, traces))
+    readable = [trace for trace in traces if trace.readable]
     moment = _bleach_time(readable, strict=few)
     levels = {trace: _levels(trace, moment) for trace in readable}
     if len(levels) < 2 or not any(level.bleached for level in levels.values()):
@@ -63,7 +63,7 @@ def observe(traces: list[Trace], backgrounds: list[Trace]) -> Behaviour:
         return Behaviour([], [], [], [], False)
 
     dim = _dim(levels)
-    known = [*dim, *filter(_is_readable, backgrounds)]
+    known = [*dim, *(trace for trace in backgrounds if trace.readable)]
     floor = float(np.median(known[0].series()[1])) if known else 0
     depths = {trace: level.depth(floor) for trace, level in levels.items() if trace not in dim}
     main = max(depths, key=lambda trace: (levels[trace].bleached, depths[trace]))
@@ -78,10 +78,6 @@ def observe(traces: list[Trace], backgrounds: list[Trace]) -> Behaviour:
         plain_pair = bright and other.depth(0) < 0.35 * depths[main] and not recovers
     unbleached = [trace for trace in shallow if not levels[trace].bleached]
     return Behaviour(list(deep), shallow, unbleached, dim, plain_pair)
-
-
-def _is_readable(trace: Trace) -> bool:
-    return trace.fault is None and len(trace.series()[0]) >= MIN_POINTS
 
 
 def _bleach_time(traces: list[Trace], strict: bool) -> float:

@@ -84,6 +84,11 @@ def find_bleach(times: Array, values: Array, hint: float | None = None) -> Bleac
     return _around(smooth, frame, marks.get(frame, "the one drop that stands clear of the noise"))
 
 
+def is_raw(level: float) -> bool:
+    """Whether a trace with this pre-bleach level is in the detector's counts, not normalised."""
+    return bool(level > MOST_NORMALISED and abs(level - 100) > PERCENT_SCATTER)
+
+
 def _is_low(values: Array, frame: int, fall: float) -> bool:
     """A dip in the middle of a recovery does not go below where the record began."""
     return bool(fall > 0 and values[: min(frame, 3)].mean() - values[frame] > fall / 3)
@@ -115,8 +120,7 @@ def _dark_frames(values: Array, level: float, margin: float) -> int:
         return 0
     leap, after = np.diff(values[count - 1 : count + 2])
     # One low frame may be a fast recovery, unless it is exactly 0 in a trace of raw counts.
-    raw_counts = level > MOST_NORMALISED and abs(level - 100) > PERCENT_SCATTER
-    floor = count > 1 or (values[0] == 0 and raw_counts)
+    floor = count > 1 or (values[0] == 0 and is_raw(level))
     steady = leap > 10 * np.ptp(values[:count])
     return count if floor and steady and leap > max(margin, 1.5 * after) else 0
 

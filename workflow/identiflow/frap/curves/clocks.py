@@ -9,11 +9,13 @@ import numpy as np
 from identiflow.arrays import Array, Indices
 from identiflow.errors import InputError
 from identiflow.frap.curves.settings import FrapData
+from identiflow.tables.dates import has_dates, read_dates
 from identiflow.tables.numerals import is_gap
 from identiflow.tables.table import Table, read_table
 from identiflow.tables.vocabulary import SECONDS, kind, time_unit, words
 
-_CLOCK_TIME = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
+# A workbook's duration of minus one second reads "-1 day, 23:59:59".
+_CLOCK_TIME = re.compile(r"(?:(-?\d+) days?, )?(-?)(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,14 @@ class Clock:
     seconds: Array
     found: str
     warnings: tuple[str, ...] = ()
+    column: int | None = None
 
 
 def time_columns(table: Table, settings: FrapData) -> list[int]:
     """Usually one or none; several where each cell has its own."""
     if settings.time is not None:
         return [] if settings.time_file else [table.position(settings.time)]
-    named = [j for j, name in enumerate(table.names, 1) if kind(name) == "time"]
+    named = _named(table, "time")
     readable = [j for j in named if _has_clock_times(table, j) or _runs_like_time(table, j)]
     return readable or _unnamed_time_column(table) or named[:1]
 
@@ -44,8 +47,7 @@ def _runs_like_time(table: Table, column: int) -> bool:
 
 def frame_columns(table: Table) -> list[int]:
     """Columns that count frames, by their name or, at the left edge, by their values."""
-    named = [j for j, name in enumerate(table.names, 1) if kind(name) == "frame"]
-    columns = [j for j in named if table.is_numeric(j)]
+    columns = [j for j in _named(table, "frame") if table.is_numeric(j)]
     if 1 not in columns and kind(table.names[0]) != "time" and table.is_numeric(1):
         steps = np.diff(table.numbers_and_faults(1)[0])
         if len(steps) and np.mean(steps == 1) > 0.8 and np.all(steps % 1 == 0):
@@ -56,9 +58,7 @@ def frame_columns(table: Table) -> list[int]:
 def column_clock(table: Table, column: int, settings: FrapData) -> Clock:
     name = table.name(column)
     if _has_clock_times(table, column):
-        return Clock(
-            _clock_times(table, column, settings), f"Times are the clock times in '{name}'."
-        )
+        return Clock(_clock_times(table, column, settings), f"Times are the clock's, in '{name}'.")
     unit = settings.time_unit or time_unit(name)
     times = table.numbers(column)
     if unit is not None:
@@ -116,12 +116,18 @@ def outside_clock(table: Table, rows: Indices, time_file: Path | None, settings:
 
 def listed_times(table: Table) -> list[int]:
     """The columns of a time file that could be its times."""
-    named = [j for j, name in enumerate(table.names, 1) if kind(name) == "time"]
-    return named or sorted({*range(1, len(table.names) + 1)} - {*frame_columns(table)}) or [1]
+    others = sorted({*range(1, len(table.names) + 1)} - {*frame_columns(table)})
+    return _named(table, "time") or others or [1]
+
+
+def _named(table: Table, what: str) -> list[int]:
+    return [j for j, name in enumerate(table.names, 1) if kind(name) == what]
 
 
 def _unnamed_time_column(table: Table) -> list[int]:
     """The first column of numbers, if it rises more steadily than a recovery could."""
+    if _has_clock_times(table, 1) and len(set(table.columns[0][:3])) > 1:
+        return [1]
     counters = frame_columns(table)
     columns = (j for j in range(1, len(table.names) + 1) if j not in counters)
     first = next((j for j in columns if table.is_numeric(j)), None)
@@ -140,20 +146,25 @@ def _unnamed_time_column(table: Table) -> list[int]:
 
 
 def _has_clock_times(table: Table, column: int) -> bool:
-    return any(_CLOCK_TIME.fullmatch(cell) for cell in table.columns[column - 1][:3])
+    cells = table.columns[column - 1][:3]
+    return any(map(_CLOCK_TIME.fullmatch, cells)) or (
+        ":" in "".join(cells) and has_dates(table, column)
+    )
 
 
 def _clock_times(table: Table, column: int, settings: FrapData) -> Array:
+    if has_dates(table, column):
+        seconds = read_dates(table, column)
+        return seconds - np.nanmin(seconds)
     seconds = np.full(len(table), np.nan)
     for row, cell in enumerate(table.texts(column)):
-        match = _CLOCK_TIME.fullmatch(cell)
-        if match is None:
-            if is_gap(cell):
-                continue
+        if match := _CLOCK_TIME.fullmatch(cell):
+            days, sign, hours, minutes, rest = match.groups("0")
+            clock = 3600 * int(hours) + 60 * int(minutes) + float(rest.replace(",", "."))
+            seconds[row] = SECONDS["d"] * int(days) + (-clock if sign else clock)
+        elif not is_gap(cell):
             raise InputError(f"{table.where(row, column)}: '{cell[:40]}' is not a time")
-        hours, minutes, rest = (float(part.replace(",", ".")) for part in match.groups("0"))
-        seconds[row] = 3600 * hours + 60 * minutes + rest
-    if all(re.fullmatch(r"(\d+:\d\d)?", cell) for cell in table.texts(column)):
+    if all(re.fullmatch(r"(-?\d+:\d\d)?", cell) for cell in table.texts(column)):
         unit = settings.time_unit or time_unit(table.name(column).replace("mm:ss", "s"))
         if unit not in ("s", "min") or (unit == "min" and not settings.time_unit):
             raise InputError(
@@ -161,4 +172,7 @@ def _clock_times(table: Table, column: int, settings: FrapData) -> Array:
                 "give the unit of the last field as time_unit (--time-unit s or min)"
             )
         seconds *= SECONDS[unit]
+    timed = ~np.isnan(seconds)
+    midnights = np.diff(seconds[timed], prepend=0) < -SECONDS["d"] / 2
+    seconds[timed] += SECONDS["d"] * np.cumsum(midnights)
     return seconds

@@ -7,6 +7,14 @@ import numpy as np
 from identiflow.arrays import Array
 
 
+@dataclass(frozen=True)
+class Drop:
+    """The share of the whole cell's light that the bleach took, and its standard error."""
+
+    share: float
+    error: float
+
+
 @dataclass(frozen=True, eq=False)
 class Curve:
     """The bleached region's intensity, less any background and over any reference."""
@@ -22,6 +30,10 @@ class Curve:
     """On the same scale as `intensity`, so its mean is 1."""
     referenced: bool = False
     """Whether a reference region has corrected it for fading (double normalisation)."""
+    drop: Drop | None = None
+    """The reference's fall at the bleach, if it has one. It is then taken for the whole cell."""
+    keeps_loss: bool = False
+    """Whether the curve is known not to be corrected for the light that the bleach took."""
     group: str | None = None
     day: str | None = None
     radius: float | None = None

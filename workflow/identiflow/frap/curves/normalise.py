@@ -6,11 +6,16 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.errors import InputError
-from identiflow.frap.curves.bleach import Bleach, find_bleach
-from identiflow.frap.curves.curve import Curve
+from identiflow.frap.curves.bleach import Bleach, find_bleach, is_raw
+from identiflow.frap.curves.curve import Curve, Drop
 from identiflow.frap.curves.quality import require_length
 from identiflow.frap.curves.records import Trace
 from identiflow.frap.curves.roles import Regions
+
+FASTEST, SLOWEST = 1e-7, 1e6
+"""Seconds between frames."""
+LEAST_DROP = 0.005
+"""Scattered light and a flickering laser can move any reference by this much."""
 
 
 def normalise(
@@ -27,6 +32,11 @@ def normalise(
     kept = ~np.isnan(signal + reference)
     times, signal, reference = clock.seconds[kept], signal[kept], reference[kept]
     require_length(len(times), "points")
+    if not FASTEST <= np.median(np.diff(times)) <= SLOWEST:
+        raise InputError(
+            f"its frames are {np.median(np.diff(times)):.3g} s apart, which no microscope's are; "
+            "check time (--time) and time_unit, or give frame_interval (--frame-interval)"
+        )
     if prebleach_frames is None:
         bleach = find_bleach(times, signal, hint)
     else:
@@ -43,16 +53,22 @@ def normalise(
             "(--signal, --background)"
         )
     start = times[bleach.first]
-    found = [clock.found, *regions.found, _describe(bleach, start)]
+    found = [clock.found, regions.describe(), *regions.found, _describe(bleach, start)]
     if not kept.all():
         found.append(f"{np.sum(~kept)} rows with empty or dark cells were left out.")
+    referenced = regions.reference is not None
+    drop = _drop(reference, bleach) if referenced else None
+    if drop:
+        found.append(f"The reference falls by {drop.share:.1%}, so it is taken for the whole cell.")
     curve = Curve(
         name=name,
         times=times[bleach.first :] - start,
         intensity=ratio[bleach.first :] / scale,
         prebleach_times=times[: bleach.before] - start,
         prebleach=ratio[: bleach.before] / scale,
-        referenced=regions.reference is not None,
+        referenced=referenced,
+        drop=drop,
+        keeps_loss=bool(bleach.before) and not drop and (referenced or is_raw(scale)),
         found=tuple(found),
         warnings=clock.warnings,
     )
@@ -60,6 +76,20 @@ def normalise(
         late = f"Its value at time 0 is missing, so its clock starts at {start:g} s."
         return replace(curve, warnings=(*curve.warnings, late)) if times[0] < 0 else curve
     return curve
+
+
+def _drop(reference: Array, bleach: Bleach) -> Drop | None:
+    """The step in the reference's logarithm at the bleach, beside steady fading."""
+    if not bleach.before:
+        return None
+    frames = np.r_[: bleach.before, bleach.first : len(reference)]
+    logs = np.log(reference[frames])
+    design = np.column_stack([frames >= bleach.first, frames / len(frames), np.ones(len(frames))])
+    inverse = np.linalg.pinv(design)
+    weights = inverse @ logs
+    error = np.std(logs - design @ weights, ddof=3) * np.linalg.norm(inverse[0])
+    share = -np.expm1(weights[0])
+    return Drop(float(share), float(error)) if share > max(3 * error, LEAST_DROP) else None
 
 
 def _less_background(regions: Regions) -> tuple[Array, Array]:

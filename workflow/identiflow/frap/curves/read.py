@@ -15,9 +15,9 @@ from identiflow.frap.curves.clocks import frame_columns, listed_times
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.curves.names import matcher, unique_names
 from identiflow.frap.curves.normalise import normalise
-from identiflow.frap.curves.quality import MIN_POINTS, check
+from identiflow.frap.curves.quality import check
 from identiflow.frap.curves.records import read_records
-from identiflow.frap.curves.roles import Regions, assign_roles
+from identiflow.frap.curves.roles import Regions, as_settings, assign_roles
 from identiflow.frap.curves.settings import FrapData
 from identiflow.problem.study import SetAside
 from identiflow.tables.sources import Source, find_sources
@@ -28,6 +28,8 @@ from identiflow.tables.table import Table, choose_table, read_tables
 class Curves:
     curves: tuple[Curve, ...]
     set_aside: tuple[SetAside, ...]
+    columns: dict[str, object]
+    """Settings that say what each column was taken to be, where all tables agree on that."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class _Cell:
     """What tells it from the file's other cells; empty if the file says nothing."""
     outcome: Curve | str
     column: int | None = None
+    roles: dict[str, object] | None = None
+    """What its table's columns were taken to be; None if there is no table."""
 
 
 def read_curves(settings: FrapData) -> Curves:
@@ -82,7 +86,12 @@ def read_curves(settings: FrapData) -> Curves:
         )
     if not curves:
         raise InputError(_no_curves(cells, set_aside))
-    return Curves(tuple(curves), tuple(set_aside))
+    return Curves(tuple(curves), tuple(set_aside), _agreed(cells))
+
+
+def _agreed(cells: list[_Cell]) -> dict[str, object]:
+    first, *others = [cell.roles for cell in cells if cell.roles is not None]
+    return first if all(other == first for other in others) else {}
 
 
 def _check_copy(name: str, path: Path, original: str, original_path: Path) -> list[str]:
@@ -142,11 +151,11 @@ def _table_cells(table: Table, source: Source, settings: FrapData) -> Iterator[_
         try:
             cells = assign_roles(table, record.traces, settings)
         except InputError as error:
-            yield _Cell(described, record.name or "", str(error))
+            yield _Cell(described, record.name or "", str(error), roles={})
             continue
         if len(cells) > MAX_CURVES:
             raise InputError(f"{table.source} passes the limit of {MAX_CURVES:,} curves; split it")
-        hint = _shared_bleach_time(cells)
+        hint, roles = _shared_bleach_time(cells), as_settings(table, cells)
         for regions in cells:
             column = regions.signal.name if len(cells) > 1 else None
             label = ":".join(filter(None, [record.name, column]))
@@ -156,7 +165,7 @@ def _table_cells(table: Table, source: Source, settings: FrapData) -> Iterator[_
                 outcome = normalise(label, regions, settings.prebleach_frames, hint)
             except InputError as error:
                 outcome = str(error)
-            yield _Cell(described, label, outcome, regions.signal.column)
+            yield _Cell(described, label, outcome, regions.signal.column, roles)
 
 
 def _shared_bleach_time(cells: list[Regions]) -> float | None:
@@ -165,7 +174,7 @@ def _shared_bleach_time(cells: list[Regions]) -> float | None:
     votes: Counter[float] = Counter()
     for regions in sample:
         times, values = regions.signal.series()
-        if regions.signal.fault is None and len(times) >= MIN_POINTS:
+        if regions.signal.readable:
             with suppress(InputError):
                 if first := find_bleach(times, values).first:
                     votes[times[first]] += 1

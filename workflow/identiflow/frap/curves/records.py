@@ -16,6 +16,7 @@ from identiflow.frap.curves.clocks import (
     outside_clock,
     time_columns,
 )
+from identiflow.frap.curves.quality import MIN_POINTS
 from identiflow.frap.curves.settings import FrapData
 from identiflow.tables.table import Table
 from identiflow.tables.vocabulary import kind, names_curves, words
@@ -33,6 +34,10 @@ class Trace:
     values: Array
     fault: str | None = None
     """Why it cannot be read, which matters only if it is used."""
+
+    @property
+    def readable(self) -> bool:
+        return self.fault is None and len(self.series()[0]) >= MIN_POINTS
 
     def series(self) -> tuple[Array, Array]:
         """Times and values, without gaps."""
@@ -215,7 +220,7 @@ def _pair_clocks(
     table: Table, times: list[int], measured: list[int], settings: FrapData
 ) -> dict[int, Clock]:
     """Each measured column goes by the nearest time column on its left."""
-    clocks = {j: column_clock(table, j, settings) for j in times}
+    clocks = {j: replace(column_clock(table, j, settings), column=j) for j in times}
     paired = {}
     current, unused = times[0], True
     for j in sorted([*times, *measured]):
@@ -254,7 +259,7 @@ def _in_order(table: Table, rows: Indices, trace: Trace) -> Trace:
     if len(untimed):
         line = table.lines[rows[untimed[0]]]
         warnings += (f"Rows without a time were left out, the first on line {line}.",)
-    clock = Clock(seconds[order], trace.clock.found, warnings)
+    clock = replace(trace.clock, seconds=seconds[order], warnings=warnings)
     return replace(trace, clock=clock, values=trace.values[order])
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from identiflow.errors import InputError
 from identiflow.frap.curves.behaviour import observe
+from identiflow.frap.curves.drops import scatter
 from identiflow.frap.curves.records import Trace
 from identiflow.frap.curves.settings import FrapData
 from identiflow.tables.table import Table
@@ -24,7 +25,14 @@ class Regions:
     signal: Trace
     reference: Trace | None
     background: Trace | None
-    found: tuple[str, ...]
+    found: tuple[str, ...] = ()
+
+    def describe(self) -> str:
+        helpers = [
+            f"the {role} is '{trace.name}'" if trace else f"there is no {role}"
+            for role, trace in zip(_HELPERS, (self.reference, self.background), strict=True)
+        ]
+        return f"The bleached region is '{self.signal.name}', {helpers[0]} and {helpers[1]}."
 
 
 def assign_roles(table: Table, traces: list[Trace], settings: FrapData) -> list[Regions]:
@@ -50,7 +58,7 @@ def assign_roles(table: Table, traces: list[Trace], settings: FrapData) -> list[
         free = _raw_or_corrected(free, any(roles.values()))
 
     if not signals and not free and len(traces) == 1 and not taken:
-        return [Regions(traces[0], None, None, (_describe(traces[0], None, None),))]
+        return [Regions(traces[0], None, None)]
     if not signals and not free:
         raise InputError("no column is left for the bleached region; give signal (--signal)")
     if all(kind(trace.name) == "corrected" for trace in signals or free):
@@ -70,24 +78,33 @@ def assign_roles(table: Table, traces: list[Trace], settings: FrapData) -> list[
     used = {*signals, *roles["reference"], *roles["background"]}
     unused = [trace for trace in traces if trace not in used]
     notes = (f"Not used: {_quoted(unused)}.",) if unused else ()
-    partners = [_one_each(signals, roles[role], role) for role in _HELPERS]
-    return [
-        Regions(signal, reference, background, (_describe(signal, reference, background), *notes))
-        for signal, reference, background in zip(signals, *partners, strict=True)
-    ]
+    references, backgrounds = (_one_each(signals, roles[role], role) for role in _HELPERS)
+    return [Regions(*cell, notes) for cell in zip(signals, references, backgrounds, strict=True)]
+
+
+def as_settings(table: Table, cells: list[Regions]) -> dict[str, object]:
+    """The settings that would give these roles; none if each cell has helpers of its own."""
+
+    def named(column: int) -> str | int:
+        name = table.name(column)
+        return name if table.names.count(name) == 1 else column
+
+    helpers = {role: {getattr(cell, role) for cell in cells} for role in _HELPERS}
+    in_rows = cells[0].signal.name != table.name(cells[0].signal.column)
+    if in_rows or any(len(traces) > 1 for traces in helpers.values()):
+        return {}
+    signals = [named(cell.signal.column) for cell in cells]
+    time, *others = {cell.signal.clock.column for cell in cells}
+    return {
+        **({"time": named(time)} if time and not others else {}),
+        "signal": signals if len(signals) > 1 else signals[0],
+        **{role: named(trace.column) if trace else "none" for role, (trace,) in helpers.items()},
+    }
 
 
 def _quoted(traces: list[Trace]) -> str:
     more = f" and {len(traces) - 6} more" if len(traces) > 6 else ""
     return ", ".join(f"'{trace.name}'" for trace in traces[:6]) + more
-
-
-def _describe(signal: Trace, reference: Trace | None, background: Trace | None) -> str:
-    helpers = [
-        f"the {role} is '{trace.name}'" if trace else f"there is no {role}"
-        for role, trace in zip(_HELPERS, (reference, background), strict=True)
-    ]
-    return f"The bleached region is '{signal.name}', {helpers[0]} and {helpers[1]}."
 
 
 def _intensities(traces: list[Trace]) -> list[Trace]:
@@ -98,10 +115,40 @@ def _intensities(traces: list[Trace]) -> list[Trace]:
     kept = [trace for trace in kept if kind(trace.name) != "sum"] or [
         trace for trace in kept if not words(trace.name).startswith("raw")
     ]
-    cells = [trace for trace in kept if kind(trace.name) not in ("average", *_HELPERS)]
-    if len(cells) > 1:  # The mean of the cells is not one more cell.
-        kept = [trace for trace in kept if kind(trace.name) != "average"]
-    return kept
+    cells = [trace for trace in kept if kind(trace.name) not in _HELPERS]
+    summaries = {trace for trace in cells if kind(trace.name) == "average"}
+    if len(cells) < len(summaries) + 2:
+        return kept
+    cells = [trace for trace in cells if trace not in summaries]
+    summaries |= _summaries(cells)
+    summaries |= _summaries([trace for trace in cells[::-1] if trace not in summaries])
+    return [trace for trace in kept if trace not in summaries]
+
+
+def _summaries(traces: list[Trace]) -> set[Trace]:
+    """Those that are, whatever their names, the mean, SD or standard error of traces before them.
+
+    That is of all the cells so far, or of those since the last summary. A cell differs from these
+    by at least its own noise, and a summary only by rounding.
+    """
+    traces = [t for t in traces if t.readable and len(t.values) == len(traces[0].values)]
+    found, sums = set(), np.zeros((2, 3, len(traces[0].values) if traces else 0))
+    for trace, previous in zip(traces, [None, *traces], strict=False):
+        count, total, squares = np.where(sums[:, :1] > 1, sums, np.nan).transpose(1, 0, 2)
+        spread = np.sqrt(np.abs(squares - total**2 / count) / [count - 1, count])
+        misses = np.abs(
+            np.vstack([total / count, *spread, *spread / np.sqrt(count)]) - trace.values
+        )
+        close = misses < np.minimum(
+            0.35 * scatter(trace.series()[1]), np.tile(spread[0], (5, 1)) / 4
+        )
+        if np.any(close.sum(axis=1) > 0.8 * len(trace.series()[1])):
+            found.add(trace)
+            continue
+        if previous in found:
+            sums[1] = 0
+        sums += np.nan_to_num([np.isfinite(trace.values), trace.values, trace.values**2])
+    return found
 
 
 def _is_constant(trace: Trace) -> bool:
