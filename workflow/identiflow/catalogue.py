@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 KINDS = {
     "frap": "identiflow.frap.settings:FrapStudySettings",
     "ode": "identiflow.models.ode.settings:OdeStudySettings",
+    "formula": "identiflow.models.formula.settings:FormulaStudySettings",
     "python": "identiflow.models.python.settings:PythonStudySettings",
     "petab": "identiflow.petab.settings:PetabStudySettings",
 }

@@ -1,6 +1,7 @@
 """The `data:` section of a study."""
 
 import math
+from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -81,19 +82,27 @@ class DataSettings(Settings):
     decimal: Literal[".", ","] | None = None
     """The decimal mark, for a file whose numbers (such as 1,234) could be read either way."""
     time: Column | None = None
-    """The column of times."""
+    """The column of times or dates; for a formula, that of its `variable`."""
+    time_zero: datetime | None = None
+    """The date, as 2020-03-01, that is time 0 in a column of dates. Omitted: each curve's first."""
     signal: Column | list[Column] | dict[str, Column] | None = None
     """The measured column, or a list with one for each cell, or `all` for every column that has
     no other role. For ODE and Python models, a mapping from each output to its column."""
     curve: Columns | None = None
-    """In a long table, the column (or columns) naming the curve that each row belongs to."""
+    """In a long table, the column (or columns) naming the cell or subject that each row belongs to.
+    Outside FRAP, `file` makes each file a subject, and `column` each measured column."""
+    group: Column | None = None
+    """Outside FRAP, the column naming each subject's group, such as its treatment."""
+    covariates: dict[str, Column] = Field(default_factory=dict)
+    """Known numbers that the model uses, such as each subject's dose: a list of columns, or a
+    mapping from the model's name for each to its column."""
     condition: Column | None = None
     """For an ODE model, the column naming the condition that each row belongs to."""
     time_file: Path | None = None
     """A second table that holds the time of each row."""
     time_unit: Literal["s", "ms", "min", "h", "d"] | None = None
     """The unit of the times. Omitted: the one in the header, or else for FRAP seconds. FRAP times
-    are converted to seconds; for other models it only labels the axes."""
+    are converted to seconds; for other models it labels the axes, and dates are counted in it."""
     exclude: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)
     """Names of curves or files to set aside; `*` stands for any text."""
 
@@ -128,6 +137,19 @@ class DataSettings(Settings):
                 _column(column)
         return given
 
+    @field_validator("covariates", mode="before")
+    @classmethod
+    def _read_covariates(cls, given: Any) -> Any:
+        return given if isinstance(given, dict) else {str(name): name for name in _listed(given)}
+
+    @field_validator("time_zero", mode="before")
+    @classmethod
+    def _read_date(cls, given: Any) -> Any:
+        try:
+            return None if given is None else datetime.fromisoformat(str(given))
+        except ValueError:
+            raise ValueError("expected a date such as 2020-03-01 or 2020-03-01 14:30") from None
+
     @model_validator(mode="after")
     def _check_source(self) -> Self:
         sources = [key for key in ("times", "file", "samples") if getattr(self, key) is not None]
@@ -136,10 +158,12 @@ class DataSettings(Settings):
             raise ValueError(f"give exactly one of times (to simulate), file and samples{given}")
         if self.times is not None:
             for key, value in self:
-                if key not in ("times", "add_noise", "time_unit") and value not in (None, []):
+                if key not in ("times", "add_noise", "time_unit") and value not in (None, [], {}):
                     raise ValueError(f"{key} describes a file, but times asks for simulated data")
         elif self.add_noise:
             raise ValueError("add_noise is for simulated data, not for measured files")
+        if (self.group is not None) and not (self.curve or self.samples):
+            raise ValueError("group sorts subjects; name their column too, as `curve`")
         for key in ("file", "signal"):
             if getattr(self, key) in ([], {}):
                 raise ValueError(f"{key} is empty")

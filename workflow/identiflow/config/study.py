@@ -12,6 +12,7 @@ from identiflow import catalogue
 from identiflow.config.base import Count, Settings
 from identiflow.config.cluster import Resources, StageResources
 from identiflow.config.data import DataSettings
+from identiflow.config.formula import Formula
 from identiflow.config.parameters import NoiseSettings, ParameterSettings
 from identiflow.errors import suggestion
 
@@ -29,6 +30,9 @@ class StudySettings(Settings):
 
     parameters: dict[str, ParameterSettings] = Field(default_factory=dict)
     """Each parameter's value and range, by name."""
+    derived: dict[str, Formula] = Field(default_factory=dict)
+    """Quantities such as a half-life, as formulas in the parameters, each of which gets a profile.
+    A list names some of the model's `expressions`."""
     data: DataSettings | None = None
     """Measured files, or the times at which to simulate."""
     noise: NoiseSettings | dict[str, NoiseSettings] | None = None
@@ -52,6 +56,10 @@ class StudySettings(Settings):
     def user_code(self) -> list[Path]:
         """Files that the model runs. It may be slow, so then only jobs may build the study."""
         return []
+
+    def expressions(self) -> dict[str, str]:
+        """The model's own named formulas, which `derived` may use."""
+        return getattr(getattr(self, "model", None), "expressions", {})
 
     def default_analyses(self) -> list[str]:
         return ["fisher", "profile", "combinations"]
@@ -102,10 +110,23 @@ class StudySettings(Settings):
             return {str(output): NoiseSettings.model_validate(v) for output, v in given.items()}
         return NoiseSettings.model_validate(given)
 
+    @field_validator("derived", mode="before")
+    @classmethod
+    def _named(cls, given: Any) -> Any:
+        names = [given] if isinstance(given, str) else given
+        return {name: name for name in map(str, names)} if isinstance(names, list) else given
+
     @field_validator("analyses", "shared", mode="before")
     @classmethod
     def _listed(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _covariates_are_known(self) -> Self:
+        for name in self.data.covariates if self.data else ():
+            if name in self.parameters:
+                raise ValueError(f"'{name}' is a covariate, so remove it from `parameters`")
+        return self
 
     @model_validator(mode="after")
     def _has_its_analyses(self) -> Self:

@@ -1,4 +1,4 @@
-"""Joins the models of an ODE or Python study to their observations and noise."""
+"""Joins the models of one subject to their observations and noise."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,22 +16,22 @@ from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
 from identiflow.problem.study import Study
 
-MOST_NAMED = 5
-"""Outputs that a description names."""
-
 
 def assemble(
     settings: StudySettings,
     parameters: Sequence[Parameter],
     models: Mapping[str, Model],
     observed: Sequence[Observed],
-    description: str,
+    everyone: Sequence[Observed],
     rng: np.random.Generator,
 ) -> Study:
-    """The study. Each condition's model gives that condition's observations, in their order."""
+    """One subject's study. Each condition's model gives that condition's observations, in order.
+
+    All subjects need the same parameters, so the observations of `everyone` decide on those.
+    """
     assert settings.data
     simulated = settings.data.times is not None
-    outputs = list(dict.fromkeys(o.output for o in observed))
+    outputs = list(dict.fromkeys(o.output for o in everyone))
     for output in settings.noise_outputs:
         if output not in outputs:
             raise InputError(
@@ -50,13 +50,14 @@ def assemble(
     series: dict[Observed, Series] = {}
     for output in outputs:
         own = [o for o in observed if o.output == output]
+        alike = [o for o in everyone if o.output == output]
         given = settings.noise_of(output)
         if simulated and given is None:
             given = ASSUMED_NOISE
             notes.append(f"No noise was given for {output}, so 10% of its mean is assumed.")
         # Replicates at one time are separate samples, not a sequence with a correlation.
-        run = max(len(o.times) if np.diff(o.times).all() else 1 for o in own)
-        everything = np.concatenate([values[o] for o in own])
+        run = max(len(o.times) if np.diff(o.times).all() else 1 for o in alike)
+        everything = np.concatenate([values.get(o, o.values) for o in own or alike])
         plain = len(outputs) == 1 and not used & {"sigma", "rho", "proportional"}
         noise, added = declare_noise(given, everything, "" if plain else f"_{output}", run)
         for default in added:
@@ -89,12 +90,7 @@ def assemble(
     ]
     exact = simulated and not settings.data.add_noise
     problem = Problem(list(declared.values()), experiments, exact=exact)
-    count = sum(len(o.times) for o in observed)
-    description += f", with {count:,} {'simulated' if simulated else 'measured'} "
-    description += f"value{'s' * (count > 1)} of "
-    description += ", ".join(outputs) if len(outputs) <= MOST_NAMED else f"{len(outputs)} outputs"
-    description += f" in {len(models)} conditions." if len(models) > 1 else "."
-    return Study({"data": problem}, description, simulated, tuple(notes), observed[0].time_unit)
+    return Study({"data": problem}, "", simulated, tuple(notes), observed[0].time_unit)
 
 
 def _predicted(model: Model, parameters: Sequence[Parameter]) -> Array:

@@ -20,6 +20,10 @@ def build(name: str, settings: StudySettings, seed: int, call_model: bool = True
     """Without `call_model`, no code of the user's is run, and only the study's names are true."""
     rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
     study = settings.build(rng) if call_model else settings.outline(rng)
+    if settings.derived:
+        from identiflow.problem.derived import with_derived  # CasADi is slow to load
+
+        study = with_derived(study, settings.derived, settings.expressions())
     for problem in study.problems.values():
         if len(problem.free) > MAX_PARAMETERS:
             raise InputError(f"more than {MAX_PARAMETERS} parameters are free; fix some of them")

@@ -70,9 +70,11 @@ def join(problems: Mapping[str, Problem], shared: Collection[str]) -> Problem:
     """
     parameters, experiments = shared_parameters(problems.values(), shared), []
     first = next(iter(problems.values()))
-    # Whatever a derived quantity takes from the fixed parameters is the same for every curve.
     inputs = {name for quantity in first.quantities for name in quantity.formula.inputs}
-    parameters += [p for p in first.parameters if p.fixed and p.name in inputs]
+    # A derived quantity may use a fixed parameter, unless that is each curve's own, as a dose is.
+    fixed = [p for p in first.parameters if p.fixed and p.name in inputs]
+    held = [problem.values(problem.start) for problem in problems.values()]
+    parameters += [p for p in fixed if all(values[p.name] == p.value for values in held)]
     common = {p.name for p in parameters}
     for curve, problem in problems.items():
         own = [p for p in problem.parameters if p.name not in common]

@@ -1,27 +1,44 @@
-"""What an ODE or Python study observes: each output's times and values under each condition."""
+"""What a study observes: each output's times and values, for each subject and condition."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from identiflow.arrays import Array
-from identiflow.config.data import DataSettings
+from identiflow.arrays import Array, Indices, Mask
+from identiflow.config.data import MAX_CURVES, DataSettings
 from identiflow.errors import InputError, suggestion
-from identiflow.tables.sources import find_sources
+from identiflow.problem import columns
+from identiflow.problem.columns import EACH_COLUMN, EACH_FILE
+from identiflow.problem.columns import UNCONDITIONED as UNCONDITIONED
+from identiflow.tables.dates import has_dates, read_dates, seconds_of, written
+from identiflow.tables.sources import Source, find_sources
 from identiflow.tables.table import Table, read_table
-from identiflow.tables.vocabulary import kind, time_unit, words
+from identiflow.tables.vocabulary import SECONDS
 
-UNCONDITIONED = "data"
-"""The name of the only experiment in a study without conditions."""
-_SETTINGS = {"file", "sheet", "decimal", "time", "time_unit", "signal", "condition", "add_noise"}
-_DAYS = ("day", "days")
+_SETTINGS = {
+    *("file", "samples", "sheet", "decimal", "time", "time_unit", "time_zero", "signal"),
+    *("condition", "curve", "group", "covariates", "exclude", "add_noise"),
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A patient, animal or replicate that is fitted by itself."""
+
+    name: str = "data"
+    group: str | None = None
+    day: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Observed:
+    """One output of one subject under one condition."""
+
     condition: str
     output: str
     times: Array
@@ -29,14 +46,45 @@ class Observed:
     values: Array | None
     """None where they are to be simulated."""
     time_unit: str = ""
+    subject: Subject = field(default_factory=Subject)
+    source: str = ""
+    """The file that it was read from."""
+    time_zero: str = ""
+    """The date from which the times count, if the table holds dates."""
+    covariates: Array | None = None
+    """(point, covariate), in the order of the names under `covariates`."""
+    replicates: Array | None = None
+    """Each point's replicate, where the table tells apart some that are fitted as one."""
+    replicated_by: str = ""
+    """What `curve` would have to say for those replicates to be fitted one by one."""
+
+    def take(self, points: Mask | Indices) -> "Observed":
+        return replace(self, **{name: array[points] for name, array in self._arrays().items()})
+
+    def _arrays(self) -> dict[str, Any]:
+        """The fields that have an entry for each point."""
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    @staticmethod
+    def merge(parts: Sequence["Observed"]) -> "Observed":
+        """The points of all the parts, in order of time."""
+        arrays = [part._arrays() for part in parts]
+        whole: dict[str, Any] = {
+            name: np.concatenate([a[name] for a in arrays]) for name in arrays[0]
+        }
+        return replace(parts[0], **whole).take(np.argsort(whole["times"], kind="stable"))
 
 
 def observations(
-    data: DataSettings, outputs: Sequence[str] | None, conditions: Sequence[str] = ()
+    data: DataSettings,
+    outputs: Sequence[str] | None,
+    conditions: Sequence[str] = (),
+    variable: str | None = None,
 ) -> list[Observed]:
-    """Everything observed, in the order of the conditions and then of the outputs.
+    """Everything observed, in the order of the subjects, the conditions and the outputs.
 
-    Without `outputs`, the measured columns name them.
+    Without `outputs`, the measured columns name them. `variable` is what takes the place of time,
+    such as a dose.
     """
     names = conditions or [UNCONDITIONED]
     if data.times is not None:
@@ -48,132 +96,190 @@ def observations(
     for key in sorted(data.model_fields_set - _SETTINGS):
         raise InputError(f"data: `{key}` is not for this kind of model")
 
-    found: dict[tuple[str, str], list[Array]] = defaultdict(list)
-    units: dict[str, str] = {}
-    for source in find_sources(data):
-        table = read_table(source.path, data.sheet, data.decimal)
-        time = data.time or _time_column(table)
-        times = table.numbers(time)
-        if unit := _unit(table.name(time)):
-            units[unit] = table.source
-        labels = _labels(table, data, conditions, source.path.stem)
-        for output, column in _signals(table, data, outputs, time):
-            if table.position(column) == table.position(time):
-                raise InputError(f"{table.source}: '{table.name(time)}' is both time and signal")
-            points = np.array([times, table.numbers(column)])
-            present = ~np.isnan(points[1])
-            for row in np.flatnonzero(present & np.isnan(times)).tolist():
-                raise InputError(f"{table.where(row, time)}: a measurement has no time")
-            for row in np.flatnonzero(present & (labels == "")).tolist():
-                raise InputError(f"{table.where(row, column)}: a measurement has no condition")
-            for condition in set(labels[present]):
-                found[condition, output].append(points[:, present & (labels == condition)])
-    if not found:
+    sources = find_sources(data)
+    tables = {
+        path: read_table(path, data.sheet, data.decimal)
+        for path in dict.fromkeys(source.path for source in sources)
+    }
+    reader = _Reader(data, outputs, conditions, variable, _file_names(list(tables)))
+    found: dict[Subject, list[Observed]] = defaultdict(list)
+    for source in sources:
+        for part in reader.parts(tables[source.path], source):
+            found[part.subject].append(part)
+    _refuse_doubles(list(found))
+    unit = reader.time_unit()
+
+    observed = []
+    for parts in found.values():
+        merged: dict[tuple[str, str], list[Observed]] = defaultdict(list)
+        for part in _from_time_zero(parts, data, unit) if reader.dated else parts:
+            assert part.values is not None
+            if (present := ~np.isnan(part.values)).any():
+                merged[part.condition, part.output].append(part.take(present))
+        pairs = product(names, outputs or dict.fromkeys(part.output for part in parts))
+        observed += [Observed.merge(merged[pair]) for pair in pairs if pair in merged]
+    if not observed:
         raise InputError("the data hold no measurements")
-    if len(units) > 1:
-        stated = " and ".join(f"{unit} in {file}" for unit, file in units.items())
-        raise InputError(f"the times are in {stated}; convert them all to the model's unit")
-    observed, unit = [], data.time_unit or "".join(units)
-    for pair in filter(
-        found.__contains__, product(names, outputs or [*dict.fromkeys(o for _, o in found)])
-    ):
-        times, values = np.concatenate(found[pair], axis=1)
-        order = np.argsort(times, kind="stable")
-        observed.append(Observed(*pair, times[order], values[order], unit))
-    return observed
+    return [replace(one, time_unit=unit) for one in observed]
 
 
-def _named(table: Table, *names: str) -> str | None:
-    """The first of these that is a column's name."""
-    for name in names:
-        try:
-            table.position(name)
-        except InputError:
-            continue
-        return name
-    return None
+def _file_names(paths: Sequence[Path]) -> dict[Path, str]:
+    """The shortest kind of name that tells all the files apart."""
+    for names in ([p.stem for p in paths], [f"{p.parent.name}:{p.stem}" for p in paths]):
+        if len(set(names)) == len(paths):
+            return dict(zip(paths, names, strict=True))
+    return {path: str(path) for path in paths}
 
 
-def _time_column(table: Table) -> str:
-    if name := _named(table, "time", "t", "times"):
-        return name
-    likely = [name for name in table.names if kind(name) == "time" or words(name) in _DAYS]
-    if len(likely) == 1:
-        return likely[0]
-    raise InputError(f"{table.source}: name the column of times, as `time` under `data`")
-
-
-def _unit(name: str) -> str | None:
-    return "d" if {*_DAYS, "d"} & set(words(name).split()) else time_unit(name)
-
-
-def _signals(
-    table: Table, data: DataSettings, outputs: Sequence[str] | None, time: str | int
-) -> list[tuple[str, str | int]]:
-    """Outputs and their columns. A list of columns holds replicates of the only output."""
-    signal = data.signal
-    if outputs is None:
-        others = [n for n in table.names if n != table.name(time) and table.is_numeric(n)]
-        if isinstance(signal, dict):
-            return list(signal.items())
-        columns = others if signal is None else signal if isinstance(signal, list) else [signal]
-        return [(table.name(column), column) for column in columns]
-    if isinstance(signal, dict):
-        for output in signal:
-            if output not in outputs:
-                hint = suggestion(output, list(outputs))
-                raise InputError(f"data: the model has no output '{output}'; {hint}")
-        return list(signal.items())
-    if signal is not None:
-        columns = signal if isinstance(signal, list) else [signal]
-        if all(column in outputs for column in columns):
-            return [(str(column), column) for column in columns]
-        if len(outputs) == 1:
-            return [(outputs[0], column) for column in columns]
-    elif named := [
-        (output, output)
-        for output in outputs
-        # Case tells apart outputs such as S and s, or T and the time t.
-        if output in table.names
-        or (
-            _named(table, output)
-            and table.name(output) not in outputs
-            and table.position(output) != table.position(time)
-        )
-    ]:
-        return list(named)
-    elif len(outputs) == 1 and len(table.names) == 2:
-        return [(outputs[0], 3 - table.position(time))]
-    raise InputError(
-        f"{table.source}: say which column holds what, as `signal: {{{outputs[0]}: column}}`"
-    )
-
-
-def _labels(table: Table, data: DataSettings, conditions: Sequence[str], stem: str) -> Array:
-    """Each row's condition: from its column, or else from the file's name."""
-    column = data.condition or _named(table, "condition")
-    if column is not None and not conditions:
-        if len(set(table.texts(column))) > 1:
+def _refuse_doubles(subjects: Sequence[Subject]) -> None:
+    if len(subjects) > MAX_CURVES:
+        raise InputError(f"{len(subjects):,} subjects pass the limit of {MAX_CURVES:,}")
+    seen: dict[str, Subject] = {}
+    for subject in subjects:
+        if seen.setdefault(subject.name, subject) != subject:
             raise InputError(
-                f"{table.source} has several conditions, but the study has no `conditions`"
+                f"'{subject.name}' is in two groups or days; if these are two curves, list a "
+                "column that tells them apart under `curve` as well"
             )
-        column = None
-    if column is None:
-        if len(conditions) > 1 and stem not in conditions:
+
+
+def _from_time_zero(parts: list[Observed], data: DataSettings, unit: str) -> list[Observed]:
+    """One subject's dates as times. A row without a measurement can still be its first."""
+    first = min(part.times.min() for part in parts)
+    zero = seconds_of(data.time_zero) if data.time_zero else first
+    return [
+        replace(part, times=(part.times - zero) / SECONDS[unit], time_zero=written(zero))
+        for part in parts
+    ]
+
+
+@dataclass
+class _Reader:
+    """Reads a study's tables, and remembers how each of them writes its times."""
+
+    data: DataSettings
+    outputs: Sequence[str] | None
+    conditions: Sequence[str]
+    variable: str | None
+    file_names: Mapping[Path, str]
+    _units: dict[str, str] = field(default_factory=dict)
+    _dated: dict[bool, str] = field(default_factory=dict)
+
+    @property
+    def dated(self) -> bool:
+        return True in self._dated
+
+    def time_unit(self) -> str:
+        if len(self._dated) > 1:
             raise InputError(
-                f"{table.source}: name the column that holds each row's condition, as `condition` "
-                "under `data`, or give each condition a file of its own name"
+                f"{self._dated[True]} has dates, but {self._dated[False]} has not; write both alike"
             )
-        only = stem if stem in conditions else conditions[0] if conditions else UNCONDITIONED
-        return np.full(len(table), only)
-    texts = table.texts(column)
-    # A dose may be written 1 in the config and 1.0 in the file.
-    numbers = table.numbers_and_faults(column)[0] if table.is_numeric(column) else None
-    by_number = {float(c): c for c in conditions if c.replace(".", "", 1).isdecimal()}
-    for row, text in enumerate(texts):
-        if text and text not in conditions:
-            if numbers is None or numbers[row] not in by_number:
-                hint = suggestion(text, list(conditions))
-                raise InputError(f"{table.where(row, column)}: no condition '{text}'; {hint}")
-            texts[row] = by_number[numbers[row]]
-    return np.array(texts)
+        if self.data.time_zero and not self.dated:
+            raise InputError(
+                "data: `time_zero` is for a column of dates, but the times are numbers"
+            )
+        if len(self._units) > 1:
+            stated = " and ".join(f"{unit} in {file}" for unit, file in self._units.items())
+            raise InputError(f"the times are in {stated}; convert them all to the model's unit")
+        return self.data.time_unit or ("d" if self.dated else "".join(self._units))
+
+    def parts(self, table: Table, source: Source) -> Iterator[Observed]:
+        """A part for each subject, condition and measured column. Gaps are kept, as NaN."""
+        data = self.data
+        time = table.position(data.time or columns.time_column(table, self.variable))
+        condition = columns.condition_column(table, data, self.conditions)
+        curves = columns.curve_columns(table, data)
+        group = table.position(data.group) if data.group is not None else None
+        covariates = [table.position(column) for column in data.covariates.values()]
+        taken = {j for j in (time, condition, *curves, group, *covariates) if j}
+        measured = {table.position(name) for name in self.outputs or () if name in table.names}
+        replicate = columns.subject_column(table, taken | measured)
+        taken |= {replicate} if replicate else set()
+        if source.curve is not None and not curves:
+            # A sample sheet's curve is a label in the subjects' column, or else a whole column.
+            if replicate:
+                curves, replicate = [replicate], None
+            else:
+                data = data.model_copy(update={"signal": table.position(source.curve)})
+        signals = columns.signal_columns(table, data, self.outputs, taken)
+
+        times = self._times(table, time)
+        conditions = columns.row_conditions(table, condition, self.conditions, source.path.stem)
+        needed = {time: np.isnan(times)}
+        needed |= {j: np.array(table.texts(j)) == "" for j in (condition, *curves, group) if j}
+        needed |= {j: np.isnan(table.numbers(j)) for j in covariates}
+        complete = ~np.any(list(needed.values()), axis=0)
+        for output, column in signals:
+            if table.position(column) == time:
+                raise InputError(f"{table.source}: '{table.name(time)}' is both time and signal")
+            whole = self._column(table, output, column, times, covariates)
+            assert whole.values is not None
+            for j, missing in needed.items():
+                for row in np.flatnonzero(missing & ~np.isnan(whole.values)).tolist():
+                    what = {time: "time", condition: "condition"}.get(j, table.name(j))
+                    raise InputError(f"{table.where(row, j)}: a measurement has no {what}")
+            replicated = sum(name == output for name, _ in signals) > 1
+            whole = self._with_replicates(
+                whole, table, source, replicate, column if replicated else 0
+            )
+            subjects = self._subjects(table, source, curves, group, column)
+            rows: dict[tuple[Subject, str], list[int]] = defaultdict(list)
+            for row in np.flatnonzero(complete).tolist():
+                if subject := subjects[row]:
+                    rows[subject, str(conditions[row])].append(row)
+            for (subject, name), own in rows.items():
+                part = whole.take(np.array(own))
+                yield replace(part, subject=subject, condition=name, source=str(source.path))
+
+    def _times(self, table: Table, column: int) -> Array:
+        dated = has_dates(table, column)
+        self._dated[dated] = table.source
+        if dated:
+            return read_dates(table, column)
+        if not self.variable and (unit := columns.stated_unit(table.name(column))):
+            self._units[unit] = table.source
+        return table.numbers(column)
+
+    def _column(
+        self, table: Table, output: str, column: str | int, times: Array, covariates: Sequence[int]
+    ) -> Observed:
+        """One measured column, with a point for every row of the table."""
+        known = np.array([table.numbers(j) for j in covariates]).reshape(-1, len(table)).T
+        return Observed(UNCONDITIONED, output, times, table.numbers(column), covariates=known)
+
+    def _with_replicates(
+        self, whole: Observed, table: Table, source: Source, labels: int | None, column: str | int
+    ) -> Observed:
+        if labels:
+            names, by = table.texts(labels), table.name(labels)
+        elif column:
+            names, by = [table.name(column)] * len(table), EACH_COLUMN
+        else:
+            names, by = [self.file_names[source.path]] * len(table), EACH_FILE
+        return replace(whole, replicates=np.array(names), replicated_by=by)
+
+    def _subjects(
+        self, table: Table, source: Source, curves: list[int], group: int | None, column: str | int
+    ) -> list[Subject | None]:
+        """Each row's subject, or None where a sample sheet's line means another."""
+        data = self.data
+        if not (data.curve or data.samples):
+            return [Subject()] * len(table)
+        parts = [table.texts(j) for j in curves]
+        by_column = EACH_COLUMN in (data.curve or []) and not columns.named(table, EACH_COLUMN)
+        if by_column or (source.curve is not None and not curves):
+            parts.append([table.name(column)] * len(table))
+        labels = [":".join(row) for row in zip(*parts, strict=True)] or [""] * len(table)
+        if source.curve is not None and source.curve not in labels:
+            hint = suggestion(source.curve, list(dict.fromkeys(labels)))
+            raise InputError(f"{table.source} has no curve '{source.curve}'; {hint}")
+        # A file that is named for a condition holds that condition of the same subjects.
+        own_file = len(self.file_names) > 1 and source.path.stem not in self.conditions
+        stem = self.file_names[source.path] if own_file or not parts else ""
+        groups = table.texts(group) if group else [source.group] * len(table)
+        return [
+            Subject(":".join(filter(None, [stem, label])), row_group, source.day)
+            if source.curve in (None, label)
+            else None
+            for label, row_group in zip(labels, groups, strict=True)
+        ]

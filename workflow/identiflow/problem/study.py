@@ -74,6 +74,8 @@ class Study:
     notes: tuple[str, ...] = ()
     """What was found or assumed on the way, in plain sentences."""
     time_unit: str = ""
+    variable: str = "time"
+    """What the curves run over."""
     implied: tuple[str, ...] = ()
     """Stages that these data call for, whatever the config asks."""
     origins: Mapping[str, Origin] = field(default_factory=dict)

@@ -14,6 +14,9 @@ from identiflow.tables.numerals import is_number
 # Their first bytes, since instruments also give the name .xls to plain text.
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = "\t;|, "
+_SPELT_DATE = re.compile(
+    r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* (\d\d?,? )?\d{4}\b", re.IGNORECASE
+)
 
 
 class Row(NamedTuple):
@@ -126,6 +129,7 @@ def _separator(lines: list[str]) -> str:
         rows = [row.cells for row in _split(sample, separator) if len(row.cells) > 1]
         if separator == " ":  # Spaces also stand inside names, as in "cell 1.csv,wild type".
             rows = [cells for cells in rows if sum(map(is_number, cells)) > 1]
+            rows = [cells for cells in rows if not _SPELT_DATE.search(" ".join(cells))]
         digits = sum(len(cell) for cells in rows for cell in cells if is_number(cell))
         return digits * (2 if separator == " " else 3), len(rows)
 

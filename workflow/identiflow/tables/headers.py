@@ -11,6 +11,7 @@ from identiflow.tables.numerals import is_number, is_word
 
 _TIME_UNIT = re.compile(r"[\[(]?([mµμu]?s|m?secs?|(milli)?seconds?|mins?|minutes?|h|hours?)[\])]?")
 _UNIT = re.compile(r"[\[(].*[\])]|a\.? ?u\.?|%|counts|[mµμunk]?[mgl]", re.IGNORECASE)
+_DATE = re.compile(r"\d{1,4}([-/. ])\w{1,9}\1\d{1,4}\b")
 _SUMMARY = frozenset({"mean", "average", "sd", "stdev", "sem", "min", "max", "total", "sum"})
 
 
@@ -126,9 +127,13 @@ def _find_header(rows: list[Row], numeric: list[int]) -> tuple[int, int]:
 
     top = max(headers, key=merit)
     start = top + 1
-    while start < last and not any(map(is_number, rows[start].cells)):
+    while start < last and not any(map(_is_value, rows[start].cells)):
         start += 1
     return top, start
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or bool(_DATE.match(cell))
 
 
 def _is_mistyped(row: Row, numeric: list[int]) -> bool:

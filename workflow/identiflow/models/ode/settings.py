@@ -7,6 +7,7 @@ from pydantic import Field, PlainValidator, model_validator
 
 from identiflow.config.base import Number, Settings
 from identiflow.config.data import Column, DataSettings
+from identiflow.config.formula import Formula, formula_text
 from identiflow.config.study import StudySettings
 from identiflow.tables.sources import source_files
 
@@ -15,19 +16,6 @@ if TYPE_CHECKING:
 
     from identiflow.problem.study import Study
 
-MAX_FORMULA = 100_000
-"""Characters in one formula."""
-
-
-def _formula(given: Any) -> str:
-    if isinstance(given, bool) or not isinstance(given, str | int | float):
-        raise ValueError("expected a number or a formula; within { }, quote one that has commas")
-    if len(str(given)) > MAX_FORMULA:
-        raise ValueError(f"a formula may have at most {MAX_FORMULA:,} characters")
-    return str(given)
-
-
-Formula = Annotated[str, PlainValidator(_formula, json_schema_input_type=str | float)]
 
 
 class InputTable(Settings):
@@ -58,7 +46,7 @@ class InputTable(Settings):
 def _input(given: Any) -> str | InputTable:
     if isinstance(given, dict | InputTable):
         return InputTable.model_validate(given)
-    return _formula(given)
+    return formula_text(given)
 
 
 Input = Annotated[

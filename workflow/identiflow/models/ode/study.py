@@ -1,12 +1,13 @@
 """Builds the study of a model of `type: ode`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import casadi as ca
 import numpy as np
 
 from identiflow.errors import InputError, suggestion
+from identiflow.models.model import Model
 from identiflow.models.ode.formula import parse
 from identiflow.models.ode.settings import (
     ConditionSettings,
@@ -15,10 +16,10 @@ from identiflow.models.ode.settings import (
     OdeStudySettings,
 )
 from identiflow.models.ode.system import TIME, System, TabulatedInput, names_in, symbol
-from identiflow.problem.assemble import assemble
 from identiflow.problem.declare import declare
-from identiflow.problem.observations import UNCONDITIONED, observations
+from identiflow.problem.observations import UNCONDITIONED, Observed, observations
 from identiflow.problem.study import Study
+from identiflow.problem.subjects import study_of
 from identiflow.tables.table import read_table
 
 BUILT_IN = {"t": TIME, "time": TIME, "pi": ca.SX(np.pi), "π": ca.SX(np.pi)}
@@ -30,30 +31,34 @@ def build(settings: OdeStudySettings, rng: np.random.Generator) -> Study:
     parameters = [declare(name, given) for name, given in settings.parameters.items()]
     free = {p.name for p in parameters if not p.fixed}
     observed = observations(settings.data, list(ode.outputs), list(settings.conditions))
-    models, asked = {}, set()
+    systems, asked = {}, set()
     for name, condition in (settings.conditions or {UNCONDITIONED: ConditionSettings()}).items():
-        scope = _Scope(ode, condition, list(settings.parameters))
+        scope = _Scope(ode, condition, [*settings.parameters, *settings.data.covariates])
         try:
-            system, outputs = scope.system(), scope.outputs()
+            systems[name] = scope.system(), scope.outputs()
         except InputError as error:
             raise InputError(
                 f"{error} (condition '{name}')" if settings.conditions else error
             ) from None
         asked |= scope.asked
-        if own := [(outputs[o.output], o.times) for o in observed if o.condition == name]:
-            models[name] = system.model(own, free)
     for name, condition in settings.conditions.items():
         for key in (*condition.parameters, *condition.inputs):
             if key not in asked:
                 hint = suggestion(key, sorted(asked))
                 raise InputError(f"condition '{name}' sets '{key}', which no formula uses; {hint}")
+
+    def model_for(condition: str, own: Sequence[Observed]) -> Model:
+        system, outputs = systems[condition]
+        return system.model([(outputs[o.output], o.times) for o in own], free)
+
     count = len(ode.equations)
     description = f"An ODE model of {count} state{'s' * (count > 1)}"
-    study = assemble(settings, parameters, models, observed, description, rng)
+    study = study_of(settings, parameters, observed, model_for, description, rng)
     unobserved = [
         f"output {name}" for name in ode.outputs if all(o.output != name for o in observed)
     ]
-    unobserved += [f"condition {name}" for name in settings.conditions if name not in models]
+    seen = {o.condition for o in observed}
+    unobserved += [f"condition {name}" for name in settings.conditions if name not in seen]
     notes = (f"The data hold nothing for {', '.join(unobserved)}.",) if unobserved else ()
     return replace(study, notes=study.notes + notes)
 
@@ -65,6 +70,7 @@ def _refuse_clashes(ode: OdeSettings, settings: OdeStudySettings) -> None:
         "an expression": ode.expressions,
         "an input": ode.inputs,
         "a parameter": settings.parameters,
+        "a covariate": settings.data.covariates,
     }
     for kind, names in sections.items():
         for name in names:

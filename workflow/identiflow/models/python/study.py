@@ -17,11 +17,11 @@ from identiflow.models.python.model import PythonModel
 from identiflow.models.python.runner import Runner
 from identiflow.models.python.settings import PythonSettings, PythonStudySettings, locate, name_of
 from identiflow.models.python.worker import UNNAMED, Function, Simulator
-from identiflow.problem.assemble import assemble
 from identiflow.problem.declare import declare
-from identiflow.problem.observations import UNCONDITIONED, observations
+from identiflow.problem.observations import Observed, observations
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.study import Study
+from identiflow.problem.subjects import study_of
 
 FIRST_CALL = 3600.0
 """Seconds allowed for the call that sets the timeout of the others."""
@@ -32,11 +32,11 @@ def build(settings: PythonStudySettings, rng: np.random.Generator) -> Study:
     data = settings.data
     observed = observations(data, [UNNAMED] if data.times is not None else None)
     times = np.unique(np.concatenate([o.times for o in observed]))
-    values = np.array([p.value for p in parameters])
+    values = _values(parameters, observed[0])
     simulator = Simulator(
         _find(python.function),
         _find(python.sensitivities) if python.sensitivities else None,
-        tuple(p.name for p in parameters),
+        _names(settings),
         tuple(p.name for p in parameters if not p.fixed),
         times,
         python.timeout or FIRST_CALL,
@@ -45,7 +45,7 @@ def build(settings: PythonStudySettings, rng: np.random.Generator) -> Study:
     if data.times is not None:
         observed = observations(data, outputs)
     # One measured column needs no name when the function has only one output.
-    alone = len(outputs) == 1 and len(observed) == 1
+    alone = len(outputs) == 1 and len({o.output for o in observed}) == 1
     for o in observed:
         if not alone and o.output not in outputs:
             raise InputError(
@@ -53,18 +53,22 @@ def build(settings: PythonStudySettings, rng: np.random.Generator) -> Study:
                 f"{suggestion(o.output, outputs)} "
                 "(`signal: {output: column}` under `data` pairs them)"
             )
-    picks = [(outputs[0] if alone else o.output, np.searchsorted(times, o.times)) for o in observed]
     runner = Runner(replace(simulator, timeout=python.timeout or max(10.0, 30 * seconds)))
-    model = PythonModel(runner, tuple(picks), _differences(parameters))
-    if np.isnan(model.simulate(values)).any():
-        raise InputError(
-            f"{name_of(python.function)} returned NaN or infinity at the parameters' values"
-        )
-    models = {UNCONDITIONED: model.calibrated(values)}
-    failures.take()
-    return assemble(
-        settings, parameters, models, observed, f"The function {name_of(python.function)}", rng
-    )
+
+    def model_for(_: str, own: Sequence[Observed]) -> PythonModel:
+        picks = [(outputs[0] if alone else o.output, np.searchsorted(times, o.times)) for o in own]
+        model = PythonModel(runner, tuple(picks), _differences(parameters))
+        values = _values(parameters, own[0])
+        if np.isnan(model.simulate(values)).any():
+            raise InputError(
+                f"{name_of(python.function)} returned NaN or infinity at the parameters' values"
+            )
+        model = model.calibrated(values)
+        failures.take()
+        return model
+
+    description = f"The function {name_of(python.function)}"
+    return study_of(settings, parameters, observed, model_for, description, rng)
 
 
 def outline(settings: PythonStudySettings, rng: np.random.Generator) -> Study:
@@ -74,8 +78,21 @@ def outline(settings: PythonStudySettings, rng: np.random.Generator) -> Study:
     observed = observations(
         settings.data, settings.noise_outputs or [UNNAMED] if simulated else None
     )
-    blank = _Blank(tuple(p.name for p in parameters), sum(len(o.times) for o in observed))
-    return assemble(settings, parameters, {UNCONDITIONED: blank}, observed, "An outline", rng)
+
+    def model_for(_: str, own: Sequence[Observed]) -> _Blank:
+        return _Blank(_names(settings), sum(len(o.times) for o in own))
+
+    return study_of(settings, parameters, observed, model_for, "An outline", rng)
+
+
+def _names(settings: PythonStudySettings) -> tuple[str, ...]:
+    """The function is given the covariates along with the parameters."""
+    return (*settings.parameters, *settings.data.covariates)
+
+
+def _values(parameters: Sequence[Parameter], observed: Observed) -> Array:
+    covariates = () if observed.covariates is None else observed.covariates[0]
+    return np.array([*(p.value for p in parameters), *covariates])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Models that are a formula in one variable, with nothing to integrate."""

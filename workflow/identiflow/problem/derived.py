@@ -1,0 +1,52 @@
+"""The `derived` section: formulas in the parameters, such as R0, that get profiles of their own."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from functools import cache
+
+import casadi as ca
+
+from identiflow.errors import InputError
+from identiflow.models.formula.expression import Expression
+from identiflow.models.formula.program import Program
+from identiflow.models.formula.scope import Scope, refuse_clashes
+from identiflow.problem.problem import Problem
+from identiflow.problem.quantity import Quantity
+from identiflow.problem.study import Study
+
+
+def with_derived(study: Study, texts: Mapping[str, str], expressions: Mapping[str, str]) -> Study:
+    """The study with these quantities. They may use each other, and the model's `expressions`."""
+    first = next(iter(study.problems.values()))
+    names = [p.name for p in first.parameters]
+    refuse_clashes({"a derived quantity": texts})
+    for name in texts:
+        if name in (*names, *study.measures, *(q.name for q in first.quantities)):
+            raise InputError(f"derived: the model already has a quantity '{name}'; rename yours")
+    # `R0: R0` asks for the model's expression of that name.
+    own = {name: text for name, text in texts.items() if text != name or name not in expressions}
+    scope = Scope({name: ca.SX.sym(name) for name in names}, {**expressions, **own})
+    formulas = {name: scope.parse(name, "derived") for name in texts}
+
+    @cache
+    def expression(name: str) -> Expression:
+        inputs = tuple(symbol.name() for symbol in ca.symvar(formulas[name]))
+        if not set(inputs) & set(first.names):
+            raise InputError(f"derived quantity {name} depends on no free parameter; remove it")
+        return Expression(inputs, Program.of(formulas[name], inputs, first.names))
+
+    def with_quantities(problem: Problem) -> Problem:
+        added = [_quantity(name, expression(name), problem) for name in texts]
+        extended = copy(problem)
+        extended.quantities = (*problem.quantities, *added)
+        return extended
+
+    return replace(study, problems={name: with_quantities(p) for name, p in study.problems.items()})
+
+
+def _quantity(name: str, expression: Expression, problem: Problem) -> Quantity:
+    """One that can only be positive is profiled on a log scale."""
+    positive = {p.name: (p.value if p.fixed else p.lower) > 0 for p in problem.parameters}
+    on_log = expression.program.is_positive([positive[input] for input in expression.inputs])
+    return Quantity(name, expression, "log" if on_log else "linear")
