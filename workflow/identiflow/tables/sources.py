@@ -1,6 +1,7 @@
 """Which files a study reads: those named, a folder's members, or a sample sheet's rows."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -66,6 +67,11 @@ def find_sources(settings: DataSettings) -> list[Source]:
     ]
     partners = {source.time_file for source in sources}
     return [replace(source, holds_times=source.path in partners) for source in sources]
+
+
+def matcher(pattern: str) -> Callable[[str], object]:
+    """Only * is special, since column names are full of brackets."""
+    return re.compile(".*".join(map(re.escape, pattern.split("*")))).fullmatch
 
 
 def _members(path: Path) -> list[Path]:

@@ -1,8 +1,6 @@
 """Names for curves: as short as tells them apart."""
 
-import re
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 
 
@@ -30,8 +28,3 @@ def unique_names(cells: list[tuple[Path, str]]) -> list[str]:
                 seen[name] += 1
             names[index] = f"{name} ({seen[name]})"
     return names
-
-
-def matcher(pattern: str) -> Callable[[str], object]:
-    """Only * is special, since column names are full of brackets."""
-    return re.compile(".*".join(map(re.escape, pattern.split("*")))).fullmatch

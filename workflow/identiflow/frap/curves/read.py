@@ -13,14 +13,14 @@ from identiflow.errors import InputError
 from identiflow.frap.curves.bleach import find_bleach
 from identiflow.frap.curves.clocks import frame_columns, listed_times
 from identiflow.frap.curves.curve import Curve
-from identiflow.frap.curves.names import matcher, unique_names
+from identiflow.frap.curves.names import unique_names
 from identiflow.frap.curves.normalise import normalise
 from identiflow.frap.curves.quality import check
 from identiflow.frap.curves.records import read_records
 from identiflow.frap.curves.roles import Regions, as_settings, assign_roles
 from identiflow.frap.curves.settings import FrapData
 from identiflow.problem.study import SetAside
-from identiflow.tables.sources import Source, find_sources
+from identiflow.tables.sources import Source, find_sources, matcher
 from identiflow.tables.table import Table, choose_table, read_tables
 
 

@@ -24,4 +24,6 @@ class FrapData(DataSettings):
     def _one_clock(self) -> Self:
         if self.time_file is not None and self.frame_interval is not None:
             raise ValueError("give time_file or frame_interval, not both")
+        for key in sorted(self.model_fields_set & {"group", "covariates", "time_zero"}):
+            raise ValueError(f"{key} is not for FRAP, whose groups come from a sample sheet")
         return self

@@ -35,7 +35,10 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "eq": lambda a, b: 1.0 * (a == b),
 }
 """By CasADi's names."""
-_ZERO_WINS = OPERATIONS | {"mul": lambda a, b: np.where((a == 0) | (b == 0), 0.0, a * b)}
+_ZERO_WINS = OPERATIONS | {
+    "mul": lambda a, b: np.where((a == 0) | (b == 0), 0.0, a * b),
+    "div": lambda a, b: np.where(a == 0, 0.0, a / b),
+}
 """The slope of dose^n by n is dose^n·log(dose), which at a dose of 0 must be 0."""
 
 

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from identiflow.config.base import Settings
 from identiflow.config.data import DataSettings
-from identiflow.config.study import StudySettings
 from identiflow.config.formula import Formula
+from identiflow.config.study import StudySettings
 from identiflow.tables.sources import source_files
 
 if TYPE_CHECKING:

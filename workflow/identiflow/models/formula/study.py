@@ -41,7 +41,9 @@ def build(settings: FormulaStudySettings, rng: np.random.Generator) -> Study:
 
     @cache
     def program(condition: str, output: str) -> Program:
-        return Program.of(written[condition][output], inputs, [p.name for p in taken if not p.fixed])
+        return Program.of(
+            written[condition][output], inputs, [p.name for p in taken if not p.fixed]
+        )
 
     def model_for(condition: str, observed: Sequence[Observed]) -> FormulaModel:
         outputs = [(program(condition, o.output), _variables(o)) for o in observed]

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from identiflow.problem.study import Study
 
 
-
 class InputTable(Settings):
     """A known input, as `times` and `values` or as a `file`. Its end values hold beyond it."""
 

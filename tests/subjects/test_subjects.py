@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from identiflow.errors import InputError
+
+TIMES = np.array([0.5, 1, 2, 4, 6, 9])
+MODELS = {
+    "formula": {"type": "formula", "outputs": {"y": "dose/V*exp(-CL/V*t)"}},
+    "ode": {
+        "type": "ode",
+        "equations": {"A": "-CL/V*A"},
+        "initial": {"A": "dose"},
+        "outputs": {"y": "A/V"},
+    },
+    "python": {
+        "type": "python",
+        "function": lambda p, t: p["dose"] / p["V"] * np.exp(-p["CL"] / p["V"] * t),
+    },
+}
+VOLUMES = np.array([8.0, 10, 13, 17, 19, 25])
+
+
+def patients():
+    """Two arms of three, with next to no noise, so that each patient's values are known."""
+    rng, rows = np.random.default_rng(3), []
+    for i, V in enumerate(VOLUMES):
+        dose, times = 100 + 20 * i, TIMES + 0.01 * i
+        y = dose / V * np.exp(-2 / V * times) + rng.normal(0, 1e-3, len(times))
+        columns = {"id": f"p{i}", "arm": "AB"[i // 3], "dose": dose, "time": times, "y": y}
+        rows.append(pd.DataFrame(columns))
+    return pd.concat(rows)
+
+
+def study(kind, data=(), **more):
+    return {
+        "model": MODELS[kind],
+        "parameters": {"CL": 1, "V": 10},
+        "data": {"file": patients(), "curve": "id", "group": "arm", "covariates": "dose"}
+        | dict(data),
+        "noise": {"sigma": 1e-3},
+        "analyses": ["profile"],
+        "profile": {"points": 5},
+        "fit": {"starts": 4},
+    } | more
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_subjects_give_students_intervals_for_every_kind_of_model(run_study, kind):
+    summary = run_study(study(kind, derived={"half_life": "log(2)*V/CL"})).summary
+    volumes = [curve["fit"]["parameters"]["V"] for curve in summary["curves"].values()]
+    assert volumes == pytest.approx(VOLUMES, rel=1e-3)
+    first, second = np.log(VOLUMES).reshape(2, 3)
+    expected = np.exp(stats.ttest_1samp(first, 0).confidence_interval())
+    for name, factor in {"V": 1, "half_life": np.log(2) / 2}.items():
+        typical = summary["groups"]["A"]["quantities"][name]
+        assert (typical["lower"], typical["upper"]) == pytest.approx(factor * expected, rel=3e-3)
+    contrast = next(c for c in summary["contrasts"] if c["quantity"] == "V")
+    welch = np.exp(stats.ttest_ind(second, first, equal_var=False).confidence_interval())
+    assert (contrast["lower"], contrast["upper"]) == pytest.approx(welch, rel=3e-3)
+
+
+def test_subjects_can_share_a_parameter_and_keep_their_own_doses(run_study):
+    data = {"group": None, "exclude": ["p4", "p5"]}
+    settings = study("ode", data, shared=["CL"], derived={"area": "dose/CL"})
+    summary = run_study(settings).summary
+    assert [one["name"] for one in summary["set_aside"]] == ["p4", "p5"]
+    areas = [curve["profile"]["area"]["value"] for curve in summary["curves"].values()]
+    assert areas == pytest.approx([50, 60, 70, 80], rel=1e-3)
+    joint = summary["joint"]["all"]["profile"]
+    assert set(joint) == {"CL"} and joint["CL"]["value"] == pytest.approx(2, rel=1e-3)
+
+
+def test_a_subject_may_lack_an_output(run_study):
+    table = patients().query("id < 'p3'").assign(z=lambda rows: 2 * rows.y)
+    table.loc[table.id == "p0", "z"] = np.nan
+    outputs = MODELS["formula"]["outputs"] | {"z": "gain*y"}
+    settings = study("formula", {"file": table}, noise={"sigma": "estimated"})
+    settings |= {"model": {"type": "formula", "outputs": outputs}}
+    settings["parameters"] |= {"gain": 1}
+    curves = run_study(settings).summary["curves"]
+    assert curves["p0"]["profile"]["gain"]["verdict"] == "flat"
+    assert curves["p1"]["profile"]["gain"]["value"] == pytest.approx(2, rel=1e-3)
+
+
+def test_a_covariate_of_an_ode_must_be_constant_within_a_curve(run_study):
+    with pytest.raises(InputError, match="dose is both 100 and 120"):
+        run_study(study("ode", {"curve": None, "group": None}))
