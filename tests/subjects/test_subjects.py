@@ -68,7 +68,7 @@ def test_subjects_can_share_a_parameter_and_keep_their_own_doses(run_study):
     assert [one["name"] for one in summary["set_aside"]] == ["p4", "p5"]
     areas = [curve["profile"]["area"]["value"] for curve in summary["curves"].values()]
     assert areas == pytest.approx([50, 60, 70, 80], rel=1e-3)
-    joint = summary["joint"]["all"]["profile"]
+    joint = summary["joint"]["groups"]["all"]["profile"]
     assert set(joint) == {"CL"} and joint["CL"]["value"] == pytest.approx(2, rel=1e-3)
 
 

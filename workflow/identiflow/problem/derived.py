@@ -7,7 +7,7 @@ from functools import cache
 
 import casadi as ca
 
-from identiflow.errors import InputError
+from identiflow.errors import InputError, suggestion
 from identiflow.models.formula.expression import Expression
 from identiflow.models.formula.program import Program
 from identiflow.models.formula.scope import Scope, refuse_clashes
@@ -24,8 +24,11 @@ def with_derived(study: Study, texts: Mapping[str, str], expressions: Mapping[st
     for name in texts:
         if name in (*names, *study.measures, *(q.name for q in first.quantities)):
             raise InputError(f"derived: the model already has a quantity '{name}'; rename yours")
+        if texts[name] == name and name not in expressions:
+            hint = suggestion(name, list(expressions)) if expressions else "give it a formula"
+            raise InputError(f"derived: the model has no expression '{name}'; {hint}")
     # `R0: R0` asks for the model's expression of that name.
-    own = {name: text for name, text in texts.items() if text != name or name not in expressions}
+    own = {name: text for name, text in texts.items() if text != name}
     scope = Scope({name: ca.SX.sym(name) for name in names}, {**expressions, **own})
     formulas = {name: scope.parse(name, "derived") for name in texts}
 

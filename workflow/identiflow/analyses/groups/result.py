@@ -87,7 +87,7 @@ class Groups(Result):
             Contrast(
                 *_interval(
                     stored["contrast"][i, p],
-                    *stored["contrast_limits"][i, p],
+                    stored["contrast_limits"][i, p],
                     ratio=name not in study.fractions,
                 ),
                 quantity=name,

@@ -75,7 +75,7 @@ class Program:
             if function.instruction_id(k) == ca.OP_CONST
         }
         names = {getattr(ca, f"OP_{name.upper()}"): name for name in OPERATIONS}
-        register, code, results, split = {}, list[Instruction](), [], 0
+        register, code, results, split = {}, list[Instruction](), list[int](), 0
         for k in steps:
             operation = function.instruction_id(k)
             reads, writes = function.instruction_input(k), function.instruction_output(k)
