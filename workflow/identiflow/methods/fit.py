@@ -1,19 +1,25 @@
 """Fits from many starts, and the estimate that they agree on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.methods import sweep
 from identiflow.methods.optimise import Optimum, minimise
+from identiflow.methods.search.descent import first_fit
+from identiflow.methods.search.explore import explore
+from identiflow.methods.search.fits import Fits, same_optimum
+from identiflow.methods.search.rounds import SEARCHES, Search
+from identiflow.methods.search.swaps import swapped
 from identiflow.problem.problem import Problem
 
-SAME_OPTIMUM = 0.05
-"""Fits whose negative log-likelihoods differ by less have reached the same optimum."""
 BETTER = 2e-3
 """A refit that gains less has found nothing new."""
+MOST_ALTERNATIVES = 48
+RESUMED = 40
+"""The evaluations, for each parameter, of a search that goes on from a fit found later."""
 
 
 def fit(problem: Problem, start: Array) -> Optimum:
@@ -22,17 +28,18 @@ def fit(problem: Problem, start: Array) -> Optimum:
     if correlations.any():
         # Far from the data, a free correlation would explain the misfit away as slow noise.
         start = minimise(problem.linearise, start, problem, correlations, tolerance=1e-2).x
-    return minimise(problem.linearise, start, problem, budget=200 + 50 * min(len(start), 20))
+    tolerance, budget = max(1e-6, problem.resolution), 200 + 50 * min(len(start), 20)
+    return minimise(problem.linearise, start, problem, tolerance=tolerance, budget=budget)
 
 
 def polish(problem: Problem, x: Array) -> Array:
-    return minimise(problem.linearise, x, problem, tolerance=1e-9).x
+    return minimise(problem.linearise, x, problem, tolerance=max(1e-9, problem.resolution / 10)).x
 
 
 def overtake(problem: Problem, estimate: Array, fits: Sequence[tuple[Array, float]]) -> Array:
     """The estimate or, if one of these later fits has a lower objective, the optimum near that."""
     lowest, value = min(fits, key=lambda found: found[1], default=(estimate, np.inf))
-    if value < problem.objective(estimate) - BETTER:
+    if value < problem.objective(estimate) - max(BETTER, 10 * problem.resolution):
         return problem.relabel(polish(problem, lowest))
     return estimate
 
@@ -49,45 +56,74 @@ class Estimate:
     """A fit that ended below this found the optimum."""
     alternatives: Array
     """The fits that ended elsewhere, best first. Profiles start from them too."""
+    confirmed: bool = False
+    """Whether independent searches reached the optimum."""
 
 
 def conclude(problem: Problem, ends: Array, objectives: Array) -> Estimate | None:
-    """The estimate, given where each fit ended; None if every one failed."""
-    ends = np.array([problem.relabel(x) for x in ends])
+    """The estimate, given where each fit ended; None if every one failed.
+
+    Of fits that are equally good, as when two rates can swap, it comes from the first.
+    """
+    fits = Fits(np.array([problem.relabel(x) for x in ends]).reshape(ends.shape), objectives)
     if problem.exact:
         likeliest = x = problem.start
-    elif np.isfinite(objectives).any():
-        likeliest = polish(problem, ends[np.nanargmin(objectives)])
+    elif np.isfinite(fits.lowest):
+        likeliest = polish(problem, fits.ends[np.argmax(objectives < fits.lowest + BETTER / 2)])
         x = polish(problem.restricted(likeliest), likeliest)
     else:
         return None
-    level = float(problem.objective(likeliest)) + SAME_OPTIMUM
-    return Estimate(likeliest, x, level, sweep.distinct(problem, ends, objectives, len(ends)))
+    level = float(problem.objective(likeliest)) + same_optimum(problem)
+    return Estimate(likeliest, x, level, fits.varied(problem, MOST_ALTERNATIVES).ends)
 
 
-def reached(problem: Problem, best: Estimate, ends: Array, objectives: Array) -> int:
-    """How many fits found the optimum.
+def finish(search: Search, guesses: Sequence[Array] = ()) -> Estimate | None:
+    """The estimate from a search, and from guesses that were kept from it, such as the truth."""
+    problem = search.problem
+    fits = search.fits
+    if guesses:
+        fits = Fits.of(fit(problem, x) for x in guesses) + fits
+    best = _with_swaps(problem, fits)
+    return best and replace(best, confirmed=search.confirms(best.likeliest, best.level))
 
-    One that differs only in its noise did: a perfect fit leaves the correlation where it starts.
-    """
-    count = int(np.sum(objectives < best.level))
-    others = ends[np.isfinite(objectives) & (objectives >= best.level)]
-    if len(others) and problem.of_noise.any():
-        same_noise = np.where(problem.of_noise, best.likeliest, others)
-        count += int(np.sum(problem.objective(same_noise) < best.level))
-    return count
+
+def resume(problem: Problem, better: Array, earlier: Array, rng: np.random.Generator) -> Estimate:
+    """The estimate after a profile has met a fit that is far better than the `earlier` ones."""
+    known = Fits.of([fit(problem, better)])
+    fits = explore(problem, known, RESUMED * len(better), rng).fits
+    with np.errstate(all="ignore"):
+        best = _with_swaps(problem, fits + Fits(earlier, problem.objective(earlier)))
+    assert best
+    return best
+
+
+def _with_swaps(problem: Problem, fits: Fits) -> Estimate | None:
+    if problem.exact:
+        fits += swapped(problem, problem.start)
+    elif len(ranked := fits.ranked()):
+        fits += swapped(problem, ranked.ends[0])
+    return conclude(problem, fits.ends, fits.objectives)
 
 
 def fit_from_sweep(
     problem: Problem, guesses: Sequence[Array], rng: np.random.Generator, starts: int, points: int
 ) -> tuple[Array, Array]:
     """Where fits end, with their objectives, from these guesses and a sweep's best `starts`."""
-    fits = [fit(problem, x) for x in [*guesses, *sweep.starts(problem, rng, starts, points)]]
-    return np.array([found.x for found in fits]), np.array([found.value for found in fits])
+    chosen = [*guesses, *sweep.starts(problem, rng, starts, points)]
+    fits = Fits.of(first_fit(problem, x) for x in chosen)
+    return fits.ends, fits.objectives
 
 
 def multistart(
-    problem: Problem, rng: np.random.Generator, starts: int = 20, points: int = 1024
+    problem: Problem,
+    rng: np.random.Generator,
+    starts: int = 20,
+    points: int = 1024,
+    guesses: Sequence[Array] = (),
 ) -> Estimate | None:
-    """A sweep, its fits and their conclusion, all in this process."""
-    return conclude(problem, *fit_from_sweep(problem, [problem.start], rng, starts - 1, points))
+    """The whole search in this process. It also starts from the problem's values and `guesses`."""
+    first = fit_from_sweep(problem, [problem.start, *guesses], rng, starts - 1, points)
+    search = Search(problem, Fits(*first))
+    while share := search.next_share():
+        search.rounds.append([search.advance(i, share, rng) for i in range(SEARCHES)])
+    return finish(search)

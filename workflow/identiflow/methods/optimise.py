@@ -18,6 +18,8 @@ RESOLVABLE = 1e13
 """Noise SDs for each unit of a coordinate, beyond which its last digits decide the fit."""
 PATIENCE = 8
 """Iterations over which a fit must gain more than its tolerance for each, to go on."""
+HOPE = 10
+"""A fit is given up if this many times its gain over those iterations would not reach its goal."""
 
 
 class Box(Protocol):
@@ -49,11 +51,20 @@ def minimise(
     held: Mask | None = None,
     tolerance: float = 1e-6,
     budget: int = 400,
+    cheap: Mask | None = None,
+    goal: float = math.inf,
+    edges: bool = True,
 ) -> Optimum:
     """Descends from `start` until a step promises less than `tolerance`.
 
     Coordinates that are `held` stay where they start. A step into a region where the model fails
     is a rejected step. `budget` caps the steps tried.
+
+    Coordinates that are `cheap` to change, such as scale factors, are fitted on their own at the
+    start and after each poor step (variable projection), which the budget does not count. A fit
+    that is falling too slowly ever to reach its `goal` is given up as unfinished. With
+    `edges`, a valley beside a region where the model fails is followed, at dozens of evaluations
+    for each step.
     """
     x = np.clip(start, box.lower, box.upper)
     lower = box.lower if held is None else np.where(held, x, box.lower)
@@ -62,8 +73,21 @@ def minimise(
     def descend(x: Array, at: Linearisation, radius: float, damping: float) -> tuple[Array, float]:
         return _step(x, at, lower, upper, box.widths, radius, damping)
 
+    def project(x: Array, tolerance: float, budget: int) -> tuple[Array, Linearisation]:
+        assert cheap is not None
+        inner = minimise(linearise, x, box, ~cheap | (lower == upper), tolerance, budget)
+        return inner.x, inner.at
+
+    def probe(x: Array) -> Linearisation:
+        nonlocal probes
+        probes += 1
+        return linearise(x)
+
+    probes = 0
+    projects = cheap is not None and bool(cheap.any())
     with np.errstate(all="ignore"):
-        at, evaluations, failures, radius, history = linearise(x), 1, 0, 1.0, []
+        x, at = project(x, 0.1, 40) if projects else (x, linearise(x))
+        evaluations, failures, radius, history = 1, 0, 1.0, []
         if at.value == math.inf:
             return Optimum(x, at, "failed", evaluations)
         while evaluations < budget:
@@ -78,13 +102,16 @@ def minimise(
             )
             if promised < tolerance or stalled:
                 break
+            pace = history[-PATIENCE - 1] - at.value if len(history) > PATIENCE else math.inf
+            if at.value - HOPE * pace > goal:
+                return Optimum(x, at, "unfinished", evaluations + probes)
             length = float(np.linalg.norm((trial - x) / box.widths))
             reached, evaluations = linearise(trial), evaluations + 1
             failures += reached.value == math.inf
-            if failures > 1 and at.value - promised / 4 < reached.value:
-                trial, reached = return_to_valley(
-                    linearise, (x, at), (trial, reached), lower, upper
-                )
+            if edges and failures > 1 and at.value - promised / 4 < reached.value:
+                trial, reached = return_to_valley(probe, (x, at), (trial, reached), lower, upper)
+            if projects and at.value - promised / 2 < reached.value < math.inf:
+                trial, reached = project(trial, promised / 10, 6)
             if at.value - promised / 2 < reached.value < math.inf:
                 # A straight step climbs the wall of a curved valley. One more, damped so that it
                 # moves only across the valley, comes back down without giving up the ground.
@@ -102,8 +129,9 @@ def minimise(
             elif gain > 0.6:
                 radius = min(max(radius, 2 * length), LARGEST_RADIUS)
     if failures and at.curvature.trace() > RESOLVABLE**2:
-        return Optimum(x, at, "unresolved", evaluations)
-    return Optimum(x, at, "converged" if evaluations < budget else "unfinished", evaluations)
+        return Optimum(x, at, "unresolved", evaluations + probes)
+    status: Status = "converged" if evaluations < budget else "unfinished"
+    return Optimum(x, at, status, evaluations + probes)
 
 
 def solve(at: Linearisation, free: Mask, right: Array, widths: Array, damping: float) -> Array:

@@ -63,6 +63,9 @@ class Experiment:
     own_test: Callable[[Array], list[str]] | None = None
     """For data that are no plain series in time, in place of the general tests of the residuals:
     from the model's outputs to a sentence for each way in which they miss the data."""
+    resolution: float = 0.0
+    """The least change in the objective that fits and profiles need to resolve. An approximate
+    model with flat valleys sets it, since following those to their ends would gain nothing."""
 
     @cached_property
     def slots(self) -> tuple[str | float, ...]:

@@ -37,6 +37,18 @@ class Linearisation:
             (lambda: np.vstack([root(), row])) if root else None,
         )
 
+    def tethered(self, stretch: Array, stiffness: Array) -> "Linearisation":
+        """Adds a spring on each coordinate, given how far it is stretched."""
+        root, springs = self.root, np.diag(stiffness)
+        if not isinstance(self.curvature, np.ndarray):
+            springs = type(self.curvature)(springs)
+        return Linearisation(
+            self.value + float(stiffness @ stretch**2) / 2,
+            self.gradient + stiffness * stretch,
+            self.curvature + springs,
+            (lambda: np.vstack([root(), np.sqrt(springs)])) if root else None,
+        )
+
 
 def stack(roots: Blocks, size: int) -> Array:
     """One (row, coordinate) matrix, from (coordinate, row) blocks."""

@@ -64,6 +64,7 @@ class Problem:
         """For each coordinate, a step as bold as a factor of e is on the log scale."""
         self.of_noise: Mask = np.array([p.role == "noise" for p in self.free], dtype=bool)
         self.accuracy = max(e.model.accuracy for e in experiments)
+        self.resolution = max(e.resolution for e in experiments)
 
         constants = {s: None for e in experiments for s in e.slots if not isinstance(s, str)}
         self._values = np.array([*(p.value for p in parameters), *constants], dtype=float)

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.methods.bounds import on_bound
+from identiflow.methods.fit import BETTER
 from identiflow.methods.optimise import Status, minimise, solve
 from identiflow.problem.linearisation import Linearisation
 from identiflow.problem.parameters import Scales
@@ -40,8 +41,10 @@ class Axis:
 
     def __init__(self, problem: Problem, quantity: str | Quantity, tolerance: float = 1e-5) -> None:
         self.problem = problem
-        self.tolerance = tolerance
+        self.tolerance = max(tolerance, problem.resolution)
         """The change in the objective that its fits resolve."""
+        self.better = max(BETTER, 10 * problem.resolution)
+        """A refit that gains less has found nothing new."""
         self.quantity = None if isinstance(quantity, str) else quantity
         self.held = np.array([name == quantity for name in problem.names], dtype=bool)
         if self.quantity:
@@ -59,6 +62,10 @@ class Axis:
     def tightened(self) -> "Axis":
         """The axis with fits that are fine enough to place a limit."""
         return Axis(self.problem, self.quantity or self.problem.names[self.column], 1e-6)
+
+    def of(self, problem: Problem) -> "Axis":
+        """The same quantity, of another problem."""
+        return Axis(problem, self.quantity or self.problem.names[self.column])
 
     def locate(self, x: Array) -> tuple[float, Array]:
         """A point's position, and the gradient of that."""
@@ -101,18 +108,25 @@ class Axis:
             return direction / variance, math.sqrt(abs(variance))
 
     def refit(
-        self, position: float, start: Array, spacing: float, slope: float = 0.0, budget: int = 150
+        self,
+        position: float,
+        start: Array,
+        spacing: float,
+        slope: float = 0.0,
+        budget: int = 150,
+        goal: float = math.inf,
     ) -> Point:
-        """The best fit at a position, from one start.
+        """The best fit at a position, from one start; given up if it will not reach `goal`.
 
         A derived quantity is held by an augmented Lagrangian, to a small part of `spacing`, with
         `slope` as the first guess of its multiplier. Wherever that ends is an exact point of the
         profile, so the result states the position that it reached.
         """
         problem = self.problem
+        descend = partial(minimise, box=problem, tolerance=self.tolerance, budget=budget, goal=goal)
         if not self.quantity:
             start = np.where(self.held, position, start)
-            best = minimise(problem.linearise, start, problem, self.held, self.tolerance, budget)
+            best = descend(problem.linearise, start, held=self.held)
             slope = best.at.gradient[self.column]
             return Point(float(best.x[self.column]), best.x, best.value, slope, best.status)
 
@@ -128,7 +142,7 @@ class Axis:
             )
 
         for _ in range(3):
-            best = minimise(augmented, start, problem, tolerance=self.tolerance, budget=budget)
+            best = descend(augmented, start)
             if best.status == "failed":
                 return Point(position, best.x, math.inf, 0.0, "failed")
             start, miss = best.x, self.locate(best.x)[0] - position

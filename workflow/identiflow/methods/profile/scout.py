@@ -103,9 +103,11 @@ def scout(
     alternatives: Sequence[Array] | Array = (),
     ceiling: float = CEILING,
     checkpoint: Checkpoint | None = None,
+    until: float = math.inf,
 ) -> list[Point]:
     """Points of the profile in order, from the estimate out to where it has risen by `ceiling`.
 
+    A scout that falls by more than `until` gives only that point, since all must then be redone.
     An alternative fit that is good enough, and lies beyond the end of a walk, starts another.
     """
     checkpoint = checkpoint or Checkpoint()
@@ -121,6 +123,8 @@ def scout(
             continue
         for _ in walk(axis, state, origin.value, ceiling):
             checkpoint.save(walks)
+            if state.points[-1].value < origin.value - until:
+                return [state.points[-1]]
         reach = max(state.side * p.position for w in walks for p in w.points)
         beyond = [p for p in others if reach < state.side * p.position < math.inf]
         if beyond:

@@ -1,0 +1,76 @@
+"""Where a profile meets its threshold, and the starts from which a fit there is tried again."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from identiflow.arrays import Array
+from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
+
+CHECKS = 4
+"""Unlike starts from which the fit at a limit is tried again."""
+
+
+def cross(
+    axis: Axis, floor: float, inner: Point, outer: Point, known: list[Point]
+) -> Point | None:
+    """Where the profile meets the threshold, by false position and, if that sticks, bisection.
+
+    Returns a point under the threshold if the outer point was a bad refit, and None if the profile
+    cannot be followed up to the threshold.
+    """
+
+    def height(point: Point) -> float:  # linear in the position for a parabola
+        return math.sqrt(max(point.value - floor, 0) / THRESHOLD) - 1
+
+    def between(share: float) -> Point:
+        gap, follow = outer.position - inner.position, share * (outer.status != "failed")
+        start = inner.x + follow * (abs(repeats) < 2) * (outer.x - inner.x)
+        slope = inner.slope + follow * (outer.slope - inner.slope)
+        return tight.refit(inner.position + share * gap, start, abs(gap), slope, budget=600)
+
+    spacing = abs(outer.position - inner.position)
+    tight, repeats = axis.tightened(), 0
+    close = max(2e-4, axis.problem.resolution)
+    for _ in range(16):
+        if outer.status == "unresolved":
+            return None
+        if abs(outer.position - inner.position) < 1e-3 * spacing:
+            break
+        stuck = abs(repeats) > 1 or outer.status == "failed"
+        point = between(0.5 if stuck else height(inner) / (height(inner) - height(outer)))
+        if point.status == "failed" and outer.status != "failed":  # look either side of the hole
+            around = (between(share) for share in (0.7, 0.3, 0.9, 0.1, 0.98, 0.02))
+            point = next((p for p in around if p.status != "failed"), point)
+        known.append(point)
+        if abs(height(point)) < close and point.status == "unfinished":
+            point = tight.refit(point.position, point.x, spacing, point.slope, budget=2000)
+            return None if point.status == "unresolved" else point
+        if abs(height(point)) < close and point.status == "converged":
+            return point
+        if height(point) < 0:
+            inner, repeats = point, min(repeats, 0) - 1
+        else:
+            outer, repeats = point, max(repeats, 0) + 1
+    # The bracket has closed on a jump, so its outer end may be a bad refit.
+    again = tight.refit(outer.position + (outer.position - inner.position), inner.x, spacing)
+    if height(again) < -max(0.01, axis.better / 2):
+        return again
+    return outer if height(outer) < max(0.02, 20 * close) else None
+
+
+def unlike(axis: Axis, limit: Point, level: float, witnesses: Sequence[Point]) -> list[Array]:
+    """Good fits that are as unlike the limit's own, and each other, as can be."""
+    ranked = sorted(witnesses, key=lambda point: point.value)
+    good = [p.x for i, p in enumerate(ranked) if p.value < level + 2 * THRESHOLD or i < 2]
+    if not good:
+        return []
+    others = np.where(axis.held, 0.0, 1 / axis.problem.widths)
+    points = np.array(good)
+    nearest = np.linalg.norm((points - limit.x) * others, axis=1)
+    chosen: list[Array] = []
+    while len(chosen) < CHECKS and nearest.max() > 1:
+        chosen.append(points[nearest.argmax()])
+        nearest = np.minimum(nearest, np.linalg.norm((points - chosen[-1]) * others, axis=1))
+    return chosen

@@ -1,0 +1,93 @@
+"""The local fits of a search, which are rough until they matter, and what they have cost."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from identiflow.arrays import Array, Mask
+from identiflow.methods.optimise import Optimum, minimise
+from identiflow.problem.linearisation import Linearisation
+from identiflow.problem.problem import Problem
+
+ROUGH, FINE = 1e-3, 1e-4
+"""The tolerances of a fit that explores, and of one whose value is compared with others'."""
+STEPS = 100
+"""A fit that needs more is taken further only if it proves to be among the best."""
+
+
+class Descent:
+    """Fits of one problem. An evaluation is one solution of the model with its sensitivities."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.evaluations = 0
+        coarse = [replace(e, model=e.model.coarsened()) for e in problem.experiments]
+        self._coarse = problem.over(coarse)
+        self._readouts = readouts(problem)
+        self._correlations = np.array([p.scale == "atanh" for p in problem.free], dtype=bool)
+
+    def rough(
+        self,
+        start: Array,
+        goal: float = math.inf,
+        tolerance: float = ROUGH,
+        steps: int = STEPS,
+        held: Mask | None = None,
+    ) -> Optimum:
+        """A fit of the model solved coarsely, which is given up if it will not reach `goal`."""
+        tolerance = max(tolerance, self.problem.resolution)
+        if held is None and self._correlations.any():
+            # Far from the data, a free correlation would explain the misfit away as slow noise.
+            start = self.rough(start, math.inf, max(tolerance, 0.01), steps // 3, self._correlations).x
+        linearise, cheap = self._coarse.linearise, self._readouts
+        return self._counted(
+            minimise(linearise, start, self.problem, held, tolerance, steps, cheap, goal, False)
+        )
+
+    def fine(self, start: Array, steps: int) -> Optimum:
+        """A fit of the model itself."""
+        problem, tolerance = self.problem, max(FINE, self.problem.resolution)
+        return self._counted(
+            minimise(problem.linearise, start, problem, None, tolerance, steps, self._readouts)
+        )
+
+    def pulled(self, start: Array, anchor: Array, stiffness: Array, tolerance: float) -> Array:
+        """Where a short fit ends, if a spring draws each coordinate towards the anchor.
+
+        The noise is held, or it would grow until the springs had their way.
+        """
+
+        def with_springs(x: Array) -> Linearisation:
+            return self._coarse.linearise(x).tethered(x - anchor, stiffness)
+
+        problem = self.problem
+        found = minimise(with_springs, start, problem, problem.of_noise, tolerance, 15, edges=False)
+        return self._counted(found).x
+
+    def _counted(self, found: Optimum) -> Optimum:
+        self.evaluations += found.evaluations
+        return found
+
+
+def readouts(problem: Problem) -> Mask:
+    """The scale factors, offsets and noise levels that change without any model being solved.
+
+    None, unless a model has such parameters: fitting the noise alone at each step does not pay.
+    """
+    solved_for, read_out = set(), set()
+    for experiment in problem.experiments:
+        for name, slot in zip(experiment.model.parameters, experiment.slots, strict=False):
+            (read_out if name in experiment.model.readout else solved_for).add(slot)
+    cheap = np.array([p.name not in solved_for and p.scale != "atanh" for p in problem.free])
+    return np.asarray(cheap & bool((read_out - solved_for) & set(problem.names)))
+
+
+def first_fit(problem: Problem, start: Array) -> Optimum:
+    """The fit from one of the starts."""
+    descent = Descent(problem)
+    rough = descent.rough(start)
+    if rough.status == "failed":
+        return descent.fine(start, STEPS)
+    found = descent.fine(rough.x, max(STEPS - descent.evaluations, 3))
+    return replace(found, evaluations=descent.evaluations)

@@ -1,0 +1,113 @@
+"""The distinct solutions that fit, each with its own estimate and intervals.
+
+Two good fits belong to different solutions if some profile has a gap between them. A solution's
+intervals are those that bounds around it would give: they are measured from its own optimum, and so
+hold for someone who knows that it is the right one.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from identiflow.arrays import Array
+from identiflow.methods.optimise import minimise
+from identiflow.methods.profile.axis import THRESHOLD, Axis
+from identiflow.methods.profile.limits import Profile, Side, profile
+from identiflow.methods.profile.together import Profiled, fits_of, reconcile
+from identiflow.methods.search.swaps import MOST_SOLUTIONS
+
+MOST_WORK = 1000
+"""Solutions get profiles of their own while solutions × quantities × parameters is at most this."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    x: Array
+    rise: float
+    """Its objective, above the best."""
+    profiles: Sequence[Profile]
+    """One for each axis. Where it has none of its own, this is the part of the overall profile in
+    which it lies."""
+
+
+def with_solutions(profiled: Profiled) -> tuple[Profiled, list[Solution]]:
+    """The solutions, best first, and the overall profiles once they agree with those too."""
+    for _ in range(2):
+        if len(solutions := _solutions(profiled)) == 1:
+            break
+        met = [point for s in solutions for own in s.profiles for point in own.met]
+        fits = profiled.fits + fits_of(profiled.axes[0].problem, met)
+        before, profiled = profiled, reconcile(replace(profiled, fits=fits))
+        if all(old is new for old, new in zip(before.profiles, profiled.profiles, strict=True)):
+            break
+    return profiled, solutions
+
+
+def _solutions(profiled: Profiled) -> list[Solution]:
+    groups = _groups(profiled)
+    if len(groups) == 1:
+        return [Solution(profiled.best, 0.0, profiled.profiles)]
+    problem = profiled.axes[0].problem
+    work = len(groups) * len(problem.free) * sum(map(_of_interest, profiled.axes))
+    floor, solutions = float(problem.objective(profiled.best)), []
+    for members in groups:
+        profiles = [
+            _own(axis, members)
+            if work <= MOST_WORK and _of_interest(axis) and whole.verdict != "failed"
+            else _part(axis, whole, members[0])
+            for axis, whole in zip(profiled.axes, profiled.profiles, strict=True)
+        ]
+        rise = max(float(problem.objective(members[0])) - floor, 0.0)
+        solutions.append(Solution(members[0], rise, profiles))
+    return sorted(solutions, key=lambda solution: solution.rise)
+
+
+def _of_interest(axis: Axis) -> bool:
+    """Fits that differ only in the apparatus or the noise are one solution."""
+    return bool(axis.quantity) or axis.problem.free[axis.column].role == "model"
+
+
+def _groups(profiled: Profiled) -> list[Array]:
+    """The good fits of each solution, led by its optimum. The best solution comes first."""
+    best, first = profiled.best, profiled.axes[0]
+    problem, pairs = first.problem, zip(profiled.axes, profiled.profiles, strict=True)
+    parted = [(axis, whole) for axis, whole in pairs if whole.gaps and _of_interest(axis)]
+    if not parted:
+        return [best[None]]
+
+    def place(x: Array) -> tuple[int, ...]:
+        return tuple(_gaps_below(axis, whole, x) for axis, whole in parted)
+
+    fits = profiled.fits.ranked()
+    members = defaultdict(list, {place(best): [best]})
+    for x in fits.ends[fits.objectives < problem.objective(best) + THRESHOLD - first.better]:
+        members[place(x)].append(x)
+    groups = [np.array(members.pop(place(best)))]
+    for where, own in list(members.items())[: MOST_SOLUTIONS - 1]:
+        optimum = minimise(problem.linearise, own[0], problem, None, first.tightened().tolerance)
+        # A fit that slides out of its place was only on the flank of another solution.
+        if place(x := problem.relabel(optimum.x)) == where:
+            groups.append(np.array([x, *own]))
+    return groups
+
+
+def _gaps_below(axis: Axis, whole: Profile, x: Array) -> int:
+    return sum(axis.locate(x)[0] > (low + high) / 2 for low, high in whole.gaps)
+
+
+def _own(axis: Axis, members: Array) -> Profile:
+    positions = [axis.locate(x)[0] for x in members]
+    return profile(axis, members[0], members[[np.argmin(positions), np.argmax(positions)]])
+
+
+def _part(axis: Axis, whole: Profile, x: Array) -> Profile:
+    """The stretch of the overall interval, from one gap to the next, that holds the point."""
+    below, lower, upper = _gaps_below(axis, whole, x), whole.lower, whole.upper
+    if below:
+        lower = Side("closed", replace(lower.point, position=whole.gaps[below - 1][1]))
+    if below < len(whole.gaps):
+        upper = Side("closed", replace(upper.point, position=whole.gaps[below][0]))
+    verdict = "identifiable" if lower.state == upper.state == "closed" else whole.verdict
+    return Profile(verdict, lower, upper, whole.best, [])
