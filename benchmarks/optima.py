@@ -74,11 +74,13 @@ def run(problem: Problem, published: float, seed: int, whole: bool) -> str:
     best = finish(search)
     assert best
     miss = above(best.likeliest)
-    ends = [f"{found.fits.lowest - search.fits.lowest:.2f}" for r in search.rounds[-1:] for found in r]
+    ends = [
+        f"{found.fits.lowest - search.fits.lowest:.2f}" for r in search.rounds[-1:] for found in r
+    ]
     return (
         f"{miss:+.2f}, {'MISSED' if reached_after is None else f'after {reached_after:.0f} s'}; "
         f"ended after {time.process_time() - began:.0f} s and {search.spent:,} evaluations, "
-        f"{'confirmed' if best.confirmed else 'not confirmed'} ({', '.join(ends) or 'by the starts'})"
+        f"{'' if best.confirmed else 'not '}confirmed ({', '.join(ends) or 'by the starts'})"
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.engine.context import Context, remembered
-from identiflow.methods.fit import SAME_OPTIMUM
+from identiflow.methods.search.fits import same_optimum
 from identiflow.problem.problem import Problem
 
 
@@ -32,5 +32,5 @@ def estimate(context: Context, curve: int) -> Best:
     if any(s.restriction for e in problem.experiments for s in e.series):
         others = np.where(problem.of_noise, x, others)
     moved = not np.array_equal(x, fitted)
-    beaten = moved and problem.objective(x) < problem.objective(fitted) - SAME_OPTIMUM
+    beaten = moved and problem.objective(x) < problem.objective(fitted) - same_optimum(problem)
     return Best(problem, x, others, bool(beaten))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from identiflow.report.wording import Finding, Kind
 
 HEADINGS: dict[Kind, str] = {
+    "unconfirmed": "",
     "warning": "Warning",
     "headline": "",
     "determined": "Determined",
@@ -20,6 +21,12 @@ AFTER_MISFIT: dict[Kind, str] = HEADINGS | {
     "weak": "Unreliable: would be determined weakly or on one side",
     "found": "Also found, for this ill-fitting model",
 }
+AFTER_UNCONFIRMED_MISFIT: dict[Kind, str] = HEADINGS | {
+    "warning": "The best fit found so far misses these data",
+    "determined": "Unreliable: would be determined if this fit were good",
+    "weak": AFTER_MISFIT["weak"],
+    "found": "Also found, at this poor fit",
+}
 
 
 @dataclass(frozen=True)
@@ -31,9 +38,11 @@ class Group:
 
 def answer(findings: list[Finding], sound: bool) -> list[Group]:
     findings = list(dict.fromkeys(findings))
+    confirmed = all(found.kind != "unconfirmed" for found in findings)
+    headings = HEADINGS if sound else AFTER_MISFIT if confirmed else AFTER_UNCONFIRMED_MISFIT
     return [
         Group(kind, heading, sorted(own, key=lambda found: found.aside))
-        for kind, heading in (HEADINGS if sound else AFTER_MISFIT).items()
+        for kind, heading in headings.items()
         if (own := [found for found in findings if found.kind == kind])
     ]
 

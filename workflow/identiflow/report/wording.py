@@ -8,7 +8,15 @@ from typing import Literal
 from identiflow.report.interval import Hold, Interval
 
 Kind = Literal[
-    "warning", "headline", "determined", "weak", "undetermined", "failed", "found", "next"
+    "unconfirmed",
+    "warning",
+    "headline",
+    "determined",
+    "weak",
+    "undetermined",
+    "failed",
+    "found",
+    "next",
 ]
 GRADES: tuple[Kind, ...] = ("determined", "weak", "undetermined")
 NAMED = 60

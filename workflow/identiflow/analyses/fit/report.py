@@ -17,6 +17,8 @@ from identiflow.report.wording import (
 
 MOST_MISFITS = 3
 MOST_WARNINGS = 3
+FURTHER, LEAST_FURTHER = 4, 10_000
+"""The budget that is suggested: this many times what was spent, and at least this much."""
 
 
 def findings(view: CurveView) -> list[Finding]:
@@ -40,13 +42,18 @@ def findings(view: CurveView) -> list[Finding]:
     if fit.fixed:
         text = f"Held fixed, as if known exactly: {listed(fit.fixed, 6)}."
         found.append(Finding("found", text))
-    if fit.in_doubt():
+    if not fit.confirmed:
         text = (
-            f"{'Only one' if fit.reached else 'None'} of the {fit.starts} starts reached the "
-            "best fit, so a better one may exist: raise `fit.starts` and compare."
+            "The best fit is not confirmed: too few independent searches reached it, so a better "
+            f"one may exist and change what follows. {_search_further([fit])}"
         )
-        found.append(Finding("next", text))
+        found.append(Finding("unconfirmed", text))
     return found
+
+
+def _search_further(fits: list[Fit]) -> str:
+    budget = max(FURTHER * max(fit.evaluations for fit in fits), LEAST_FURTHER)
+    return f"To search further, set `fit.evaluations: {float(f'{budget:.1g}'):.0f}`."
 
 
 def _misfit(view: CurveView) -> list[Finding]:
@@ -58,9 +65,14 @@ def _misfit(view: CurveView) -> list[Finding]:
             *signs[: MOST_MISFITS - 1],
             f"There are {len(signs) - MOST_MISFITS + 1} more such.",
         ]
-    return [
+    warnings = [
         Finding("warning", " ".join(signs)),
         Finding("warning", "So do not rely on any estimate or interval below."),
+    ]
+    if not view[Fit].confirmed:  # the search may be at fault, and not the model
+        return warnings
+    return [
+        *warnings,
         Finding(
             "next", f"See where the residuals depart from 0. Then {view.advice.after_misfit(view)}."
         ),
@@ -69,7 +81,19 @@ def _misfit(view: CurveView) -> list[Finding]:
 
 def study_findings(view: StudyView) -> list[Finding]:
     curves, found = view.curves, []
-    if misfits := [name for name, curve in curves.items() if not curve.sound]:
+    if doubted := {name: curve[Fit] for name, curve in curves.items() if curve[Fit].in_doubt()}:
+        text = (
+            f"For {len(doubted)} of the {len(curves)} curves ({listed(doubted, 4)}), the best fit "
+            f"is not confirmed, so a better one may exist. {_search_further([*doubted.values()])}"
+        )
+        found.append(Finding("unconfirmed", text))
+    misfits = [name for name, curve in curves.items() if not curve.sound]
+    if missed := [name for name in misfits if name in doubted]:
+        text = (
+            f"The best fit found so far misses {listed(missed, 4)}: do not rely on its intervals."
+        )
+        found.append(Finding("warning", text))
+    if misfits := [name for name in misfits if name not in doubted]:
         text = (
             f"The model does not fit {len(misfits)} of the {len(curves)} curves "
             f"({listed(misfits, 4)}), so their intervals are unreliable."

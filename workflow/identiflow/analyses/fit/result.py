@@ -19,6 +19,10 @@ class Fit(Result):
     starts: int
     reached: int
     """How many of the starts found the best fit."""
+    confirmed: bool
+    """Whether independent searches reached it."""
+    evaluations: int
+    """What the searches spent after the starts; 0 if the starts agreed."""
     misfit: list[str]
 
     @classmethod
@@ -31,6 +35,8 @@ class Fit(Result):
             fixed=[p.name for p in best.problem.parameters if p.fixed],
             starts=int(np.sum(fits["status"].values != "")),
             reached=0 if best.beat_the_fits else fits["reached"].item(),
+            confirmed=fits["confirmed"].item() and not best.beat_the_fits,
+            evaluations=fits["search_evaluations"].item(),
             misfit=misfit(best.problem, best.x),
         )
 
@@ -38,4 +44,4 @@ class Fit(Result):
         return self.misfit
 
     def in_doubt(self) -> bool:
-        return self.reached < min(2, self.starts)
+        return not self.confirmed

@@ -10,6 +10,7 @@ from identiflow.report.blocks import Block, Caution, Folded, Picture, Section, T
 from identiflow.report.views import CurveView
 from identiflow.report.wording import (
     counted,
+    listed,
     number,
 )
 
@@ -25,6 +26,14 @@ def sections(view: CurveView) -> list[Section]:
         f"{fit.reached} of {counted(fit.starts, 'start')} reached the best fit, whose −log L "
         f"is {fit.nll:.3f}."
     )
+    if fit.evaluations:
+        stored = view.read("fit")
+        ends = stored["search_objective"].values
+        least = np.nanmin([*ends, *stored["objective"].values])
+        text += (
+            f" Then {len(ends)} independent searches took {fit.evaluations:,} evaluations, and "
+            f"ended {listed(f'{end - least:.2f}' for end in sorted(ends))} above the best of all."
+        )
     if best.beat_the_fits:
         text += " A profile found it, and it is better than any start's."
     if best.problem.exact:

@@ -1,4 +1,6 @@
-"""Fits from the sweep's best distinct points, and the estimate that they give."""
+"""Fits from the sweep's best points, two rounds of independent searches, and the estimate."""
+
+from functools import partial
 
 import numpy as np
 
@@ -18,7 +20,13 @@ from identiflow.engine.step import (
 )
 from identiflow.errors import InputError
 from identiflow.methods import sweep
-from identiflow.methods.fit import conclude, fit, reached
+from identiflow.methods.fit import finish
+from identiflow.methods.search.descent import first_fit
+from identiflow.methods.search.explore import Progress
+from identiflow.methods.search.fits import Fits
+from identiflow.methods.search.rounds import SEARCHES, Search
+
+ROUNDS = ("fit_searches", "fit_further")
 
 
 @remembered
@@ -54,7 +62,7 @@ def _fit(context: Context, task: Task) -> Record | None:
     problem, starts = context.problem(task.curve), _starts(context, task.curve)
     if task.index[1] >= len(starts):
         return None
-    best = fit(problem, starts[task.index[1]])
+    best = first_fit(problem, starts[task.index[1]])
     return {
         "initial": problem.natural(starts[task.index[1]]),
         "final": problem.natural(best.x),
@@ -64,26 +72,68 @@ def _fit(context: Context, task: Task) -> Record | None:
     }
 
 
+def _round_layout(context: Context) -> Layout:
+    variables = {
+        "final": per_parameter("the search's best distinct fits, best first", "kept"),
+        "objective": Variable("negative log-likelihood, plus any prior's penalty", ("kept",)),
+        "evaluations": Variable("what it spent; -1 if it was not needed", kind=int),
+    }
+    return curve_layout(context, variables, search=range(SEARCHES))
+
+
+@remembered
+def _search(context: Context, curve: int, rounds: int) -> tuple[Search, int]:
+    """The search after its starts and this many rounds, and each one's share of the next round."""
+    problem, starts = context.problem(curve), context.row(curve, "fit", "fit_starts")
+    fits = Fits(problem.coordinates(starts["final"].values), starts["objective"].values)
+    search = Search(
+        problem, fits[starts["status"].values != ""], context.settings(FitSettings).evaluations
+    )
+    for step in ROUNDS[:rounds]:
+        stored = record_of(context.row(curve, "fit", step), ("final", "objective", "evaluations"))
+        if stored["evaluations"].max() < 0:
+            return search, 0
+        search.rounds.append(
+            [
+                Progress(Fits(problem.coordinates(ends), objectives).ranked(), int(spent))
+                for ends, objectives, spent in zip(*stored.values(), strict=True)
+            ]
+        )
+    return search, search.next_share()
+
+
+def _advance(rounds: int, context: Context, task: Task) -> Record | None:
+    search, share = _search(context, task.curve, rounds)
+    if not share:
+        return None
+    progress = search.advance(task.index[1], share, task.rng)
+    return {
+        "final": search.problem.natural(progress.fits.ends),
+        "objective": progress.fits.objectives,
+        "evaluations": progress.evaluations,
+    }
+
+
 def _layout(context: Context) -> Layout:
     variables = _start_variables("start") | {
         "estimate": per_parameter("the estimate"),
         "likeliest": per_parameter("the maximum-likelihood point, before REML adjusts the noise"),
         "nll": Variable("negative log-likelihood at the estimate, with its constants"),
         "reached": Variable("how many starts found the optimum", kind=int),
+        "confirmed": Variable("whether independent searches reached the optimum", kind=bool),
+        "search_objective": Variable("the least objective that each search reached", ("search",)),
+        "search_evaluations": Variable("what the searches spent together", kind=int),
         "alternatives": per_parameter("distinct ends of the fits, best first", "alternative"),
     }
-    return curve_layout(context, variables, {"start": range(context.settings(FitSettings).starts)})
+    starts = range(context.settings(FitSettings).starts)
+    return curve_layout(context, variables, {"start": starts, "search": range(SEARCHES)})
 
 
 def _conclude(context: Context, task: Task) -> Record:
-    problem, fits = context.problem(task.curve), context.row(task.curve, "fit", "fit_starts")
-    record = record_of(fits, _start_variables())
-    ends, objectives = problem.coordinates(record["final"]), record["objective"].copy()
-    started = len(ends)
-    if context.study.simulated and not problem.exact:
-        from_truth = fit(problem, problem.start)
-        ends, objectives = np.vstack([ends, from_truth.x]), np.append(objectives, from_truth.value)
-    best = conclude(problem, ends, objectives)
+    problem, search = context.problem(task.curve), _search(context, task.curve, len(ROUNDS))[0]
+    record = record_of(context.row(task.curve, "fit", "fit_starts"), _start_variables())
+    truth = [problem.start] if context.study.simulated and not problem.exact else []
+    best = finish(search, truth)
     if best is None:
         raise InputError(
             f"the model could not be computed at any start for '{context.curves[task.curve]}'; "
@@ -93,9 +143,16 @@ def _conclude(context: Context, task: Task) -> Record:
         "estimate": problem.natural(best.x),
         "likeliest": problem.natural(best.likeliest),
         "nll": problem.nll(problem.values(best.x)),
-        "reached": reached(problem, best, ends[:started], objectives[:started]),
+        "reached": search.starts.reaching(problem, best.likeliest, best.level).sum(),
+        "confirmed": best.confirmed,
+        "search_objective": [progress.fits.lowest for progress in search.latest],
+        "search_evaluations": search.spent,
         "alternatives": problem.natural(best.alternatives),
     }
 
 
-STEPS = (Step("fit_starts", _starts_layout, _fit), Step("fit_best", _layout, _conclude))
+STEPS = (
+    Step("fit_starts", _starts_layout, _fit),
+    *(Step(name, _round_layout, partial(_advance, done)) for done, name in enumerate(ROUNDS)),
+    Step("fit_best", _layout, _conclude),
+)

@@ -12,9 +12,7 @@ CHECKS = 4
 """Unlike starts from which the fit at a limit is tried again."""
 
 
-def cross(
-    axis: Axis, floor: float, inner: Point, outer: Point, known: list[Point]
-) -> Point | None:
+def cross(axis: Axis, floor: float, inner: Point, outer: Point, known: list[Point]) -> Point | None:
     """Where the profile meets the threshold, by false position and, if that sticks, bisection.
 
     Returns a point under the threshold if the outer point was a bad refit, and None if the profile

@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from itertools import compress, pairwise
 from typing import Literal
 
-import numpy as np
-
 from identiflow.arrays import Array
 from identiflow.methods.bounds import on_bound
-from identiflow.methods.fit import BETTER
 from identiflow.methods.optimise import minimise
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
 from identiflow.methods.profile.crossing import cross, unlike
@@ -81,11 +78,15 @@ def limits(
         lowest = min(known, key=lambda point: point.value)
         if lowest.value > origin.value - axis.better:
             break
-        better = minimise(problem.linearise, lowest.x, problem, tolerance=axis.tightened().tolerance)
+        better = minimise(
+            problem.linearise, lowest.x, problem, tolerance=axis.tightened().tolerance
+        )
         origin = witness(axis, better.x)
         known.append(origin)
     grid = _redraw(axis, grid, known, sides, gaps)
-    gaps = without_fits(gaps, [p.position for p in grid if p.value < origin.value + THRESHOLD - axis.better])
+    gaps = without_fits(
+        gaps, [p.position for p in grid if p.value < origin.value + THRESHOLD - axis.better]
+    )
     risen = [side for side in sides if side.point.value > origin.value + FLAT]
     if any(side.state == "failed" for side in sides):
         verdict: Verdict = "failed"

@@ -54,7 +54,9 @@ def reconcile(given: Profiled) -> Profiled:
         if lowest.value < floor - better / 2:
             best, floor = problem.relabel(lowest.x), lowest.value
         margin = max(2 * better, 0.02)
-        good = Fits(best[None], np.array([floor])) + fits[fits.objectives < floor + THRESHOLD - margin]
+        good = (
+            Fits(best[None], np.array([floor])) + fits[fits.objectives < floor + THRESHOLD - margin]
+        )
         redone = False
         for i, (axis, profile) in enumerate(zip(axes, profiles, strict=True)):
             seen = seen_from(axis, good)

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import replace
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from identiflow.arrays import Array, Mask
 from identiflow.methods.optimise import Optimum, minimise
+from identiflow.models.model import Model
 from identiflow.problem.linearisation import Linearisation
 from identiflow.problem.problem import Problem
 
@@ -16,14 +18,25 @@ STEPS = 100
 """A fit that needs more is taken further only if it proves to be among the best."""
 
 
+@runtime_checkable
+class Explorable(Protocol):
+    """A model that offers cheaper evaluations to a search. No model has to."""
+
+    @property
+    def readout(self) -> tuple[str, ...]:
+        """The parameters whose change needs no new solve, such as scale factors."""
+
+    def coarsened(self) -> Model:
+        """A rougher model, which gives up sooner."""
+
+
 class Descent:
     """Fits of one problem. An evaluation is one solution of the model with its sensitivities."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.evaluations = 0
-        coarse = [replace(e, model=e.model.coarsened()) for e in problem.experiments]
-        self._coarse = problem.over(coarse)
+        self._coarse = coarsened(problem)
         self._readouts = readouts(problem)
         self._correlations = np.array([p.scale == "atanh" for p in problem.free], dtype=bool)
 
@@ -39,7 +52,9 @@ class Descent:
         tolerance = max(tolerance, self.problem.resolution)
         if held is None and self._correlations.any():
             # Far from the data, a free correlation would explain the misfit away as slow noise.
-            start = self.rough(start, math.inf, max(tolerance, 0.01), steps // 3, self._correlations).x
+            start = self.rough(
+                start, math.inf, max(tolerance, 0.01), steps // 3, self._correlations
+            ).x
         linearise, cheap = self._coarse.linearise, self._readouts
         return self._counted(
             minimise(linearise, start, self.problem, held, tolerance, steps, cheap, goal, False)
@@ -70,6 +85,18 @@ class Descent:
         return found
 
 
+def coarsened(problem: Problem) -> Problem:
+    """The problem with rough models, or itself if no model has a rough form."""
+    if not any(isinstance(e.model, Explorable) for e in problem.experiments):
+        return problem
+    return problem.over(
+        [
+            replace(e, model=e.model.coarsened()) if isinstance(e.model, Explorable) else e
+            for e in problem.experiments
+        ]
+    )
+
+
 def readouts(problem: Problem) -> Mask:
     """The scale factors, offsets and noise levels that change without any model being solved.
 
@@ -77,8 +104,10 @@ def readouts(problem: Problem) -> Mask:
     """
     solved_for, read_out = set(), set()
     for experiment in problem.experiments:
-        for name, slot in zip(experiment.model.parameters, experiment.slots, strict=False):
-            (read_out if name in experiment.model.readout else solved_for).add(slot)
+        model = experiment.model
+        readout = model.readout if isinstance(model, Explorable) else ()
+        for name, slot in zip(model.parameters, experiment.slots, strict=False):
+            (read_out if name in readout else solved_for).add(slot)
     cheap = np.array([p.name not in solved_for and p.scale != "atanh" for p in problem.free])
     return np.asarray(cheap & bool((read_out - solved_for) & set(problem.names)))
 

@@ -13,7 +13,7 @@ from identiflow.methods.search.restarts import Restarts
 from identiflow.problem.problem import Problem
 
 PARENTS = 6
-"""The best distinct optima, from which restarts are made. Each is used half as often as the last."""
+"""Restarts are made from this many of the best optima. Each is used half as often as the last."""
 KEPT = 12
 """The fits that a search hands on."""
 SURVIVALS = 4
@@ -74,7 +74,7 @@ def explore(problem: Problem, known: Fits, evaluations: int, rng: np.random.Gene
 
 
 def _parents(fits: list[Optimum]) -> list[Optimum]:
-    """The best fits of distinct values. Of two equals the later stays, so that plateaus are roamed."""
+    """The best fits of distinct values. The later of two equals stays, to move along a plateau."""
     chosen: list[Optimum] = []
     for found in fits:
         alike = [other for other in chosen if abs(other.value - found.value) < 2 * SAME_OPTIMUM]

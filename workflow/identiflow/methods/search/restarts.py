@@ -50,7 +50,7 @@ class Restarts:
         return np.where(chosen, self._random(parent.x, 1), parent.x) + 0.3 * self._noise()
 
     def sloppy(self, parent: Optimum) -> Array:
-        """Jumps far along the directions that the data hardly constrain, and little along others."""
+        """Jumps far in the directions that the data hardly constrain, and little in others."""
         widths = self.descent.problem.widths
         curvature = parent.at.curvature @ np.diag(widths) * widths[:, None]
         stiffness, axes = np.linalg.eigh(curvature / self.temperature)

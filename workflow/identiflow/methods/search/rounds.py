@@ -1,7 +1,7 @@
 """How long the search goes on, and when its optimum counts as confirmed.
 
 The starts come first. If too few of them agree, they are dealt out to independent searches, which
-run in rounds. No search ever learns where another has been, so their agreement is evidence.
+run in two rounds. No search ever learns where another has been, so their agreement is evidence.
 """
 
 from collections.abc import Sequence
@@ -18,8 +18,8 @@ from identiflow.problem.problem import Problem
 
 SEARCHES, QUORUM = 4, 3
 """How many independent searches there are, and how many of them must reach the optimum."""
-ROUNDS = (0.2, 0.4, 0.4)
-"""Each round's share of the usual budget."""
+FIRST_ROUND = 0.25
+"""Its share of the usual budget. The second round has the rest."""
 PER_START = 100, 800
 """The usual budget, in evaluations for each start, is five times the square of the number of
 parameters, but within this range."""
@@ -27,7 +27,7 @@ FEW_PARAMETERS = 8
 """With more, searches often agree for a while on an optimum just short of the best. Unless the
 starts agreed too, they then spend the whole budget."""
 BEFORE_BLAMING = 3
-"""The last round is this many times as long while the best fit misses the data."""
+"""The budget is this many times as large while the best fit misses the data."""
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Search:
     problem: Problem
     starts: Fits
     evaluations: int | None = None
-    """What the rounds must spend. None: they end when the searches agree, or the budget does."""
+    """The most that the rounds may spend. None: the usual budget."""
     rounds: list[Sequence[Progress]] = field(default_factory=list)
 
     @property
@@ -45,29 +45,32 @@ class Search:
         return sum(progress.evaluations for searches in self.rounds for progress in searches)
 
     @property
+    def latest(self) -> Sequence[Progress]:
+        """Where each search stands. Empty if the starts sufficed."""
+        return self.rounds[-1] if self.rounds else ()
+
+    @property
     def fits(self) -> Fits:
         """The starts, and the fits that each search holds."""
-        latest = self.rounds[-1] if self.rounds else ()
-        return sum((progress.fits for progress in latest), self.starts)
+        return sum((progress.fits for progress in self.latest), self.starts)
 
     def next_share(self) -> int:
         """Each search's evaluations in the next round; 0 if there is none.
 
         A larger budget only lengthens the end of the search, so it finds all that a smaller did.
         """
-        done = len(self.rounds)
-        if done == len(ROUNDS):
+        # Without noise, the truth is the optimum.
+        if len(self.rounds) == 2 or self.problem.exact or self._settled():
             return 0
         usual = len(self.starts) * float(np.clip(5 * self._size**2, *PER_START))
-        whole, last = usual * ROUNDS[done], done == len(ROUNDS) - 1
-        if self.evaluations is not None:
-            left = max(self.evaluations - usual * sum(ROUNDS[:done]), 0)
-            whole = left if last else min(left, whole)
-        elif self.problem.exact or self._settled():  # without noise, the truth is the optimum
-            return 0
-        elif last and (optimum := self._optimum()) and self._agreeing(*optimum) < SEARCHES:
-            whole *= BEFORE_BLAMING if self._misses(optimum[0]) else 1
-        return round(whole / SEARCHES)
+        first, budget = FIRST_ROUND * usual, self.evaluations
+        if not self.rounds:
+            return round((first if budget is None else min(first, budget)) / SEARCHES)
+        if budget is None:
+            optimum = self._optimum()
+            disputed = optimum and self._agreeing(*optimum) < SEARCHES and self._misses(optimum[0])
+            budget = round(usual * (BEFORE_BLAMING if disputed else 1))
+        return round(max(budget - first, 0) / SEARCHES)
 
     def advance(self, index: int, share: int, rng: np.random.Generator) -> Progress:
         """The next round of one of the searches."""
@@ -103,12 +106,12 @@ class Search:
         if not (optimum := self._optimum()):
             return False
         best, level = optimum
-        before = Search(self.problem, self.starts, rounds=self.rounds[:-1])
-        if before.fits.lowest > level or not self.confirms(best, level):
+        if not self.confirms(best, level):
             return False
         if self._starts_agree(best, level):
             return bool(self.rounds) or not self._misses(best)
-        return self._size <= FEW_PARAMETERS and not self._misses(best)
+        few = self._size <= FEW_PARAMETERS
+        return few and self._agreeing(best, level) == SEARCHES and not self._misses(best)
 
     def _starts_agree(self, best: Array, level: float) -> bool:
         """The more parameters there are, the less a few starts cover, so the more must agree."""
@@ -116,7 +119,7 @@ class Search:
         return bool(self.starts.reaching(self.problem, best, level).sum() >= needed)
 
     def _agreeing(self, best: Array, level: float) -> int:
-        return sum(p.fits.reaching(self.problem, best, level).any() for p in self.rounds[-1])
+        return sum(p.fits.reaching(self.problem, best, level).any() for p in self.latest)
 
     def _misses(self, x: Array) -> bool:
         return bool(misfit(self.problem, x))
