@@ -41,7 +41,7 @@ def entry(lower, upper, verdict=None, **more):
 def summary(profile, simulated=False, study=None, results=None, failed=None, **fit):
     """The view of a curve with these intervals."""
     roles = {"C0": "amplitude", "edge": "nuisance", "sigma": "noise"}
-    fitted = replace(Fit(0.0, dict.fromkeys(profile, 1.0), [], 9, 9, []), **fit)
+    fitted = replace(Fit(0.0, dict.fromkeys(profile, 1.0), [], 9, 9, True, 0, []), **fit)
     results = {"fit": fitted, "profile": Profiles(profile)} | (results or {})
     context = SimpleNamespace(
         study=Study({"a": None}, "", simulated, **study or {}),
@@ -117,10 +117,17 @@ def test_an_image_is_advised_only_where_it_would_narrow_d(diffusion, fixed, advi
     assert ("post-bleach" in said(content, "next")) == advised
 
 
-def test_a_lone_best_fit_and_failed_calls_are_mentioned():
-    content = summary({"k": entry(1, 2)}, reached=1, failed={"hung": 3, "NaN": 4})
-    assert "Only one of the 9 starts" in said(content, "next")
-    assert "7 calls" in said(content, "found")
+def test_failed_calls_are_mentioned():
+    assert "7 calls" in said(summary({"k": entry(1, 2)}, failed={"hung": 3, "NaN": 4}), "found")
+
+
+@pytest.mark.parametrize("misfit", [[], ["The residuals are 9 times as large as the noise."]])
+def test_an_unconfirmed_fit_comes_first_and_does_not_blame_the_model(misfit):
+    content = summary({"k": entry(1, 2)}, confirmed=False, evaluations=9_000, misfit=misfit)
+    first, *rest = terminal_lines(content)
+    assert "not confirmed" in first and "`fit.evaluations: 40000`" in first
+    assert "model" not in " ".join([first, *rest])
+    assert ("do not rely" in " ".join(rest)) == bool(misfit)
 
 
 def test_the_headline_of_a_large_model_counts():
@@ -172,7 +179,7 @@ def test_nothing_is_to_be_quoted_while_another_run_is_advised():
         compare = Comparison({}, ["one_site"], "one_site", "diffusion", disfavoured)
         content = summary({"D": entry(1, 2)}, results={"compare": compare})
         assert ("Quote" in said(content, "next")) != disfavoured
-    assert "Quote" not in said(summary({"D": entry(1, 2)}, reached=1), "next")
+    assert "Quote" not in said(summary({"D": entry(1, 2)}, confirmed=False), "next")
 
 
 def test_the_headline_names_the_combinations_that_are_determined():

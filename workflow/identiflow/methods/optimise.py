@@ -70,6 +70,8 @@ def minimise(
     lower = box.lower if held is None else np.where(held, x, box.lower)
     upper = box.upper if held is None else np.where(held, x, box.upper)
 
+    probes = 0
+
     def descend(x: Array, at: Linearisation, radius: float, damping: float) -> tuple[Array, float]:
         return _step(x, at, lower, upper, box.widths, radius, damping)
 
@@ -83,7 +85,6 @@ def minimise(
         probes += 1
         return linearise(x)
 
-    probes = 0
     projects = cheap is not None and bool(cheap.any())
     with np.errstate(all="ignore"):
         x, at = project(x, 0.1, 40) if projects else (x, linearise(x))

@@ -102,7 +102,7 @@ def readouts(problem: Problem) -> Mask:
 
     None, unless a model has such parameters: fitting the noise alone at each step does not pay.
     """
-    solved_for, read_out = set(), set()
+    solved_for, read_out = set[str | float](), set[str | float]()
     for experiment in problem.experiments:
         model = experiment.model
         readout = model.readout if isinstance(model, Explorable) else ()

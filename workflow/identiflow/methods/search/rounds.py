@@ -119,7 +119,7 @@ class Search:
         return bool(self.starts.reaching(self.problem, best, level).sum() >= needed)
 
     def _agreeing(self, best: Array, level: float) -> int:
-        return sum(p.fits.reaching(self.problem, best, level).any() for p in self.latest)
+        return sum(bool(p.fits.reaching(self.problem, best, level).any()) for p in self.latest)
 
     def _misses(self, x: Array) -> bool:
         return bool(misfit(self.problem, x))

@@ -59,7 +59,7 @@ def _swaps(
     problem: Problem, x: Array, covariance: Array, columns: set[int]
 ) -> list[tuple[tuple[int, int], Array]]:
     """Each pair that is alike in kind and clearly unlike in value, swapped; the best fit first."""
-    starts = {}
+    starts: dict[tuple[int, int], Array] = {}
     for i, j in combinations(sorted(columns), 2):
         first, second = problem.free[i], problem.free[j]
         variance = covariance[i, i] + covariance[j, j] - 2 * covariance[i, j]
