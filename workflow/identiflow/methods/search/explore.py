@@ -7,9 +7,10 @@ import numpy as np
 from identiflow.arrays import Array
 from identiflow.methods import sweep
 from identiflow.methods.optimise import Optimum
-from identiflow.methods.search.descent import ROUGH, STEPS, Descent, readouts
+from identiflow.methods.search.descent import ROUGH, STEPS, Descent
 from identiflow.methods.search.fits import SAME_OPTIMUM, Fits
 from identiflow.methods.search.restarts import Restarts
+from identiflow.problem.exploring import readouts
 from identiflow.problem.problem import Problem
 
 PARENTS = 6

@@ -11,9 +11,9 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.methods.adequacy import misfit
-from identiflow.methods.search.descent import readouts
 from identiflow.methods.search.explore import Progress, explore
 from identiflow.methods.search.fits import Fits, same_optimum
+from identiflow.problem.exploring import readouts
 from identiflow.problem.problem import Problem
 
 SEARCHES, QUORUM = 4, 3

@@ -1,0 +1,49 @@
+"""The cheaper evaluations that some models offer to a search."""
+
+from dataclasses import replace
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from identiflow.arrays import Mask
+from identiflow.models.model import Model
+from identiflow.problem.problem import Problem
+
+
+@runtime_checkable
+class Explorable(Protocol):
+    """A model that offers cheaper evaluations to a search. No model has to."""
+
+    @property
+    def readout(self) -> tuple[str, ...]:
+        """The parameters whose change needs no new solve, such as scale factors."""
+
+    def coarsened(self) -> Model:
+        """A rougher model, which gives up sooner."""
+
+
+def coarsened(problem: Problem) -> Problem:
+    """The problem with rough models, or itself if no model has a rough form."""
+    if not any(isinstance(e.model, Explorable) for e in problem.experiments):
+        return problem
+    return problem.over(
+        [
+            replace(e, model=e.model.coarsened()) if isinstance(e.model, Explorable) else e
+            for e in problem.experiments
+        ]
+    )
+
+
+def readouts(problem: Problem) -> Mask:
+    """The scale factors, offsets and noise levels that change without any model being solved.
+
+    None, unless a model has such parameters: fitting the noise alone at each step does not pay.
+    """
+    solved_for, read_out = set[str | float](), set[str | float]()
+    for experiment in problem.experiments:
+        model = experiment.model
+        readout = model.readout if isinstance(model, Explorable) else ()
+        for name, slot in zip(model.parameters, experiment.slots, strict=False):
+            (read_out if name in readout else solved_for).add(slot)
+    cheap = np.array([p.name not in solved_for and p.scale != "atanh" for p in problem.free])
+    return np.asarray(cheap & bool((read_out - solved_for) & set(problem.names)))
