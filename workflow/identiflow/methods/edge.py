@@ -59,7 +59,7 @@ def return_to_valley(
         if abs(outer) > 2 * length:
             return best
     safe, failed = sorted((inner, outer))
-    while failed - safe > 2e-16:
+    while failed - safe > 2e-16 and math.nextafter(safe, failed) < failed:
         middle, before = (safe + failed) / 2, best
         if fails(middle):
             failed = middle
