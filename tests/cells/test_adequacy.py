@@ -5,14 +5,15 @@ import pytest
 from scipy.stats import chi2
 
 from cell_studies import DISC, TIMES, fitted, problem_of, soumpasis
-from identiflow.config.parameters import NoiseSettings
+from identiflow.config.noise import NoiseSettings
 from identiflow.config.study import StudySettings
-from identiflow.methods.adequacy import gamma_quantile, misfit
+from identiflow.methods.adequacy import misfit
 from identiflow.methods.fit import conclude, fit
+from identiflow.methods.noise.trend import gamma_quantile
 from identiflow.problem.build import build
-from identiflow.problem.declare import declare_noise
 from identiflow.problem.experiment import Experiment, Series
 from identiflow.problem.noise.correlation import draw
+from identiflow.problem.noise.declare import declare_noise
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
 
@@ -69,7 +70,7 @@ def test_a_trend_is_flagged_though_the_correlation_could_soak_it_up(n, rho):
 def test_noise_that_was_given_wrongly():
     assert "times as large" in faults(noisy(40, 0, 0), sigma=0.02)[0]
     assert "times as large" in faults(noisy(3, 0, 0, series=40), sigma=0.03)[0]
-    assert "more correlated" in faults(noisy(300, 0.6, 0), sigma=0.05)[0]
+    assert "noise is correlated" in faults(noisy(300, 0.6, 0), sigma=0.05)[0]
     assert not faults(noisy(300, 0.6, 0), sigma=0.05, correlation=0.6)
     assert not faults(noisy(40, 0, 0), sigma=1.0)
 

@@ -13,7 +13,8 @@ from identiflow.config.base import Count, Settings
 from identiflow.config.cluster import Resources, StageResources
 from identiflow.config.data import DataSettings
 from identiflow.config.formula import Formula
-from identiflow.config.parameters import NoiseSettings, ParameterSettings
+from identiflow.config.noise import NoiseSettings
+from identiflow.config.parameters import ParameterSettings
 from identiflow.errors import suggestion
 
 if TYPE_CHECKING:

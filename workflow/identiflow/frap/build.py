@@ -12,7 +12,8 @@ from identiflow.frap.settings import FrapStudySettings
 from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.study import FrapSetup, FrapStudy
 from identiflow.frap.variants import Kinetic, variants
-from identiflow.problem.declare import ASSUMED_NOISE, declare_noise, observe, refuse_unknown
+from identiflow.problem.declare import refuse_unknown
+from identiflow.problem.noise.declare import ASSUMED_NOISE, declare_noise, observe
 from identiflow.problem.problem import Problem
 from identiflow.problem.study import Measure, Origin, SetAside
 

@@ -14,8 +14,9 @@ from identiflow.frap.solver.model import FrapModel
 from identiflow.frap.solver.prebleach import WithPrebleach
 from identiflow.frap.study import FrapSetup
 from identiflow.models.model import Model
-from identiflow.problem.declare import declare, declare_noise
+from identiflow.problem.declare import declare
 from identiflow.problem.experiment import Experiment, Series
+from identiflow.problem.noise.declare import declare_noise
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
 

@@ -1,126 +1,189 @@
 """Whether a fit's residuals look like its noise. If they do not, its intervals mean little.
 
-An estimated correlation can explain any smooth misfit away as slow noise. So the test for a trend
-compares two accounts of the residuals, each with its own best correlation: AR(1) noise alone, and
-a smooth curve plus such noise. Neither may use noise so slow that the record could not tell it
-from a trend.
+Where the noise is independent, the tests are exact for a short series, since they allow for what
+the fit absorbs, and they pool all conditions, replicates and outputs. Together they flag a right
+model in 3 to 4% of fits. A series with correlated noise has a test of its own.
 """
 
 import math
-from functools import cache
-from statistics import NormalDist
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from identiflow.arrays import Array
-from identiflow.problem.declare import FEWEST_FOR_CORRELATION
-from identiflow.problem.experiment import Errors, Series
-from identiflow.problem.noise.correlation import whiten
+from identiflow.arrays import Array, Mask
+from identiflow.methods.noise import shape, trend
+from identiflow.methods.noise.residuals import Fitted, Residuals
+from identiflow.methods.noise.serial import durbin_watson
+from identiflow.problem.noise.correlation import FEWEST_FOR_CORRELATION
 from identiflow.problem.problem import Problem
 
+SERIAL_LEVEL = 0.015
+"""How often the pooled test of correlation may flag a right model."""
+CURVE_LEVEL = 0.015
+"""The same for the pooled test of a smooth curve."""
 LEVEL = 0.005
-"""How often each test may flag a right model, over all of a problem's series."""
+"""The same for each other test, over all of a problem's series."""
 TOO_LARGE = 1.3
 """Residuals less than this many times their noise are near enough, however many there are."""
-NEGLIGIBLE = 0.3, 2e-3
-"""So is a pattern under this share of the noise, or of the range of the data."""
-MOST_TERMS = 10
-LONGEST_SIMULATED = 400
-"""The trend statistic of a longer series is distributed as that of one this long."""
+SLIGHT = 0.1
+"""So are a correlation under this, and a pattern with less than this share of the squares."""
+FAR_UNDER_THE_NOISE = 0.3
+"""So is any pattern in residuals that are under this share of their noise."""
+ROUNDING = 2e-3
+"""So is a trend in correlated noise that is under this share of the data's range."""
+SOLVER_ERROR = 1e-4
+"""So is any pattern under this share of each value, which noiseless data have from their solver."""
+FEWEST_SPARE = 6
+"""Degrees of freedom from which a miss of three times the noise is found more often than not."""
+FEWEST_SPARE_IF_KNOWN = 2
+"""The same, where the size of the noise is known."""
+FEWEST_IF_CORRELATED = 25
+"""Points that a series with correlated noise needs, to tell a trend from that noise."""
+
+EITHER = "either the model lacks something or the noise is correlated"
+
+
+@dataclass(frozen=True)
+class Adequacy:
+    signs: list[str]
+    """A sentence for each way in which the model misses the data."""
+    tested: bool
+    """Whether the data were enough to show a miss. If not, a lack of signs means nothing."""
+    chance: float = math.nan
+    """How often a right model would leave residuals as smooth; NaN if that was not tested."""
 
 
 def misfit(problem: Problem, x: Array) -> list[str]:
     """A sentence for each way in which the model misses the data; none for a sound fit."""
+    return examine(problem, x).signs
+
+
+def examine(problem: Problem, x: Array) -> Adequacy:
+    """Every test of the residuals at `x`."""
     if problem.experiments[0].own_test:
         each = problem.each(x)
-        return [sign for e, values in each if e.own_test for sign in e.own_test(e.outputs(values))]
-    fitted = [
-        (f" of {series.name} in {experiment.name}", series, at)
-        for experiment, values in problem.each(x)
-        for series, at in zip(experiment.series, experiment.errors(values), strict=True)
-        if len(at.standard)
+        signs = [sign for e, values in each if e.own_test for sign in e.own_test(e.outputs(values))]
+        return Adequacy(signs, tested=True)
+    if problem.exact or not len(problem.observed):
+        return Adequacy([], tested=True)
+    with np.errstate(all="ignore"):
+        residuals = Residuals.of(problem, x)
+    known = not problem.of_noise.any()
+    independent = residuals.where(lambda one: not _has_own_test(one))
+    signs = list(_sizes(residuals, known)) or [
+        *_patterns(independent),
+        *_trends(residuals, problem),
     ]
-    if not fitted:
+    spare = residuals.where(lambda one: not one.series.noise.correlation).freedom
+    longest = max(len(one.at.mean) for one in residuals.fitted)
+    tested = spare >= FEWEST_SPARE or (known and residuals.freedom >= FEWEST_SPARE_IF_KNOWN)
+    tested = tested or min(longest, 2 * residuals.freedom) >= FEWEST_IF_CORRELATED
+    chance = durbin_watson(independent).chance if independent.freedom > 1 else math.nan
+    return Adequacy(signs, tested or bool(signs), chance)
+
+
+def _has_own_test(one: Fitted) -> bool:
+    return bool(one.series.noise.correlation) and len(one.at.mean) >= FEWEST_FOR_CORRELATION
+
+
+def _is_slight(one: Fitted) -> bool:
+    """Whether a series' residuals are too small for any pattern in them to matter."""
+    errors, observed = one.at.mean - one.series.observed, one.series.observed
+    if np.mean(one.at.standard**2) < FAR_UNDER_THE_NOISE**2:
+        return True
+    return bool(np.sqrt(np.mean(errors**2)) < ROUNDING * np.ptp(observed))
+
+
+def matters(residuals: Residuals) -> bool:
+    """Whether the residuals are large enough for a pattern in them to matter."""
+    if not len(residuals.scores) or np.mean(residuals.scores**2) < FAR_UNDER_THE_NOISE**2:
+        return False
+    observed = residuals.gather([one.series.observed for one in residuals.fitted])
+    errors = residuals.gather([one.at.mean for one in residuals.fitted]) - observed
+    return bool(np.median(np.abs(errors) / np.maximum(np.abs(observed), 1e-300)) > SOLVER_ERROR)
+
+
+def _sizes(residuals: Residuals, known: bool) -> Iterator[str]:
+    def size(scores: Array, count: int, level: float) -> float:
+        square = scores @ scores / max(count, 1)
+        limit = max(TOO_LARGE**2, trend.gamma_quantile(1, 2 / max(count, 1), level))
+        return math.sqrt(square) if square > limit else 0.0
+
+    count = residuals.freedom if known else len(residuals.scores)
+    if ratio := size(residuals.scores, count, LEVEL):
+        yield f"The residuals are {ratio:.2g} times as large as the noise."
+    elif len(residuals.fitted) > 1:
+        for i in range(len(residuals.fitted)):
+            scores = residuals.scores[residuals.owner == i]
+            if ratio := size(scores, len(scores), LEVEL / len(residuals.fitted)):
+                where = _of(residuals, i)
+                yield f"The residuals{where} are {ratio:.2g} times as large as the noise."
+
+
+def _patterns(residuals: Residuals) -> list[str]:
+    if not matters(residuals):
         return []
-    white = [whiten(at.standard, at.rho) for _, _, at in fitted]
-    if len(fitted) > 1 and (size := _too_large(np.concatenate(white), LEVEL)):
-        return [f"The residuals are {size:.2g} times as large as the noise."]
-    findings, level = [], LEVEL / len(fitted)
-    for (where, series, at), errors in zip(fitted, white, strict=True):
-        estimated = series.noise.correlation in problem.names
-        if size := _too_large(errors, level):
-            fault = f"are {size:.2g} times as large as the noise"
-        elif not (fault := _pattern(series, at, estimated, level)):
-            continue
-        findings.append(f"The residuals{where * (len(fitted) > 1)} {fault}.")
-    return findings
+    if found := patterned(residuals):
+        return [sentence for sentence, _ in found]
+    if _explains(shape.replicates(residuals), LEVEL / 2):
+        return ["The fit misses the data by more than their replicates differ."]
+    if _explains(shape.levels(residuals), LEVEL / 2):
+        return ["The fit lies above the data of some conditions or outputs, and below others."]
+    return []
 
 
-def _too_large(white: Array, level: float) -> float:
-    """The whitened residuals' RMS if it is too large, and otherwise 0."""
-    size, n = math.sqrt(white @ white / len(white)), len(white)
-    return size if size > TOO_LARGE and size**2 > gamma_quantile(1, 2 / n, level) else 0.0
+def patterned(residuals: Residuals) -> list[tuple[str, Residuals]]:
+    """A sentence and the points, for a pattern in time in all the series together, or failing
+    that for each one in a single output or series."""
+    if fault := _pattern(residuals, SERIAL_LEVEL, CURVE_LEVEL):
+        return [(f"The residuals {fault}.", residuals)]
+    found, parts = [], _parts(residuals)
+    for where, points in parts.items():
+        part, level = residuals.within(points), LEVEL / 2 / len(parts)
+        if matters(part) and (fault := _pattern(part, level, level)):
+            found.append((f"The residuals{where} {fault}.", part))
+    return found
 
 
-def _pattern(series: Series, at: Errors, estimated: bool, level: float) -> str:
-    errors, n = at.standard, len(at.standard)
-    size = math.sqrt(errors @ errors / n)
-    share = size * math.exp(np.mean(np.log(at.sd))) / (np.ptp(series.observed) or math.inf)
-    if n < FEWEST_FOR_CORRELATION or size < NEGLIGIBLE[0] or share < NEGLIGIBLE[1]:
-        return ""
-    lagged = f"(lag-one correlation {_autocorrelation(errors, 1):.2f})"
-    drift = f"follow a trend or drift that the model lacks {lagged}"
-    # The worst case that `_by_chance` assumes is far from most fits, which leaves room to spare.
-    if _trend(errors[None])[0] > gamma_quantile(*_by_chance(min(n, LONGEST_SIMULATED)), 4 * level):
-        return drift
-    white = whiten(errors, at.rho)
-    if not estimated:
-        chance = NormalDist().inv_cdf(1 - level) / math.sqrt(n)
-        correlated = _autocorrelation(white, 1) > max(chance, 0.3)
-        return f"are more correlated in time than the noise allows {lagged}" * correlated
-    # Slower noise still is believed only if it is truly AR(1) (Box and Pierce 1970).
-    lags = min(MOST_TERMS, n // 4)
-    portmanteau = n * sum(_autocorrelation(white, lag + 1) ** 2 for lag in range(lags))
-    return drift * (at.rho > _slowest(n) and portmanteau > gamma_quantile(lags, 2 * lags, level))
+def _parts(residuals: Residuals) -> dict[str, Mask]:
+    """Each output and each series that is less than the whole, by the words that name it."""
+    found = {f" of {name}": points for name, points in residuals.each_output().items()}
+    for i in np.unique(residuals.owner):
+        points = residuals.owner == i
+        if points.sum() < found[f" of {residuals.fitted[i].series.name}"].sum():
+            found[_of(residuals, i)] = points
+    return {
+        where: points
+        for where, points in found.items()
+        if FEWEST_SPARE < points.sum() < len(points)
+    }
 
 
-def _autocorrelation(errors: Array, lag: int) -> float:
-    return float(errors[lag:] @ errors[:-lag] / (errors @ errors))
+def _pattern(residuals: Residuals, serial_level: float, curve_level: float) -> str:
+    serial = durbin_watson(residuals)
+    if serial.chance < serial_level and serial.lag_one > SLIGHT:
+        return f"are correlated from one point to the next, so {EITHER}"
+    if _explains(shape.smooth_curve(residuals), curve_level):
+        return f"follow a trend, so {EITHER}"
+    return ""
 
 
-def _slowest(n: int) -> float:
-    """The highest correlation that counts as noise: 0.9, or more if that leaves 10 free points."""
-    return 1 - min(0.1, 20 / n)
+def _explains(explained: shape.Explained, level: float) -> bool:
+    return explained.chance < level and explained.share > SLIGHT
 
 
-def _trend(errors: Array) -> Array:
-    """For each row, twice the log-likelihood that a smooth curve gains over AR(1) noise alone."""
-    n = errors.shape[1]
-    # Half of the cosines' detail goes to the start of the series, where most models change fastest.
-    place = np.arange(n) / (n - 1) + np.log1p(np.arange(n)) / math.log(n)
-    basis = np.cos(np.outer(np.arange(min(MOST_TERMS, n // 3)), place * math.pi / 2))
-    deviances = []
-    for rho in np.tanh(np.linspace(0, math.atanh(_slowest(n)), 9)):
-        white = whiten(errors, rho)
-        alone = np.vecdot(white, white)
-        smooth = white @ np.linalg.qr(whiten(basis, rho).T)[0]
-        rest = np.maximum(alone - np.vecdot(smooth, smooth), 1e-12 * alone)
-        deviances.append(n * np.log([alone, rest]) + (n - 1) * math.log1p(-rho * rho))
-    alone, rest = np.min(deviances, axis=0)
-    return np.asarray(alone - rest)
+def _trends(residuals: Residuals, problem: Problem) -> Iterator[str]:
+    for i, one in enumerate(residuals.fitted):
+        if _has_own_test(one) and not _is_slight(one):
+            estimated = one.series.noise.correlation in problem.names
+            if fault := trend.pattern(one.at, estimated, LEVEL / len(residuals.fitted)):
+                yield f"The residuals{_of(residuals, i)} {fault}."
 
 
-@cache
-def _by_chance(n: int) -> tuple[float, float]:
-    """The trend statistic's mean and variance for the slowest noise, which is its worst case."""
-    rho, draws = _slowest(n), np.random.default_rng(0).standard_normal((n, 500))
-    for i in range(1, n):
-        draws[i] = rho * draws[i - 1] + math.sqrt(1 - rho * rho) * draws[i]
-    gains = _trend(draws.T)
-    return float(gains.mean()), float(gains.var())
-
-
-def gamma_quantile(mean: float, variance: float, level: float) -> float:
-    """What a χ²-like variable exceeds with this probability (Wilson and Hilferty 1931)."""
-    spread = variance / (9 * mean**2)
-    return mean * (1 - spread + NormalDist().inv_cdf(1 - level) * math.sqrt(spread)) ** 3
+def _of(residuals: Residuals, index: int) -> str:
+    """The words that name a series, if there are several."""
+    name, condition = residuals.fitted[index].series.name, residuals.fitted[index].condition
+    if len({one.condition for one in residuals.fitted}) > 1:
+        return f" of {name} in {condition}"
+    return f" of {name}" if len(residuals.fitted) > 1 else ""

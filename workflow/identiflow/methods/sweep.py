@@ -43,7 +43,7 @@ def score(problem: Problem, points: Array, chosen: Mask) -> tuple[Array, Array]:
 
 
 def _plain_sd(noise: Noise) -> str | None:
-    """The parameter that is the whole of this noise's SD, if one is."""
+    """The parameter that is the whole of this noise's spread, if one is."""
     return noise.sigma if isinstance(noise.sigma, str) and not noise.proportional else None
 
 
@@ -62,13 +62,16 @@ def _score(problem: Problem, points: Array, open_to: dict[str, int]) -> Array:
             curves, before = outputs[0], values[:, column].copy()
             assign(column, before * np.vecdot(curves, problem.observed) / np.vecdot(curves, curves))
             curves *= (values[:, column] / before)[:, None]
-    errors = defaultdict(list)
+    spreads, counts = defaultdict(list), defaultdict(list)
     for experiment, predicted in zip(problem.experiments, outputs, strict=True):
         for series in experiment.series:
-            if (name := _plain_sd(series.noise)) in open_to:
-                errors[open_to[name]].append(predicted[:, series.rows] - series.observed)
-    for column, parts in errors.items():
-        assign(column, np.sqrt(np.mean(np.concatenate(parts, axis=1) ** 2, axis=1)))
+            if (name := _plain_sd(series.noise)) in open_to and series.counted:
+                best = series.noise.family.best_spread(series.observed, predicted[:, series.rows])
+                if best is not None:
+                    spreads[open_to[name]].append(best)
+                    counts[open_to[name]].append(series.counted)
+    for column, parts in spreads.items():
+        assign(column, np.sqrt(np.average(np.square(parts), axis=0, weights=counts[column])))
     columns = list(open_to.values())
     points[:, columns] = problem.coordinates(values)[:, columns]
     pairs = zip(problem.each(points), outputs, strict=True)

@@ -9,8 +9,9 @@ from identiflow.config.study import StudySettings
 from identiflow.errors import InputError, suggestion
 from identiflow.models import failures
 from identiflow.models.model import Model
-from identiflow.problem.declare import ASSUMED_NOISE, declare, declare_noise, observe
+from identiflow.problem.declare import declare
 from identiflow.problem.experiment import Experiment, Series
+from identiflow.problem.noise.declare import ASSUMED_NOISE, declare_noise, observe
 from identiflow.problem.observations import Observed
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem

@@ -9,7 +9,7 @@ import numpy as np
 from identiflow.config.load import load
 from identiflow.config.study import StudySettings
 from identiflow.errors import InputError, suggestion
-from identiflow.problem.declare import with_true_noise
+from identiflow.problem.noise.declare import with_true_noise
 from identiflow.problem.problem import Problem
 from identiflow.problem.study import Study
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +10,13 @@ import numpy as np
 from identiflow.arrays import Array
 from identiflow.models.model import Model
 from identiflow.problem.noise import Noise
+from identiflow.problem.noise.censored import Censored
 from identiflow.problem.noise.correlation import Restriction, whiten
 from identiflow.problem.noise.family import Each
 from identiflow.problem.noise.likelihood import cost
+
+Contest = tuple[tuple[str, ...], tuple[float, ...]]
+"""What the series that share a choice of noise have in common: its parameters and handicaps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,19 +37,48 @@ class Series:
     def constant(self) -> float:
         return self.noise.family.constant(self.observed) + self.offset
 
+    @property
+    def counted(self) -> int:
+        """How many of its points were measured, and not censored."""
+        return self.noise.family.counted(self.observed)
+
+    @property
+    def censored(self) -> Array | None:
+        """−1 for a value under its limit, +1 for one over it, and else 0; or None."""
+        family = self.noise.family
+        return family.sides if isinstance(family, Censored) else None
+
+    @cached_property
+    def contenders(self) -> tuple["Series", ...]:
+        """The series under its own noise and then under each rival; none if there is no contest."""
+        if not (self.noise.rivals and self.restriction):
+            return ()
+        return (self, *(replace(self, noise=rival) for rival in self.noise.rivals))
+
+    @cached_property
+    def contest(self) -> Contest:
+        return self.noise.parameters, tuple(s.noise.handicap for s in self.contenders)
+
+    @cached_property
+    def weight(self) -> float:
+        """Of its term in the objective."""
+        return self.noise.weight * (self.restriction.weight if self.restriction else 1.0)
+
 
 @dataclass(frozen=True)
 class Errors:
     """One series at one point. Derivatives are (slot, point), by natural values."""
 
     standard: Array
-    """(predicted − observed) / sd"""
+    """The family's residual r, which for normal errors is (predicted − observed) / sd."""
     rho: float
     mean_slopes: Array
     """d(predicted) / sd"""
     size_slopes: Array
     """d(log sd), with a single column when all points have the same."""
     sd: Each
+    mean: Array
+    spread: Each
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,20 +118,29 @@ class Experiment:
         return self.model.simulate(values[..., : self._width] if self._noise else values)
 
     def nll(self, outputs: Array, values: Array, restricted: bool) -> Array:
-        """The negative log-likelihood of the model's outputs, for one point or a row of each."""
+        """The negative log-likelihood of the model's outputs, for one point or a row of each.
+
+        If it is `restricted`, series that have contenders are left out, for the problem to add.
+        """
         total: Each = 0.0
         for series in self.series:
-            noise, spread = series.noise, self._spread(series, outputs, values)
-            terms = noise.family.terms(series.observed, outputs[..., series.rows], spread)
-            rho = self._term(noise.correlation, values) if noise.correlation else None
-            total += cost(*terms, series.constant, rho, series.restriction if restricted else None)[
-                0
-            ]
+            if not (restricted and series.contenders):
+                total = total + self.cost(series, outputs, values, restricted)
         return np.asarray(total)
+
+    def cost(self, series: Series, outputs: Array, values: Array, restricted: bool) -> Array:
+        """One series' term of the objective if `restricted`, and else of the plain likelihood."""
+        noise, spread = series.noise, self.spread(series, outputs, values)
+        family = noise.family if restricted else noise.family.exact()
+        terms = family.terms(series.observed, outputs[..., series.rows], spread)
+        rho = self._term(noise.correlation, values) if noise.correlation else None
+        if restricted:
+            return series.weight * cost(*terms, series.constant, rho, series.restriction)[0]
+        return cost(*terms, series.constant, rho, None)[0]
 
     def errors(self, values: Array) -> list[Errors]:
         """Each series' standardised errors and their derivatives."""
-        outputs, slopes = self._slopes(values)
+        outputs, slopes = self.sensitivities(values)
         errors = []
         for series in self.series:
             family, mean = series.noise.family, outputs[series.rows]
@@ -107,22 +149,29 @@ class Experiment:
             standard = family.terms(series.observed, mean, spread)[0]
             rho = float(self._term(series.noise.correlation, values))
             means, sizes = slopes[:, series.rows] * on_mean, size * (on_spread / math.sqrt(2))
-            errors.append(Errors(standard, rho, means, sizes, 1 / on_mean))
+            errors.append(
+                Errors(standard, rho, means, sizes, family.sd(mean, spread), mean, spread)
+            )
         return errors
 
-    def linearise(self, values: Array) -> tuple[float, Array, Array]:
+    def linearise(
+        self, values: Array, outputs: Array, slopes: Array, taken: Mapping[Contest, int]
+    ) -> tuple[float, Array, Array]:
         """The restricted negative log-likelihood, its gradient, and a root of its curvature.
 
         With t the log of a point's innovation SD and r its whitened residual, a point costs
         r²/2 + t. The (slot, row) root holds each ∇r and ∇t, so its square is the Gauss-Newton
         curvature, whose expectation is the Fisher matrix.
+
+        `outputs` and `slopes` are from `sensitivities`, and `taken` says which contender counts.
         """
-        outputs, slopes = self._slopes(values)
         total, gradient, root = 0.0, np.zeros(len(values)), []
-        for series in self.series:
+        for own in self.series:
+            series = own.contenders[taken[own.contest]] if own.contenders else own
             value, slope, rows = self._linearise(series, outputs, slopes, values)
-            if series.restriction and (weight := series.restriction.weight) != 1:
-                slope, rows = weight * slope, [math.sqrt(weight) * row for row in rows]
+            if (weight := series.weight) != 1:
+                value, slope = weight * value, weight * slope
+                rows = [math.sqrt(weight) * row for row in rows]
             total += value
             gradient += slope
             root += rows
@@ -139,7 +188,8 @@ class Experiment:
         total, white = cost(
             standard, sizes, series.constant, rho if noise.correlation else None, reml
         )
-        jacobian, size = slopes[:, series.rows] * by_mean + size * by_spread, size * growth
+        scatter, size = size * by_spread, size * growth
+        jacobian = slopes[:, series.rows] * by_mean + scatter
         repeats = n / size.shape[1]
         gradient = (reml.kept if reml else 1.0) * repeats * size.sum(axis=1)
         if noise.correlation:
@@ -149,7 +199,10 @@ class Experiment:
             jacobian[slot, 1:] = shrink * white[1:] - standard[:-1] / (1 - rho**2) ** 0.5
             gradient[slot] += (reml.slope(rho) if reml else 0.0) - (n - 1) * shrink
             size[slot] = -shrink
-        return float(total), gradient + jacobian @ white, [jacobian, math.sqrt(repeats) * size]
+        gradient += jacobian @ white
+        if (stiffness := noise.family.stiffness(spread, standard, by_mean)) is not None:
+            jacobian = slopes[:, series.rows] * stiffness + scatter
+        return float(total), gradient, [jacobian, math.sqrt(repeats) * size]
 
     def information(self, values: Array) -> Array:
         """A (row, slot) matrix A whose AᵀA is the Fisher matrix.
@@ -159,8 +212,8 @@ class Experiment:
         """
         means, scatter = [], []
         for series, at in zip(self.series, self.errors(values), strict=True):
-            n, rho = len(at.standard), at.rho
-            means.append(whiten(at.mean_slopes, rho))
+            n, rho, share = len(at.standard), at.rho, math.sqrt(series.noise.weight)
+            means.append(share * whiten(at.mean_slopes, rho))
             size = np.broadcast_to(at.size_slopes, at.mean_slopes.shape).copy()
             # Whitened point i is u[i] plus a part of u[i-1], so both of their SDs enter.
             lag = np.diff(size, axis=1) * rho
@@ -169,12 +222,18 @@ class Experiment:
                 size[slot, 1:] -= rho / (1 - rho * rho)
                 lag[slot] += 1
             if n and (size.any() or lag.any()):
-                scatter += [math.sqrt(2) * size, lag / math.sqrt(1 - rho * rho)]
+                scatter += [share * math.sqrt(2) * size, share * lag / math.sqrt(1 - rho * rho)]
         return np.concatenate(means + scatter, axis=1).T
 
     def sd(self, series: Series, outputs: Array, values: Array) -> Array:
-        """The standard deviation of each of a series' points."""
-        return np.broadcast_to(self._spread(series, outputs, values), series.observed.shape)
+        """The SD of each of a series' points, or that of normal errors which tell as much."""
+        sd = series.noise.family.sd(outputs[series.rows], self.spread(series, outputs, values))
+        return np.broadcast_to(sd, series.observed.shape)
+
+    def scores(self, series: Series, outputs: Array, values: Array) -> Array:
+        """The data minus the predictions, on the common scale of a standard normal."""
+        spread = self.spread(series, outputs, values)
+        return series.noise.family.scores(series.observed, outputs[series.rows], spread)
 
     def _term(self, term: Each | str, values: Array) -> Each:
         if not isinstance(term, str):
@@ -182,16 +241,18 @@ class Experiment:
         slot = self._noise[term]
         return values[slot] if values.ndim == 1 else values[:, slot, None]
 
-    def _spread(self, series: Series, outputs: Array, values: Array) -> Each:
+    def spread(self, series: Series, outputs: Array, values: Array) -> Each:
+        """The spread of a series' family, for one point or a row of each."""
         noise = series.noise
         if isinstance(noise.sigma, slice):
             return outputs[..., noise.sigma]
         sigma = self._term(noise.sigma, values)
-        if not noise.proportional:
-            return sigma
-        return np.hypot(sigma, self._term(noise.proportional, values) * outputs[..., series.rows])
+        if noise.proportional:
+            share = self._term(noise.proportional, values)
+            sigma = np.hypot(sigma, share * outputs[..., series.rows])
+        return sigma * self._term(noise.factor, values) if noise.factor else sigma
 
-    def _slopes(self, values: Array) -> tuple[Array, Array]:
+    def sensitivities(self, values: Array) -> tuple[Array, Array]:
         """The outputs, and their (slot, output) derivatives."""
         outputs, sensitivities = self.model.sensitivities(values[: self._width])
         slopes = np.zeros((len(values), len(outputs)))
@@ -203,12 +264,15 @@ class Experiment:
     ) -> tuple[Each, Array]:
         """The spread, and d(log spread), with a single column when all points have the same."""
         noise, predicted = series.noise, outputs[series.rows]
-        sd = self._spread(series, outputs, values)
+        spread = self.spread(series, outputs, values)
+        factor = self._term(noise.factor or 1.0, values)
+        sd = spread / factor if noise.factor else spread
         if isinstance(noise.sigma, slice):
             size = slopes[:, noise.sigma] / sd
         elif noise.proportional:
             share = self._term(noise.proportional, values)
-            size = slopes[:, series.rows] * (share * share * predicted / sd**2)
+            sd = np.where(sd, sd, np.inf)  # a certain zero has no spread, and no slope either
+            size = slopes[:, series.rows] * (share * share * (predicted / sd) / sd)
             if isinstance(noise.proportional, str):
                 size[self._noise[noise.proportional]] += share * (predicted / sd) ** 2
         else:
@@ -216,4 +280,6 @@ class Experiment:
         if isinstance(noise.sigma, str):
             slot = self._noise[noise.sigma]
             size[slot] += values[slot] / sd**2
-        return sd, size
+        if noise.factor:
+            size[self._noise[noise.factor]] += 1 / factor
+        return spread, size

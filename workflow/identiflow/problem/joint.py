@@ -38,6 +38,9 @@ class Tempered(Problem):
     def over(self, experiments: Sequence[Experiment]) -> Problem:
         return Tempered(super().over(experiments), self.temperature)
 
+    def redeclared(self, parameters: Sequence[Parameter]) -> Problem:
+        return Tempered(super().redeclared(parameters), self.temperature)
+
     def sharpened(self) -> Problem:
         return self if self._sparse else super().sharpened()
 
@@ -90,9 +93,5 @@ def join(problems: Mapping[str, Problem], shared: Collection[str]) -> Problem:
 
 
 def _renamed(experiment: Experiment, names: Mapping[str, str]) -> Experiment:
-    series = []
-    for one in experiment.series:
-        terms = vars(one.noise).items()
-        renamed = {key: names.get(term, term) for key, term in terms if isinstance(term, str)}
-        series.append(replace(one, noise=replace(one.noise, **renamed)))  # type: ignore[arg-type]
+    series = [replace(one, noise=one.noise.renamed(names)) for one in experiment.series]
     return replace(experiment, series=tuple(series), mapping={**experiment.mapping, **names})

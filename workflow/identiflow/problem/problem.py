@@ -1,7 +1,7 @@
 """Experiments and parameters, joined into the one likelihood that every method sees."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from identiflow.arrays import Array, Indices, Mask
 from identiflow.errors import InputError, suggestion
-from identiflow.problem.experiment import Experiment
+from identiflow.problem.contest import contests
+from identiflow.problem.experiment import Errors, Experiment, Series
 from identiflow.problem.linearisation import Linearisation, add_up, stack
 from identiflow.problem.parameters import Parameter, Scales
 from identiflow.problem.quantity import Quantity
@@ -74,6 +75,7 @@ class Problem:
         self._wiring = [self._wire(experiment) for experiment in experiments]
         self._priors = [(i, p.prior) for i, p in enumerate(self.free) if p.prior and p.informed]
         self._twins = self._swappable()
+        self._contested = any(s.contenders for e in experiments for s in e.series)
         self._sparse = len(self.free) > DENSE_LIMIT and len(experiments) > 1
 
     def _swappable(self) -> Indices:
@@ -165,7 +167,12 @@ class Problem:
         that already has each experiment's `outputs` at `x` may pass them.
         """
         full = self._all(x)
+        if self._contested:
+            each = self.each(x)
+            outputs = outputs or [experiment.outputs(values) for experiment, values in each]
         total = self._nll(full, restricted=True, known=outputs)
+        if self._contested:
+            total = total + sum(cost.min(axis=-1) for cost in contests(each, outputs).values())
         for column, prior in self._priors:
             total = total + prior.penalty(full[..., self._free[column]])
         return np.fmin(total, np.inf)
@@ -176,8 +183,17 @@ class Problem:
         values = full[self._free]
         stretch = self.scales.stretch(values)
         total, gradient, roots = 0.0, np.zeros(len(x)), []
-        for wiring in self._wiring:
-            value, slope, root = wiring.experiment.linearise(full[wiring.sources])
+        solved, taken = [], {}
+        if self._contested:
+            each = self.each(x)
+            solved = [experiment.sensitivities(own) for experiment, own in each]
+            for contest, costs in contests(each, [outputs for outputs, _ in solved]).items():
+                taken[contest] = int(costs.argmin())
+                total += contest[1][taken[contest]]
+        for i, wiring in enumerate(self._wiring):
+            own = full[wiring.sources]
+            outputs, slopes = solved[i] if solved else wiring.experiment.sensitivities(own)
+            value, slope, root = wiring.experiment.linearise(own, outputs, slopes, taken)
             route = wiring.route * stretch[wiring.columns]
             total += value
             gradient[wiring.columns] += slope @ route
@@ -211,6 +227,15 @@ class Problem:
             blocks.append((wiring.columns, (block * stretch[wiring.columns]).T))
         return stack(blocks, len(x))
 
+    def sensitivities(self, x: Array) -> Iterator[tuple[str, Series, Errors, Indices, Array]]:
+        """Each series with its experiment's name and its errors, then the coordinates that it
+        depends on and the (coordinate, point) slopes of its predictions, in SDs."""
+        stretch = self.scales.stretch(self.natural(x))
+        for wiring, (experiment, values) in zip(self._wiring, self.each(x), strict=True):
+            route = wiring.route * stretch[wiring.columns]
+            for series, at in zip(experiment.series, experiment.errors(values), strict=True):
+                yield experiment.name, series, at, wiring.columns, route.T @ at.mean_slopes
+
     def derive(self, quantity: Quantity, x: Array) -> tuple[float, Array]:
         """A quantity's natural value, and its gradient by the coordinates."""
         full = self._all(x)
@@ -239,6 +264,10 @@ class Problem:
     def over(self, experiments: Sequence[Experiment]) -> "Problem":
         """The same parameters, with other experiments."""
         return Problem(self.parameters, experiments, self.quantities, self.exact, self.twins)
+
+    def redeclared(self, parameters: Sequence[Parameter]) -> "Problem":
+        """The same experiments, with other bounds, first guesses or labels for the parameters."""
+        return Problem(parameters, self.experiments, self.quantities, self.exact, self.twins)
 
     def sharpened(self) -> "Problem":
         """The problem with each model at its most accurate, whatever that costs: for ranks."""

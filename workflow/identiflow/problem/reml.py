@@ -47,7 +47,9 @@ def restrict(parts: Sequence[Part], ranges: Array, free: Collection[str]) -> lis
         spread, axes = np.linalg.eigh(covariance[np.ix_(part.columns, part.columns)])
         root = axes * np.sqrt(np.maximum(spread, 0))
         series = [
-            replace(s, restriction=Restriction.of(matrix.T @ root, rho)) if s.noise.restrict else s
+            replace(s, restriction=Restriction.of(matrix.T @ root, rho, s.counted))
+            if s.noise.restrict
+            else s
             for s, (matrix, rho) in zip(part.experiment.series, matrices, strict=True)
         ]
         experiments.append(replace(part.experiment, series=tuple(series)))
@@ -63,7 +65,7 @@ def _bartlett(experiments: list[Experiment], free: Collection[str]) -> list[Expe
     freedom: defaultdict[tuple[str, ...], float] = defaultdict(float)
     for series in (s for experiment in experiments for s in experiment.series):
         if series.restriction:
-            spare = len(series.observed) - series.restriction.leverage.sum()
+            spare = series.counted - series.restriction.leverage.sum()
             freedom[series.noise.parameters] += max(spare, 0.0)
 
     def weighted(series: Series) -> Series:

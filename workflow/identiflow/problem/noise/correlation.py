@@ -6,6 +6,9 @@ import numpy as np
 
 from identiflow.arrays import Array
 
+FEWEST_FOR_CORRELATION = 12
+"""A shorter series cannot tell a correlation from misfit, so none is estimated unasked."""
+
 
 @dataclass(frozen=True)
 class Restriction:
@@ -26,8 +29,11 @@ class Restriction:
     """Multiplies the series' whole term of the objective, to allow for few degrees of freedom."""
 
     @classmethod
-    def of(cls, basis: Array, rho: float) -> "Restriction":
-        """From standardised sensitivities, scaled to be orthonormal over all whitened series."""
+    def of(cls, basis: Array, rho: float, counted: int) -> "Restriction":
+        """From standardised sensitivities, scaled to be orthonormal over all whitened series.
+
+        `counted` is the number of points that tell of the spread.
+        """
         lag = basis[1:].T @ basis[:-1]
         basis = basis @ np.linalg.eigh(lag + lag.T)[1]
         leverage = np.sum(whiten(basis.T, rho) ** 2, axis=1)
@@ -35,7 +41,7 @@ class Restriction:
         z = basis[:, absorbed] / np.sqrt(leverage[absorbed])
         total = np.sum(z * z, axis=0)
         inner = total - z[0] ** 2 - z[-1] ** 2
-        kept = 1 - leverage[absorbed].sum() / len(basis)
+        kept = max(1 - leverage[absorbed].sum() / max(counted, 1), 0.0)
         return cls(leverage[absorbed], total, np.sum(z[1:] * z[:-1], axis=0), inner, kept)
 
     def value(self, rho: float | Array) -> Array:

@@ -21,4 +21,4 @@ def cost(
         shrink = np.log1p(-rho * rho)
         total = total + (n - 1) / 2 * (shrink[:, 0] if shrink.ndim else shrink)
     total = total + np.vecdot(residuals, residuals) / 2
-    return (total * reml.weight if reml else total), residuals
+    return total, residuals

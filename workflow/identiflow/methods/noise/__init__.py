@@ -1,0 +1,1 @@
+"""What the residuals say of the noise, of its correlation, and of the model."""

@@ -1,0 +1,101 @@
+"""A fit's residuals on a common scale, beside the part of the noise that the fit absorbed."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from identiflow.arrays import Array, Indices, Mask
+from identiflow.methods.bounds import on_bound
+from identiflow.problem.experiment import Errors, Series
+from identiflow.problem.noise.censored import Censored
+from identiflow.problem.noise.correlation import whiten
+from identiflow.problem.problem import Problem
+
+SEED = 0
+"""Of the random shares that make the scores of counts and censored values exactly normal."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """One series at the fit."""
+
+    condition: str
+    series: Series
+    at: Errors
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """If the model and the noise are right, `scores` are independent standard normal variables
+    with their part along the columns of `absorbed` taken out."""
+
+    fitted: list[Fitted]
+    scores: Array
+    absorbed: Array
+    """(point, direction), orthonormal."""
+    owner: Indices
+    """The place in `fitted` of each point's series."""
+    rows: Indices
+    """Each point's place in that series."""
+
+    @classmethod
+    def of(cls, problem: Problem, x: Array) -> "Residuals":
+        rng = np.random.default_rng(SEED)
+        fitted, scores, slopes, rows = [], [], [], []
+        for condition, series, at, columns, matrix in problem.sensitivities(x):
+            family = series.noise.family
+            kept = ~family.certain if isinstance(family, Censored) else np.ones(len(at.mean), bool)
+            own = family.scores(series.observed, at.mean, at.spread, rng.random(len(kept)))
+            block = np.zeros((int(kept.sum()), len(x)))
+            block[:, columns] = whiten(matrix, at.rho).T[kept]
+            fitted.append(Fitted(condition, series, at))
+            scores.append(whiten(own, at.rho)[kept])
+            slopes.append(block)
+            rows.append(np.flatnonzero(kept))
+        # On this scale the data confine a direction more than the bounds do if its singular
+        # value is over 1. Only such a direction absorbs noise, and none that rests on a bound.
+        ranges = np.where(on_bound(problem, x), 0.0, problem.upper - problem.lower)
+        jacobian = np.nan_to_num(np.concatenate(slopes)) * ranges / math.sqrt(12)
+        basis, singular, _ = np.linalg.svd(jacobian, full_matrices=False)
+        owner = np.repeat(np.arange(len(rows)), [len(own) for own in rows])
+        absorbed = basis[:, singular > 1]
+        return cls(fitted, np.concatenate(scores), absorbed, owner, np.concatenate(rows))
+
+    @cached_property
+    def rest(self) -> Array:
+        """The scores without the little that a least-squares fit to them could still absorb."""
+        return np.asarray(self.scores - self.absorbed @ (self.scores @ self.absorbed))
+
+    @property
+    def freedom(self) -> int:
+        return len(self.scores) - self.absorbed.shape[1]
+
+    def gather(self, values: list[Array]) -> Array:
+        """One value for each point, from an array for each series."""
+        starts = np.cumsum([0, *map(len, values)])
+        return np.concatenate(values)[starts[self.owner] + self.rows]
+
+    @cached_property
+    def times(self) -> Array:
+        return self.gather([one.series.times for one in self.fitted])
+
+    def where(self, wanted: Callable[[Fitted], bool]) -> "Residuals":
+        """The points of the series that are wanted."""
+        return self.within(np.array([wanted(one) for one in self.fitted], dtype=bool)[self.owner])
+
+    def each_output(self) -> dict[str, Mask]:
+        names = np.array([one.series.name for one in self.fitted])[self.owner]
+        return {name: names == name for name in dict.fromkeys(names.tolist())}
+
+    def within(self, points: Mask) -> "Residuals":
+        """These points alone, as if the fit had used every direction that it has for them."""
+        if points.all():
+            return self
+        basis, singular, _ = np.linalg.svd(self.absorbed[points], full_matrices=False)
+        absorbed = basis[:, singular > 1e-6]
+        return Residuals(
+            self.fitted, self.scores[points], absorbed, self.owner[points], self.rows[points]
+        )
