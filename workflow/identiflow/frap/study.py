@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
-from identiflow.config.parameters import NoiseSettings, ParameterSettings
+from identiflow.config.noise import NoiseSettings
+from identiflow.config.parameters import ParameterSettings
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.postbleach.spot import PostbleachFit
 from identiflow.frap.settings import FrapSettings
