@@ -51,13 +51,14 @@ class Series:
     @cached_property
     def contenders(self) -> tuple["Series", ...]:
         """The series under its own noise and then under each rival; none if there is no contest."""
-        if not (self.noise.rivals and self.restriction):
+        if not self.noise.rivals:
             return ()
         return (self, *(replace(self, noise=rival) for rival in self.noise.rivals))
 
     @cached_property
     def contest(self) -> Contest:
-        return self.noise.parameters, tuple(s.noise.handicap for s in self.contenders)
+        restricted = self.restriction is not None
+        return self.noise.parameters, tuple(s.noise.handicaps[restricted] for s in self.contenders)
 
     @cached_property
     def weight(self) -> float:

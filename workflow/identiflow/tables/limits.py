@@ -6,7 +6,7 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.errors import InputError
-from identiflow.tables.numerals import split_limit
+from identiflow.tables.numerals import is_gap, split_limit
 from identiflow.tables.table import Table
 
 _NAMELESS = ("blq", "bql", "bloq", "blod", "bdl", "loq", "lloq", "uloq", "lod", "aloq")
@@ -18,7 +18,7 @@ def measurements(table: Table, column: str | int) -> tuple[Array, Array]:
     cells = table.texts(column)
     signs, numbers = zip(*map(split_limit, cells), strict=True)
     for row, cell in enumerate(cells):
-        if cell.lower().lstrip("<>≤≥= ") in _NAMELESS:
+        if numbers[row].lower() in _NAMELESS or (signs[row] and is_gap(numbers[row])):
             raise InputError(
                 f"{table.where(row, column)}: '{cell}' does not say what the limit is; write it "
                 "as in '<0.3'"

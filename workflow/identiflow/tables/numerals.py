@@ -24,8 +24,17 @@ def is_gap(cell: str) -> bool:
     return cell.lower() in GAPS
 
 
+def split_limit(cell: str) -> tuple[str, str]:
+    """The sign of a censored value, such as `<0.3`, and the rest. The sign is <, >, ≤, ≥ or none."""
+    if not cell.startswith(("<", ">", "≤", "≥")):
+        return "", cell
+    length = 2 if cell[1:2] == "=" else 1
+    return {"<=": "≤", ">=": "≥"}.get(cell[:length], cell[0]), cell[length:].strip()
+
+
 def is_number(cell: str, marks: str = ".,") -> bool:
-    """Whether the cell is a number with one of these decimal marks."""
+    """Whether the cell is a number, or a limit on one, with one of these decimal marks."""
+    cell = split_limit(cell)[1]
     if not cell.isascii():
         cell = cell.translate(_PLAIN)
     return any(_WRITTEN[mark].fullmatch(cell) for mark in marks)
@@ -49,7 +58,7 @@ def to_number(cell: str, mark: str) -> float:
     """NaN for a gap; ValueError for anything else that is not a finite number with this mark."""
     if is_gap(cell):
         return math.nan
-    if not is_number(cell, mark):
+    if not is_number(cell, mark) or split_limit(cell)[0]:
         raise ValueError(cell)
     digits = re.sub(rf"[^-+\deE{mark}]", "", cell.translate(_PLAIN)).replace(",", ".")
     number = float(digits) / (100 if cell.endswith("%") else 1)

@@ -119,7 +119,8 @@ class Table:
             try:
                 numbers[row] = to_number(cell, mark)
             except ValueError:
-                other = f" with the decimal mark '{mark}'" if is_number(cell) else ""
+                mismarked = is_number(cell) and not is_number(cell, mark)
+                other = f" with the decimal mark '{mark}'" if mismarked else ""
                 faults[row] = (
                     f"{self.where(row, position)}: '{cell[:40]}' is not a number{other}; "
                     "correct it or leave the cell empty"

@@ -8,7 +8,7 @@ from identiflow.analyses.estimate import estimate
 from identiflow.analyses.intervals.variables import by_quantity
 from identiflow.analyses.joint.steps import joint_problem, members_of, shared_names
 from identiflow.engine.context import Context
-from identiflow.methods.adequacy import gamma_quantile
+from identiflow.methods.noise.trend import gamma_quantile
 from identiflow.methods.profile.axis import THRESHOLD
 from identiflow.problem.joint import own_name
 from identiflow.report.interval import Hold, Interval

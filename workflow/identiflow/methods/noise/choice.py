@@ -85,8 +85,9 @@ def choose(
             value, own = _restricted_fit(trials, rival, leader, temperature)
             if not np.isfinite(value + floor):
                 continue
-            handicap = floor - value + max(behind / temperature, LEAST_LEAD)
-            accounts[name].append(replace(own.accounts[name], handicap=handicap))
+            lead = max(behind / temperature, LEAST_LEAD)
+            handicaps = (leader.nll - rival.nll) / temperature + lead, floor - value + lead
+            accounts[name].append(replace(own.accounts[name], handicaps=handicaps))
             fits.append(trials.placed({name: settled.accounts[name]}, own.x))
     return Chosen(NoiseChoice(accounts, temperature, correlation), np.array(fits))
 

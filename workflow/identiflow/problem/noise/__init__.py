@@ -34,10 +34,10 @@ class Noise:
     weight: float = 1.0
     """Multiplies the series' term of the objective, to allow for such a correlation."""
     rivals: tuple["Noise", ...] = ()
-    """Other accounts that the data leave standing. A restricted objective takes, at each point,
-    whichever costs least over all the series that share them (Dauncey et al. 2015)."""
-    handicap: float = 0.0
-    """What a rival pays on top of its cost."""
+    """Other accounts that the data leave standing. The objective takes, at each point, whichever
+    costs least over all the series that share them (Dauncey et al. 2015)."""
+    handicaps: tuple[float, float] = 0.0, 0.0
+    """What a rival pays on top of its cost: without the REML term, and with it."""
 
     @property
     def parameters(self) -> tuple[str, ...]:

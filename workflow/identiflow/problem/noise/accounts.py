@@ -33,8 +33,9 @@ class Account:
     """Its parameter's best value."""
     floor: float = 0.0
     """For `combined`: the output at which the constant and the proportional part are equal."""
-    handicap: float = 0.0
-    """For a rival: what is added to its cost, to put it as far behind the leader as it deserves."""
+    handicaps: tuple[float, float] = 0.0, 0.0
+    """For a rival: what is added to its cost, without the REML term and with it, to put it as far
+    behind the leader as it deserves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,7 @@ class Undecided:
             family = Overdispersed(self.typical)
         if isinstance(series.noise.family, Censored):
             family = replace(series.noise.family, family=family)
-        noise = replace(series.noise, family=family, handicap=account.handicap)
+        noise = replace(series.noise, family=family, handicaps=account.handicaps)
         name = self.declared.name
         if account.kind in ("proportional", "combined"):
             return replace(noise, sigma=scale * account.floor, proportional=scale, factor=name)

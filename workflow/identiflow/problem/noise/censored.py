@@ -26,7 +26,8 @@ class Censored(Family):
     sides: Array
     """−1 where the value is under its limit, +1 where it is over, and 0 where it was measured."""
     certain: Mask
-    """Zeros that the model gives whatever its parameters, as before a dose. They cost nothing."""
+    """Where the model gives 0 whatever its parameters, as before a dose, and the data are 0 or
+    under a limit. These points cost nothing."""
 
     @property
     def measured(self) -> Mask:
@@ -42,7 +43,8 @@ class Censored(Family):
 
     def _cost(self, limits: Array, mean: Array, spread: Each) -> Array:
         tail = self.family.log_tail(limits, mean, spread, np.where(self.sides, self.sides, 1))
-        return np.where(self.sides, -np.maximum(tail, LEAST_LOG_TAIL), 0.0)
+        uncertain = (self.sides != 0) & ~self.certain
+        return np.where(uncertain, -np.maximum(tail, LEAST_LOG_TAIL), 0.0)
 
     def _cost_slopes(self, limits: Array, mean: Array, spread: Array) -> tuple[Array, Array]:
         """By the mean and by the log spread."""
@@ -113,4 +115,5 @@ class Censored(Family):
         limits, mean, spread = self._safe(mean, spread)
         within = np.exp(-self._cost(limits, mean, spread)) * share
         beyond = -self.sides * normal_score(within, 1 - within)
+        beyond = np.where(self.certain, 0.0, beyond)
         return np.where(self.measured, self.family.scores(limits, mean, spread, share), beyond)
