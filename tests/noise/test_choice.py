@@ -27,7 +27,9 @@ from toys import Toy, linear, positive
 def declared(times, *conditions, line=False):
     """Each condition maps its outputs to their data. Every output follows the same curve."""
     model = Toy(lambda a, k: a + k * times if line else a * np.exp(-k * times), "ak")
-    parameters = [linear("a", 1), linear("k", 1)] if line else [positive("a", 300), positive("k", 1)]
+    parameters = (
+        [linear("a", 1), linear("k", 1)] if line else [positive("a", 300), positive("k", 1)]
+    )
     noises = {}
     for name in conditions[0]:
         noise, added = declare_noise(None, np.concatenate([c[name] for c in conditions]), name)
@@ -35,7 +37,9 @@ def declared(times, *conditions, line=False):
         parameters += added
     experiments = [
         Experiment(
-            str(i), model, tuple(Series(n, slice(None), times, y * 1.0, noises[n]) for n, y in c.items())
+            str(i),
+            model,
+            tuple(Series(n, slice(None), times, y * 1.0, noises[n]) for n, y in c.items()),
         )
         for i, c in enumerate(conditions)
     ]

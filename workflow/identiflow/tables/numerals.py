@@ -25,7 +25,7 @@ def is_gap(cell: str) -> bool:
 
 
 def split_limit(cell: str) -> tuple[str, str]:
-    """The sign of a censored value, such as `<0.3`, and the rest. The sign is <, >, ≤, ≥ or none."""
+    """The sign of a censored value, such as `<0.3`, and the rest: <, >, ≤, ≥ or no sign."""
     if not cell.startswith(("<", ">", "≤", "≥")):
         return "", cell
     length = 2 if cell[1:2] == "=" else 1

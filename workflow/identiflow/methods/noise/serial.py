@@ -41,7 +41,7 @@ def durbin_watson(residuals: Residuals) -> Serial:
     inner = steps.T @ steps
     outer = np.diff(np.pad(steps, ((1, 1), (0, 0))), axis=0)
     trace = 2 * count - inner.trace()
-    squares = 4 * count + 2 * np.sum(links[1:] & links[:-1])
+    squares = 4.0 * count + 2 * int(np.sum(links[1:] & links[:-1]))
     squares += np.sum(inner**2) - 2 * np.sum(outer**2)
     mean = trace / freedom / 4
     variance = 2 * (squares - trace**2 / freedom) / (freedom * (freedom + 2)) / 16

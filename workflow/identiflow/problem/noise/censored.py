@@ -57,7 +57,7 @@ class Censored(Family):
     def terms(self, observed: Array, mean: Array, spread: Each) -> tuple[Array, Each]:
         limits, mean, spread = self._safe(mean, spread)
         r, size = self.family.terms(limits, mean, spread)
-        beyond = 0.0
+        beyond: Each = 0.0
         if self.sides.any():
             beyond = -self.sides * np.sqrt(2 * self._cost(limits, mean, spread))
         return np.where(self.measured, r, beyond), np.where(self.measured, size, 0.0)
