@@ -37,7 +37,7 @@ class StudySettings(Settings):
     data: DataSettings | None = None
     """Measured files, or the times at which to simulate."""
     noise: NoiseSettings | dict[str, NoiseSettings] | None = None
-    """Omitted: estimated from measured data, and 10% of the mean for simulated data."""
+    """Omitted: chosen and estimated from measured data, and 10% of the mean for simulated data."""
     shared: list[str] = Field(default_factory=list)
     """For many curves: the parameters to fit jointly within each group."""
     analyses: list[str] | None = None
@@ -81,6 +81,12 @@ class StudySettings(Settings):
     def noise_outputs(self) -> list[str]:
         """The outputs that have a `noise` section of their own."""
         return list(self.noise) if isinstance(self.noise, dict) else []
+
+    @property
+    def sd_columns(self) -> dict[str | None, str]:
+        """The data's columns of SDs, by output. One that serves every output is under None."""
+        each = self.noise.items() if isinstance(self.noise, dict) else [(None, self.noise)]
+        return {name: one.sigma_column for name, one in each if one and one.sigma_column}
 
     def noise_of(self, output: str) -> NoiseSettings | None:
         return self.noise.get(output) if isinstance(self.noise, dict) else self.noise

@@ -16,7 +16,7 @@ from identiflow.frap.study import FrapSetup
 from identiflow.models.model import Model
 from identiflow.problem.declare import declare
 from identiflow.problem.experiment import Experiment, Series
-from identiflow.problem.noise.declare import declare_noise
+from identiflow.problem.noise.declare import declare_noise, refuse_impossible
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
 
@@ -90,6 +90,9 @@ def _experiment(
         model = WithPrebleach(model, len(curve.prebleach))
         times = np.concatenate([curve.prebleach_times, times])
         observed = np.concatenate([curve.prebleach, observed])
+    if setup.noise and setup.noise.sigma_column:
+        raise InputError("noise: a FRAP curve is normalised, so it takes no `sigma_column`")
+    refuse_impossible(noise, f"the normalised curve '{curve.name}'", times, observed)
     series = Series("intensity", slice(len(observed)), times, observed, noise)
     declared = [declare(p.name, setup.parameters.get(p.name), p) for p in added]
     return Experiment(curve.name, model, (series,)), declared

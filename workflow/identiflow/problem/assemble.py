@@ -1,17 +1,28 @@
 """Joins the models of one subject to their observations and noise."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from identiflow.arrays import Array
+from identiflow.config.noise import NoiseSettings
 from identiflow.config.study import StudySettings
 from identiflow.errors import InputError, suggestion
 from identiflow.models import failures
 from identiflow.models.model import Model
 from identiflow.problem.declare import declare
 from identiflow.problem.experiment import Experiment, Series
-from identiflow.problem.noise.declare import ASSUMED_NOISE, declare_noise, observe
+from identiflow.problem.noise import Noise
+from identiflow.problem.noise.declare import (
+    ASSUMED_NOISE,
+    NAMES,
+    declare_noise,
+    observe,
+    refuse_impossible,
+    with_limits,
+)
+from identiflow.problem.noise.zeros import always_zero, leading_zeros
 from identiflow.problem.observations import Observed
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
@@ -56,11 +67,10 @@ def assemble(
         if simulated and given is None:
             given = ASSUMED_NOISE
             notes.append(f"No noise was given for {output}, so 10% of its mean is assumed.")
-        # Replicates at one time are separate samples, not a sequence with a correlation.
-        run = max(len(o.times) if np.diff(o.times).all() else 1 for o in alike)
         everything = np.concatenate([values.get(o, o.values) for o in own or alike])
-        plain = len(outputs) == 1 and not used & {"sigma", "rho", "proportional"}
-        noise, added = declare_noise(given, everything, "" if plain else f"_{output}", run)
+        suffix = "" if len(outputs) == 1 and not used.intersection(NAMES) else f"_{output}"
+        described = settings.parameters.keys() - used
+        noise, added = _noise(given, everything, suffix, described, simulated)
         for default in added:
             if default.name in used:
                 raise InputError(f"'{default.name}' names the noise of {output}; rename yours")
@@ -71,14 +81,8 @@ def assemble(
             data = values[o]
             if simulated:
                 data = observe(data, noise, rng if settings.data.add_noise else None)
-            elif not noise.sigma:
-                predicted = _predicted(models[o.condition], parameters)[rows[o]]
-                for time in o.times[predicted == 0]:
-                    raise InputError(
-                        f"`proportional` noise is 0 where {output} is 0, as at time {time:g}; add "
-                        "`sigma: estimated` to the noise, or leave such points out"
-                    )
-            series[o] = Series(output, rows[o], o.times, data, noise)
+            one = Series(output, rows[o], o.times, data, noise)
+            series[o] = _completed(one, o, models[o.condition], parameters)
 
     idle = [name for name, p in declared.items() if name not in used and p.role != "noise"]
     if idle:
@@ -92,6 +96,52 @@ def assemble(
     exact = simulated and not settings.data.add_noise
     problem = Problem(list(declared.values()), experiments, exact=exact)
     return Study({"data": problem}, "", simulated, tuple(notes), observed[0].time_unit)
+
+
+def _noise(
+    given: NoiseSettings | None,
+    observed: Array,
+    suffix: str,
+    described: Collection[str],
+    simulated: bool,
+) -> tuple[Noise, list[Parameter]]:
+    """An output's noise and its parameters. To describe one under `parameters` is to ask for it."""
+    if simulated:
+        if given and given.sigma_column:
+            raise InputError("noise: simulated data have no table to hold a `sigma_column`")
+        return declare_noise(given, observed, suffix)
+    chosen = given is None and not {f"sigma{suffix}", f"rho{suffix}"}.intersection(described)
+    given = given or NoiseSettings()
+    if given.correlation is None and f"rho{suffix}" in described:
+        given = NoiseSettings.model_validate(given.model_dump() | {"correlation": "estimated"})
+    noise, added = declare_noise(given, observed, suffix)
+    return replace(noise, chosen=chosen, presumed_independent=given.correlation is None), added
+
+
+def _completed(
+    series: Series, o: Observed, model: Model, parameters: Sequence[Parameter]
+) -> Series:
+    """The series with what its own points add to the noise: SDs, limits and certain zeros."""
+    noise = series.noise if o.sd is None else replace(series.noise, sigma=o.sd)
+    vanishes = noise.family.positive or not np.any(noise.sigma)
+    certain = leading_zeros(o.times, series.observed, o.sides) & (vanishes or noise.chosen)
+    if certain.any():
+        certain &= always_zero(model, parameters, series.rows)
+    noise = with_limits(noise, series.observed, o.sides, certain)
+    if o.values is not None:
+        refuse_impossible(noise, o.output, o.times, o.values)
+    if vanishes and o.values is not None:
+        zero = (_predicted(model, parameters)[series.rows] == 0) & ~certain
+        if noise.distribution.positive:
+            zero &= o.values > 0 if o.sides is None else (o.values > 0) & (o.sides >= 0)
+            zero &= always_zero(model, parameters, series.rows) if zero.any() else False
+        for time in o.times[zero]:
+            kind = noise.distribution.name if noise.distribution.positive else "`proportional`"
+            raise InputError(
+                f"{kind} noise is 0 where {o.output} is 0, as at time {time:g}; leave such points "
+                "out, or give the noise as `{sigma: estimated, proportional: estimated}`"
+            )
+    return replace(series, noise=noise)
 
 
 def _predicted(model: Model, parameters: Sequence[Parameter]) -> Array:

@@ -16,6 +16,7 @@ from identiflow.problem import columns
 from identiflow.problem.columns import EACH_COLUMN, EACH_FILE
 from identiflow.problem.columns import UNCONDITIONED as UNCONDITIONED
 from identiflow.tables.dates import has_dates, read_dates, seconds_of, written
+from identiflow.tables.limits import measurements
 from identiflow.tables.sources import Source, find_sources
 from identiflow.tables.table import Table, read_table
 from identiflow.tables.vocabulary import SECONDS
@@ -46,6 +47,10 @@ class Observed:
     values: Array | None
     """None where they are to be simulated."""
     time_unit: str = ""
+    sides: Array | None = None
+    """−1 where a value is only an upper limit, as `<0.3` is, +1 for a lower limit, and else 0."""
+    sd: Array | None = None
+    """Each value's SD, if the table has a column of them."""
     subject: Subject = field(default_factory=Subject)
     source: str = ""
     """The file that it was read from."""
@@ -80,11 +85,13 @@ def observations(
     outputs: Sequence[str] | None,
     conditions: Sequence[str] = (),
     variable: str | None = None,
+    *,
+    sd_columns: Mapping[str | None, str] = {},
 ) -> list[Observed]:
     """Everything observed, in the order of the subjects, the conditions and the outputs.
 
     Without `outputs`, the measured columns name them. `variable` is what takes the place of time,
-    such as a dose.
+    such as a dose. `sd_columns` are those of the study's settings.
     """
     names = conditions or [UNCONDITIONED]
     if data.times is not None:
@@ -101,7 +108,7 @@ def observations(
         path: read_table(path, data.sheet, data.decimal)
         for path in dict.fromkeys(source.path for source in sources)
     }
-    reader = _Reader(data, outputs, conditions, variable, _file_names(list(tables)))
+    reader = _Reader(data, outputs, conditions, variable, sd_columns, _file_names(list(tables)))
     found: dict[Subject, list[Observed]] = defaultdict(list)
     for source in sources:
         for part in reader.parts(tables[source.path], source):
@@ -161,6 +168,7 @@ class _Reader:
     outputs: Sequence[str] | None
     conditions: Sequence[str]
     variable: str | None
+    sd_columns: Mapping[str | None, str]
     file_names: Mapping[Path, str]
     _units: dict[str, str] = field(default_factory=dict)
     _dated: dict[bool, str] = field(default_factory=dict)
@@ -191,7 +199,8 @@ class _Reader:
         curves = columns.curve_columns(table, data)
         group = table.position(data.group) if data.group is not None else None
         covariates = [table.position(column) for column in data.covariates.values()]
-        taken = {j for j in (time, condition, *curves, group, *covariates) if j}
+        errors = map(table.position, self.sd_columns.values())
+        taken = {j for j in (time, condition, *curves, group, *covariates, *errors) if j}
         measured = {table.position(name) for name in self.outputs or () if name in table.names}
         replicate = columns.subject_column(table, taken | measured)
         taken |= {replicate} if replicate else set()
@@ -245,7 +254,12 @@ class _Reader:
     ) -> Observed:
         """One measured column, with a point for every row of the table."""
         known = np.array([table.numbers(j) for j in covariates]).reshape(-1, len(table)).T
-        return Observed(UNCONDITIONED, output, times, table.numbers(column), covariates=known)
+        (values, sides), sd = measurements(table, column), None
+        if name := self.sd_columns.get(output) or self.sd_columns.get(None):
+            sd = table.numbers(name)
+            for row in np.flatnonzero(~np.isnan(values) & ~(sd > 0)).tolist():
+                raise InputError(f"{table.where(row, name)}: a measurement needs an SD above 0")
+        return Observed(UNCONDITIONED, output, times, values, sides=sides, sd=sd, covariates=known)
 
     def _with_replicates(
         self, whole: Observed, table: Table, source: Source, labels: int | None, column: str | int

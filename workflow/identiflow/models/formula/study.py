@@ -50,7 +50,13 @@ def build(settings: FormulaStudySettings, rng: np.random.Generator) -> Study:
         return FormulaModel(tuple(p.name for p in taken), tuple(outputs))
 
     variable = None if model.variable in TIMES else model.variable
-    observed = observations(settings.data, list(model.outputs), list(settings.conditions), variable)
+    observed = observations(
+        settings.data,
+        list(model.outputs),
+        list(settings.conditions),
+        variable,
+        sd_columns=settings.sd_columns,
+    )
     description = f"A formula in {variable or 'time'}"
     study = study_of(settings, parameters, observed, model_for, description, rng)
     return replace(study, variable=variable or "time")

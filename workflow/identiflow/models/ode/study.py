@@ -30,7 +30,9 @@ def build(settings: OdeStudySettings, rng: np.random.Generator) -> Study:
     _refuse_clashes(ode, settings)
     parameters = [declare(name, given) for name, given in settings.parameters.items()]
     free = {p.name for p in parameters if not p.fixed}
-    observed = observations(settings.data, list(ode.outputs), list(settings.conditions))
+    observed = observations(
+        settings.data, list(ode.outputs), list(settings.conditions), sd_columns=settings.sd_columns
+    )
     systems, asked = {}, set()
     for name, condition in (settings.conditions or {UNCONDITIONED: ConditionSettings()}).items():
         scope = _Scope(ode, condition, [*settings.parameters, *settings.data.covariates])

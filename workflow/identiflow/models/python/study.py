@@ -30,7 +30,9 @@ FIRST_CALL = 3600.0
 def build(settings: PythonStudySettings, rng: np.random.Generator) -> Study:
     python, parameters = _checked(settings)
     data = settings.data
-    observed = observations(data, [UNNAMED] if data.times is not None else None)
+    observed = observations(
+        data, [UNNAMED] if data.times is not None else None, sd_columns=settings.sd_columns
+    )
     times = np.unique(np.concatenate([o.times for o in observed]))
     values = _values(parameters, observed[0])
     simulator = Simulator(
@@ -76,7 +78,9 @@ def outline(settings: PythonStudySettings, rng: np.random.Generator) -> Study:
     _, parameters = _checked(settings)
     simulated = settings.data.times is not None
     observed = observations(
-        settings.data, settings.noise_outputs or [UNNAMED] if simulated else None
+        settings.data,
+        settings.noise_outputs or [UNNAMED] if simulated else None,
+        sd_columns=settings.sd_columns,
     )
 
     def model_for(_: str, own: Sequence[Observed]) -> _Blank:

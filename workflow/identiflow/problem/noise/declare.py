@@ -21,7 +21,7 @@ ASSUMED_NOISE = NoiseSettings(relative_to_mean=0.1)
 """Simulated data with no `noise` leave none to estimate (Ciocanel et al., section 5.3)."""
 
 NAMES = ("sigma", "rho", "proportional", "dispersion")
-"""Of the parameters that noise can add."""
+"""Of the parameters that noise can add. If the model uses one, they take the output's name too."""
 
 RELATIVE = 0.1, 1e-5, 10.0
 """The first guess and the bounds of a spread that is a share of the signal."""
@@ -116,7 +116,7 @@ def observe(truth: Array, noise: Noise, rng: np.random.Generator | None) -> Arra
     spread = noise.spread(truth, {})
     if not np.all(spread):
         raise InputError("`proportional` noise is 0 where the output is 0; give a `sigma` too")
-    if not family.admits(np.array([-1.0]))[0]:
+    if family.positive:
         if truth.min() < -1e-6 * np.abs(truth).max():
             raise InputError(f"{family.name} noise needs an output that is never negative")
         truth = np.maximum(truth, 0)

@@ -30,6 +30,8 @@ class Family(ABC):
     """What `admits` asks of the data, in words."""
     gaussian: ClassVar[bool] = False
     """Whether r is standard normal, so that it can be correlated in time."""
+    positive: ClassVar[bool] = False
+    """Whether it gives no negative value, and so nothing but 0 where the mean is 0."""
     heavy_tailed: ClassVar[bool] = False
     """Whether the likelihood is much sharper at r = 0 than it is on average."""
 

@@ -20,6 +20,7 @@ class LogNormal(Family):
     label = "SD of the log of the data"
     needs = "positive values"
     gaussian = True
+    positive = True
 
     def terms(self, observed: Array, mean: Array, spread: Each) -> tuple[Array, Each]:
         return _log_ratio(mean, observed) / spread, np.log(spread * observed)

@@ -19,6 +19,7 @@ NEAR = 1e-5
 class Poisson(Family):
     name = "poisson"
     needs = "counts, which are whole numbers and not negative"
+    positive = True
 
     def terms(self, observed: Array, mean: Array, spread: Each) -> tuple[Array, Each]:
         mean = np.maximum(mean, SMALLEST)
