@@ -64,7 +64,7 @@ def test_a_config_saved_or_spelled_another_way_has_the_same_keys(saved, tmp_path
         ("    noise", "    profile: {parameters: [E]}\n    noise", "'E' is not free or derived"),
         ("    noise", "    sweep: {grid: {D: [1, 200]}}\n    noise", "outside its bounds"),
         ("    noise", "    sweep: {points: 1e9}\n    noise", "past the limit of 100,000,000"),
-        ("{sigma: .02}", "0.02", "noise: expected a section with keys such as sigma,"),
+        ("{sigma: .02}", "0.02", "noise: expected a section with keys such as distribution,"),
         ("1E+2", ".inf", "expected a finite number"),
         ("step: 1}", "step: 1}, time_unit: min", "simulated FRAP times are in seconds"),
         ("  NO:", "  ../up:", "cannot name a folder"),

@@ -123,7 +123,7 @@ def _completed(
 ) -> Series:
     """The series with what its own points add to the noise: SDs, limits and certain zeros."""
     noise = series.noise if o.sd is None else replace(series.noise, sigma=o.sd)
-    vanishes = noise.family.positive or not np.any(noise.sigma)
+    vanishes = noise.family.positive or (o.sd is None and not noise.sigma)
     certain = leading_zeros(o.times, series.observed, o.sides) & (vanishes or noise.chosen)
     if certain.any():
         certain &= always_zero(model, parameters, series.rows)

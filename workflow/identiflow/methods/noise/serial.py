@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import betainc
 
 from identiflow.arrays import Array, Mask
 from identiflow.methods.noise.residuals import Residuals
-from identiflow.methods.profile.axis import THRESHOLD
 
 CORRELATIONS = np.linspace(0, 0.9, 19)
 """Those that are tried. Slower noise cannot be told from a fault of the model."""
+CHI_SQUARED = NormalDist().inv_cdf(0.975) ** 2
+"""The rise of a deviance at a 95% limit."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def durbin_watson(residuals: Residuals) -> Serial:
     variance = 2 * (squares - trace**2 / freedom) / (freedom * (freedom + 2)) / 16
     if variance < 1e-12:
         return Serial(1.0, 0.0)
+    from scipy.special import betainc  # a job that needs no such test starts faster without it
+
     statistic = float(np.sum(np.diff(e)[links] ** 2) / (e @ e)) / 4
     size = mean * (1 - mean) / variance - 1
     return Serial(float(betainc(mean * size, (1 - mean) * size, statistic)), 1 - statistic / mean)
@@ -70,7 +73,7 @@ def _deviances(residuals: Residuals) -> Array:
 def correlation(residuals: Residuals) -> tuple[float, float]:
     """The likeliest correlation of AR(1) noise behind these residuals, and its upper 95% limit."""
     deviances = _deviances(residuals)
-    plausible = CORRELATIONS[deviances < deviances.min() + 2 * THRESHOLD]
+    plausible = CORRELATIONS[deviances < deviances.min() + CHI_SQUARED]
     return float(CORRELATIONS[deviances.argmin()]), float(plausible.max())
 
 
@@ -96,5 +99,5 @@ def temperature(factor: float, freedom: float) -> float:
     """
     if freedom == math.inf:
         return factor
-    rise = 2 * THRESHOLD / (freedom + 0.5)
+    rise = CHI_SQUARED / (freedom + 0.5)
     return math.log1p(factor * math.expm1(rise)) / rise

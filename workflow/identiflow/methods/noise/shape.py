@@ -6,7 +6,6 @@ from statistics import NormalDist
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
-from scipy.special import fdtrc
 
 from identiflow.arrays import Array, Indices
 from identiflow.methods.noise.residuals import Residuals
@@ -109,6 +108,8 @@ def _group_means(residuals: Residuals, groups: Indices) -> Explained:
 
 def _test(residuals: Residuals, explained: float, terms: int) -> Explained:
     """The F test."""
+    from scipy.special import fdtrc  # a job that needs no such test starts faster without it
+
     total, spare = float(residuals.rest @ residuals.rest), residuals.freedom - terms
     if terms < 1 or spare < 1 or not total:
         return Explained()

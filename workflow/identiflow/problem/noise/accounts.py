@@ -17,7 +17,6 @@ from identiflow.problem.noise.censored import Censored
 from identiflow.problem.noise.declare import RELATIVE
 from identiflow.problem.noise.family import Family
 from identiflow.problem.noise.lognormal import LogNormal
-from identiflow.problem.noise.negative_binomial import Overdispersed
 from identiflow.problem.noise.normal import Normal
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
@@ -54,6 +53,12 @@ class Undecided:
     def typical(self) -> float:
         return max(float(self.observed.mean()), 1.0)
 
+    def _counts(self) -> Family:
+        # This family loads SciPy, which a job that chooses no noise can do without.
+        from identiflow.problem.noise.negative_binomial import Overdispersed
+
+        return Overdispersed(self.typical)
+
     def admits(self, kind: Kind) -> bool:
         """Whether noise of this kind could have given the data."""
         noises = [
@@ -70,7 +75,7 @@ class Undecided:
             return self.declared
         if account.kind == "counts":
             most = 100 * self.typical**0.5
-            label = Overdispersed.label
+            label = self._counts().label
             return replace(
                 self.declared, value=1.0, lower=1.0, upper=most, label=label, physical_range=True
             )
@@ -84,7 +89,7 @@ class Undecided:
         if account.kind == "lognormal":
             family = LogNormal()
         elif account.kind == "counts":
-            family = Overdispersed(self.typical)
+            family = self._counts()
         if isinstance(series.noise.family, Censored):
             family = replace(series.noise.family, family=family)
         noise = replace(series.noise, family=family, handicaps=account.handicaps)

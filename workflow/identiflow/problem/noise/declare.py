@@ -20,8 +20,8 @@ from identiflow.problem.problem import Problem
 ASSUMED_NOISE = NoiseSettings(relative_to_mean=0.1)
 """Simulated data with no `noise` leave none to estimate (Ciocanel et al., section 5.3)."""
 
-NAMES = ("sigma", "rho", "proportional", "dispersion")
-"""Of the parameters that noise can add. If the model uses one, they take the output's name too."""
+NAMES = ("sigma", "rho", "proportional")
+"""Of the parameters of normal noise. If the model uses one, they take the output's name too."""
 
 RELATIVE = 0.1, 1e-5, 10.0
 """The first guess and the bounds of a spread that is a share of the signal."""
