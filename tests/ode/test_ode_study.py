@@ -148,7 +148,7 @@ def test_the_times_are_no_signal(study, tmp_path):
 
 def test_proportional_noise_alone_cannot_serve_an_output_of_zero(study, tmp_path):
     data = measured(tmp_path, "t,lost\n0,0.01\n1,0.6\n2,0.9\n")
-    with pytest.raises(InputError, match="lost is 0, as at time 0; .*sigma: estimated"):
+    with pytest.raises(InputError, match=r"lost is 0, as at time 0; .*sigma: estimated"):
         study(TWO, parameters={"k": 1}, data=data, noise={"proportional": "estimated"})
 
 
