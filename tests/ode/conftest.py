@@ -36,3 +36,19 @@ def solver(study):
         return solve
 
     return make
+
+
+@pytest.fixture(scope="session")
+def agrees():
+    """Checks a solver against a closed form, whose derivatives come from a complex step."""
+
+    def check(solve, exact, values):
+        outputs, slopes = solve(**values)
+        pairs = {"outputs": (outputs, exact(**values).real)}
+        for name, value in values.items():
+            h = 1e-30 * (abs(value) or 1)
+            pairs[name] = slopes[name], exact(**values | {name: value + h * 1j}).imag / h
+        for name, (found, truth) in pairs.items():
+            assert np.linalg.norm(found - truth) <= solve.accuracy * np.linalg.norm(truth), name
+
+    return check

@@ -16,23 +16,13 @@ from identiflow.models import failures
 T = np.linspace(0, 10, 21)
 
 
-def agrees(solve, exact, values):
-    outputs, slopes = solve(**values)
-    pairs = {"outputs": (outputs, exact(**values).real)}
-    for name, value in values.items():
-        h = 1e-30 * (abs(value) or 1)
-        pairs[name] = slopes[name], exact(**values | {name: value + h * 1j}).imag / h
-    for name, (found, truth) in pairs.items():
-        assert np.linalg.norm(found - truth) <= solve.accuracy * np.linalg.norm(truth), name
-
-
 def after(t, start):
     return np.where(t > np.real(start), t - start, 0)
 
 
 @pytest.mark.parametrize("sharp", [False, True])
 @given(first=st.integers(-12, 12), second=st.integers(-12, 12), clock=st.integers(-6, 8))
-def test_the_stated_accuracy_holds_in_any_units(solver, sharp, first, second, clock):
+def test_the_stated_accuracy_holds_in_any_units(solver, agrees, sharp, first, second, clock):
     t = T * 10.0**clock
     values = {"dose": 10.0**first, "ka": 3 / 10.0**clock, "ke": 0.4 / 10.0**clock}
     values["f"] = 10.0 ** (second - first)
@@ -46,7 +36,7 @@ def test_the_stated_accuracy_holds_in_any_units(solver, sharp, first, second, cl
 
 
 @pytest.mark.parametrize("sharp", [False, True])
-def test_a_fast_tiny_state_beside_a_slow_huge_one(solver, sharp):
+def test_a_fast_tiny_state_beside_a_slow_huge_one(solver, agrees, sharp):
     t = np.array([3.0, 10.0])
     equations = {"big": "-0.01*big", "x": "w*v + 1e-9*w", "v": "-w*x"}
     solve = solver(equations, {"big": 1e9, "x": 0, "v": 0}, "x", {"w": 5.0}, t, sharp)
@@ -54,7 +44,7 @@ def test_a_fast_tiny_state_beside_a_slow_huge_one(solver, sharp):
 
 
 @pytest.mark.parametrize("sharp", [False, True])
-def test_growth_from_a_seed_and_decay_on_a_log_scale(solver, sharp):
+def test_growth_from_a_seed_and_decay_on_a_log_scale(solver, agrees, sharp):
     values = {"r": 3.0, "K": 1e10, "x0": 1.0}
     solve = solver({"x": "r*x*(1 - x/K)"}, {"x": "x0"}, "x", values, T, sharp)
     agrees(solve, lambda r, K, x0: K / (1 + (K / x0 - 1) * np.exp(-r * T)), values)
@@ -65,7 +55,7 @@ def test_growth_from_a_seed_and_decay_on_a_log_scale(solver, sharp):
 
 @pytest.mark.parametrize("rate", [1e2, 1e5, 1e9])
 @pytest.mark.parametrize("sharp", [False, True])
-def test_a_stiff_state_follows_its_forcing(solver, rate, sharp):
+def test_a_stiff_state_follows_its_forcing(solver, agrees, rate, sharp):
     values = {"w": 2.0}
     solve = solver({"x": f"{rate}*(sin(w*t) - x) + w*cos(w*t)"}, {"x": 1}, "x", values, T, sharp)
     agrees(solve, lambda w: np.sin(w * T) + np.exp(-rate * T), values)
@@ -73,7 +63,7 @@ def test_a_stiff_state_follows_its_forcing(solver, rate, sharp):
 
 @pytest.mark.parametrize("rate", [1, 1e6])
 @pytest.mark.parametrize("sharp", [False, True])
-def test_crowded_times_are_interpolated_as_accurately(solver, rate, sharp):
+def test_crowded_times_are_interpolated_as_accurately(solver, agrees, rate, sharp):
     t, values = np.linspace(0, 10, 4001), {"w": 2.0, "on": 3.3333}
     equations = {"x": f"{rate}*(sin(w*t) - x) + w*cos(w*t)", "z": "t > on"}
     solve = solver(equations, {"x": 1, "z": 0}, "x + z", values, t, sharp)
@@ -110,7 +100,7 @@ def test_the_oregonator_matches_the_published_values(solver):
     assert solve()[0][0] == pytest.approx(1228.178521549917, rel=1e-7)
 
 
-def test_a_hill_function_of_a_state_that_starts_at_zero(solver):
+def test_a_hill_function_of_a_state_that_starts_at_zero(solver, agrees):
     values = {"n": 0.7, "K": 2.0, "k": 0.5}
     solve = solver({"x": "k", "z": "(x/K)^n"}, {"x": 0, "z": 0}, "z", values, T[1:])
     agrees(solve, lambda n, K, k: (k / K) ** n * T[1:] ** (n + 1) / (n + 1), values)
@@ -124,7 +114,7 @@ def test_a_hill_function_of_a_state_that_stays_at_zero_or_decays_to_it(solver):
     assert not outputs.any() and not slopes["n"].any()
 
 
-def test_a_nonlinear_model_against_scipy(solver):
+def test_a_nonlinear_model_against_scipy(solver, agrees):
     values = {"a": 1.5, "b": 1.0, "c": 3.0, "x0": 2.0}
     equations = {"x": "a*x - b*x*z + 0.1*tan(0.1*t)", "z": "x*z - c*z"}
 
@@ -148,7 +138,7 @@ def test_a_nonlinear_model_against_scipy(solver):
     ],
 )
 @pytest.mark.parametrize("length", [1e-3, 3.1])
-def test_a_pulse_is_never_missed_and_its_times_have_sensitivities(solver, pulse, length):
+def test_a_pulse_is_never_missed_and_its_times_have_sensitivities(solver, agrees, pulse, length):
     values = {"on": 2.2, "length": length, "k": 0.7}
 
     def exact(on, length, k):
@@ -157,7 +147,7 @@ def test_a_pulse_is_never_missed_and_its_times_have_sensitivities(solver, pulse,
     agrees(solver({"x": f"{pulse} - k*x"}, {"x": 0}, "x", values, T), exact, values)
 
 
-def test_switches_that_coincide_keep_their_own_sensitivities(solver):
+def test_switches_that_coincide_keep_their_own_sensitivities(solver, agrees):
     values = {"a": 3.3, "b": 3.3}
     solve = solver({"x": "step(t - a) + 5*step(t - b)"}, {"x": 0}, "x", values, T)
     agrees(solve, lambda a, b: after(T, a) + 5 * after(T, b), values)
@@ -173,7 +163,7 @@ def test_periodic_dosing(solver):
     assert slopes["period"] == pytest.approx(0, abs=1e-10)
 
 
-def test_a_threshold_in_a_state(solver):
+def test_a_threshold_in_a_state(solver, agrees):
     values = {"k": 0.3, "level": 2.0, "slow": 0.05}
     solve = solver({"x": "if(x < level, k*x, slow)"}, {"x": 1}, "x", values, T)
 
@@ -184,7 +174,7 @@ def test_a_threshold_in_a_state(solver):
     agrees(solve, exact, values)
 
 
-def test_kinks(solver):
+def test_kinks(solver, agrees):
     values = {"a": 4.2, "b": 0.9}
     solve = solver(
         {"x": "max(0, a - b*t)", "z": "abs(t - a)"}, {"x": 0, "z": 0}, "x + z", values, T
@@ -196,7 +186,7 @@ def test_kinks(solver):
     agrees(solve, exact, values)
 
 
-def test_a_branch_that_is_not_taken_may_be_undefined(solver):
+def test_a_branch_that_is_not_taken_may_be_undefined(solver, agrees):
     solve = solver({"x": "if(t < a, (a - t)^2.5, 0)"}, {"x": 0}, "x", {"a": 4.2}, T)
     agrees(solve, lambda a: (a**3.5 - (after(-T, -a) + 0j) ** 3.5) / 3.5, {"a": 4.2})
 

@@ -1,4 +1,4 @@
-"""Runs a tape at the nodes of one step, all at once. `memory` is (register, point)."""
+"""Runs a tape at the nodes of one step, all at once. `memory` is (register, lane)."""
 
 # ruff: noqa: E701
 
@@ -9,10 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba import njit, uint64
+from numba import njit
 
-from identiflow.arrays import Array
-from identiflow.models.ode.tape import POINTS, Registers, Tape
+from identiflow.arrays import Array, Indices
+from identiflow.models.ode.lanes import if_else_zero, load, store, total, zeros
+from identiflow.models.ode.tape import (
+    ADD,
+    DIV,
+    IF_ELSE_ZERO,
+    LANES,
+    MUL,
+    SUB,
+    TIMES,
+    Registers,
+    Tape,
+)
 
 # Without numba's runtime nothing may be allocated, and no time goes into counting references.
 _OPTIONS: dict[str, Any] = {
@@ -22,7 +33,9 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
 }
 
-_COMPILED = ("tape", "interpreter", "collocation", "step", "switches", "radau")
+_COMPILED = (
+    "tape lanes interpreter pattern space linear collocation step switches steady radau".split()
+)
 _SOURCES = b"".join(Path(__file__).with_stem(name).read_bytes() for name in _COMPILED)
 
 
@@ -47,36 +60,35 @@ helper = njit(**_INNER)
 def run(code: Registers, memory: Array) -> None:
     for k in range(len(code)):
         operation, result, a, b = code[k, 0], code[k, 1], code[k, 2], code[k, 3]
-        if operation == 0:
-            for i in range(POINTS):
-                memory[result, i] = memory[a, i] * memory[b, i]
-        elif operation == 1:
-            for i in range(POINTS):
-                memory[result, i] = memory[a, i] + memory[b, i]
-        elif operation == 2:
-            for i in range(POINTS):
-                memory[result, i] = memory[a, i] - memory[b, i]
-        elif operation == 3:
-            for i in range(POINTS):
-                memory[result, i] = memory[a, i] / memory[b, i]
-        elif operation == 4:
-            for i in range(POINTS):
-                x, y = memory[a, i], memory[b, i]
-                memory[result, i] = 0.0 if (x == 0) | (y == 0) else x * y
+        x, y = load(memory, a), load(memory, b)
+        if operation == MUL:
+            store(memory, result, x * y)
+        elif operation == ADD:
+            store(memory, result, x + y)
+        elif operation == SUB:
+            store(memory, result, x - y)
+        elif operation == TIMES:
+            store(memory, result, if_else_zero(x, if_else_zero(y, x * y)))
+        elif operation == DIV:
+            store(memory, result, x / y)
+        elif operation == IF_ELSE_ZERO:
+            store(memory, result, if_else_zero(x, y))
         else:
             for i in range(memory.shape[1]):
-                memory[result, i] = _rarer(operation, memory[a, i], memory[b, i])
+                if i and memory[a, i] == memory[a, i - 1] and memory[b, i] == memory[b, i - 1]:
+                    memory[result, i] = memory[result, i - 1]
+                else:
+                    memory[result, i] = _rarer(operation, memory[a, i], memory[b, i])
 
 
 @helper
 def _rarer(operation: int, a: float, b: float) -> float:
     # fmt: off
     match operation:
-        case 5: return a**b
-        case 6: return math.exp(a)
-        case 7: return math.log(a)
-        case 8: return math.sqrt(a)
-        case 9: return b if a else 0.0
+        case 6: return a**b
+        case 7: return math.exp(a)
+        case 8: return math.log(a)
+        case 9: return math.sqrt(a)
         case 10: return 1.0 if a < b else 0.0
         case 11: return 1.0 if a <= b else 0.0
         case 12: return 1.0 if a == b else 0.0
@@ -95,18 +107,41 @@ def _rarer(operation: int, a: float, b: float) -> float:
 
 
 @helper
+def prepare(tape: Tape, memory: Array, n: int, parameters: Array) -> None:
+    """Fills in the constants, the parameters, and all that follows from them."""
+    for register in range(len(memory)):
+        store(memory, register, tape.registers[register])
+    for k in range(len(parameters)):
+        store(memory, 1 + n + k, parameters[k])
+    run(tape.setup, memory)
+
+
+@helper
+def set_switches(code: Registers, switches: Registers, memory: Array) -> None:
+    """Gives each switch its present level. One may depend on others."""
+    for _ in range(len(switches)):
+        run(code, memory)
+        change = zeros(memory)
+        for k in range(len(switches)):
+            level = load(memory, switches[k, 1])
+            change = change + abs(level - load(memory, switches[k, 0]))
+            store(memory, switches[k, 0], level)
+        if total(change) == 0:
+            return
+
+
+@helper
 def evaluate(code: Registers, results: Registers, memory: Array, peaks: Array) -> None:
     """The values. A state that has decayed to just below 0 counts as 0 if it would give NaN."""
     run(code, memory)
-    total = 0.0
+    found = zeros(memory)
     for k in range(len(results)):
-        for point in range(POINTS):
-            total += memory[results[k], point]
-    if math.isnan(total):
+        found = found + load(memory, results[k])
+    if math.isnan(total(found)):
         for i in range(len(peaks)):
-            for point in range(memory.shape[1]):
-                if -1e-9 * peaks[i] < memory[1 + i, point] < 0:
-                    memory[1 + i, point] = 0.0
+            for lane in range(memory.shape[1]):
+                if -1e-9 * peaks[i] < memory[1 + i, lane] < 0:
+                    memory[1 + i, lane] = 0.0
         run(code, memory)
 
 
@@ -114,59 +149,62 @@ def evaluate(code: Registers, results: Registers, memory: Array, peaks: Array) -
 def differentiate(code: Registers, slopes: Registers, memory: Array) -> None:
     """The derivatives, after `evaluate`. That of √x at a state which rests at 0 counts as 0."""
     run(code, memory)
+    found = zeros(memory)
     for k in range(len(slopes)):
-        for point in range(POINTS):
-            if math.isinf(memory[slopes[k, 2], point]):
-                memory[slopes[k, 2], point] = 0.0
-
-
-@helper
-def chain(
-    slopes: Registers, memory: Array, n: int, formulas: int, inner: Array, outer: Array
-) -> None:
-    """The chain rule, from the n states' sensitivities to those of the first `formulas`.
-
-    `inner` is (point, state × parameter), and `outer` (point, formula × parameter), whose
-    parameters may go on to some that reach no state.
-    """
-    narrow, wide = uint64(inner.shape[1] // max(n, 1)), uint64(outer.shape[1] // formulas)
-    for point in range(len(outer)):
-        for j in range(outer.shape[1]):
-            outer[point, j] = 0.0
+        found = found + load(memory, slopes[k, 2])
+    if not math.isfinite(total(found)):
         for k in range(len(slopes)):
-            row, source, slope = slopes[k, 0], slopes[k, 1], memory[slopes[k, 2], point]
-            if row >= formulas or source == 0:
-                continue
-            if source > n:
-                outer[point, row * wide + uint64(source - 1 - n)] += slope
-            else:
-                for j in range(narrow):
-                    outer[point, row * wide + j] += (
-                        slope * inner[point, uint64(source - 1) * narrow + j]
-                    )
+            for lane in range(memory.shape[1]):
+                if math.isinf(memory[slopes[k, 2], lane]):
+                    memory[slopes[k, 2], lane] = 0.0
 
 
 @kernel
 def apply(
     tape: Tape,
     memory: Array,
-    inputs: Array,
+    parameters: Array,
     peaks: Array,
+    times: Array,
+    terms: Array,
+    states: Array,
     inner: Array,
+    rows: Indices,
     values: Array,
     outer: Array,
 ) -> None:
-    """From `inputs` (point, register) to `values` (point, formula) and, as `chain`, `outer`."""
-    count, formulas = values.shape
-    for first in range(0, count, POINTS):
-        last = min(first + POINTS, count)
-        for register in range(inputs.shape[1]):
-            for point in range(memory.shape[1]):
-                memory[register, point] = inputs[min(first + point, last - 1), register]
-        evaluate(tape.code, tape.values, memory, peaks)
-        for point in range(first, last):
-            for row in range(formulas):
-                values[point, row] = memory[tape.values[row], point - first]
-        if outer.size:
-            differentiate(tape.slope_code, tape.slopes, memory)
-            chain(tape.slopes, memory, len(peaks), formulas, inner[first:last], outer[first:last])
+    """The first formulas' `values` at some `rows` of the times, the tables' terms and the states.
+
+    The chain rule takes `inner` (row, state, parameter) to `outer` (row, formula, parameter), which
+    starts at 0, and whose parameters may go on to some that reach no state.
+    """
+    n, formulas, code = len(peaks), values.shape[1], tape.code
+    width = min(inner.shape[2], outer.shape[2])
+    prepare(tape, memory, n, parameters)
+    for first in range(0, len(rows), LANES):
+        count = min(LANES, len(rows) - first)
+        for lane in range(memory.shape[1]):
+            row = rows[first + min(lane, count - 1)]
+            memory[0, lane] = times[row]
+            for i in range(n):
+                memory[1 + i, lane] = states[row, i]
+            for k in range(terms.shape[1]):
+                memory[1 + n + len(parameters) + k, lane] = terms[row, k]
+        set_switches(code, tape.switches, memory)
+        evaluate(code, tape.values, memory, peaks)
+        for lane in range(count):
+            for formula in range(formulas):
+                values[first + lane, formula] = memory[tape.values[formula], lane]
+        if not outer.size:
+            continue
+        differentiate(tape.slope_code, tape.slopes, memory)
+        for lane in range(count):
+            point, row = first + lane, rows[first + lane]
+            for k in range(len(tape.slopes)):
+                formula, source = tape.slopes[k, 0], tape.slopes[k, 1]
+                slope = memory[tape.slopes[k, 2], lane]
+                if source > n:
+                    outer[point, formula, source - 1 - n] += slope
+                else:
+                    for j in range(width):
+                        outer[point, formula, j] += slope * inner[row, source - 1, j]

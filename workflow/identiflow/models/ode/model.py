@@ -1,29 +1,37 @@
 """An ODE model under one condition, ready to be solved."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from identiflow.arrays import Array, Indices
 from identiflow.models import failures
+from identiflow.models.ode.agenda import Agenda, Jumps
+from identiflow.models.ode.space import NEGLIGIBLE, WORST
 from identiflow.models.ode.tape import Tape
-from identiflow.models.ode.tolerances import FITTING, SHARP, Tolerances
+from identiflow.models.ode.tolerances import COARSE, FITTING, SHARP, Tolerances
+from identiflow.models.ode.trajectory import (
+    FIRST_ROW,
+    Dynamics,
+    Solution,
+    SolverFailure,
+    Trajectory,
+)
 
-NEGLIGIBLE = 1e-12
-"""A state that starts at 0 has no size of its own yet, and borrows this much of the largest."""
+REMEMBERED = 2
+"""Solves, since an optimiser comes back to its last point after a step that it rejects."""
+SHARED_NUMBERS = 400_000
+"""The room for the solves that several models share: about 3 MB."""
+OVERHEAD = 150
+"""What Python adds to the size of a remembered solve, in numbers."""
 
 
-class _SolverFailure(Exception):
-    pass
+class _Remembered(dict[tuple[bytes, Tolerances], Solution | str]):
+    """Solutions, or the reasons for their failure. They are left out of a pickle."""
 
-
-@dataclass(frozen=True)
-class Solution:
-    states: Array
-    """(stop, state)"""
-    slopes: Array
-    """(stop, state, parameter)"""
-    peaks: Array
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Remembered, ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,104 +39,89 @@ class InitialValueProblem:
     """The states over time under one condition."""
 
     parameters: tuple[str, ...]
+    """Those that reach the states."""
     integrated: int
-    """How many parameters, from the first, are free and reach the states."""
+    """How many of them, from the first, are free."""
+    states: tuple[str, ...]
+    constants: Mapping[str, float]
+    """The values of the states that are left out because they never move."""
+    leeway: Array
+    """For each state, how many times the tolerance its error estimate may be, at its peak."""
     initial: Tape
     """Its states are those in which the `earlier` problem ends."""
-    rates: Tape
-    stops: Array
-    terms: Array
-    """(term, stop): the lines that the input tables follow from each stop on."""
-    settle: int
-    """The stop from which to look for a steady state, where the solution then ends."""
-    earlier: "InitialValueProblem | None" = None
-    inherited: Indices = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
+    dynamics: Dynamics
+    jumps: Jumps | None
+    earlier: "InitialValueProblem | None"
+    inherited: Indices
     """Where the earlier problem's parameters are among these."""
-    _latest: dict[tuple[bytes, bool, Tolerances], Solution | str] = field(default_factory=dict)
+    remembered: int = REMEMBERED
+    """How many solves without sensitivities to keep."""
+    _solved: tuple[_Remembered, _Remembered] = field(
+        default_factory=lambda: (_Remembered(), _Remembered())
+    )
 
-    def evaluate(
-        self, tape: Tape, values: Array, at: Solution, stops: Indices, width: int
-    ) -> tuple[Array, Array]:
-        """A tape's formulas (stop, formula), and their derivatives by `width` parameters."""
-        from identiflow.models.ode.interpreter import apply
-
-        count, n = at.states.shape
-        inputs = np.empty((count, 1 + n + len(values) + len(self.terms)))
-        inputs[:, 0], inputs[:, 1 : 1 + n] = self.stops[stops], at.states
-        inputs[:, 1 + n : 1 + n + len(values)] = values
-        if len(self.terms):
-            inputs[:, -len(self.terms) :] = self.terms[:, stops].T
-        results = np.empty((count, len(tape.values)))
-        slopes = np.empty((*results.shape, width))
-        inner, outer = at.slopes.reshape(count, -1), slopes.reshape(count, -1)
-        apply(tape, tape.registers.copy(), inputs, at.peaks, inner, results, outer)
-        return results, slopes
+    def shared(self) -> "InitialValueProblem":
+        """The same, for several models. Each works through a batch of parameter sets in turn."""
+        size = len(self.dynamics.stops) * len(self.states) + OVERHEAD
+        return replace(self, remembered=max(REMEMBERED, SHARED_NUMBERS // size))
 
     def solve(self, values: Array, sensitive: bool, tolerances: Tolerances) -> Solution:
-        n, width = len(self.initial.values), self.integrated * sensitive
-        start = Solution(np.zeros((1, n)), np.zeros((1, n, width)), np.zeros(n))
-        if self.earlier:
-            rest = self.earlier.remember(values[self.inherited], sensitive, tolerances)
-            start.slopes[0][:, self.inherited[: rest.slopes.shape[2]]] = rest.slopes[-1]
-            start = Solution(rest.states[-1:], start.slopes, rest.peaks)
-        states, slopes = self.evaluate(self.initial, values, start, np.zeros(1, np.intp), width)
-        start = Solution(states, slopes, np.abs(states[0]))
-        if len(self.stops) == 1:
-            return start
-        solution = self._integrate(values, start, np.full(n, -NEGLIGIBLE), tolerances)
-        peaks = solution.peaks
-        if ((peaks > 0) & (peaks < 100 * NEGLIGIBLE * peaks.max())).any():
-            # Some state is in far smaller units than the largest, and now its size is known.
-            own = NEGLIGIBLE * np.where(peaks > 0, peaks, peaks.max())
-            return self._integrate(values, start, own, tolerances)
-        return solution
+        """The solution at these values of the parameters.
 
-    def remember(self, values: Array, sensitive: bool, tolerances: Tolerances) -> Solution:
-        """`solve`, done once for all the conditions that start from this one."""
-        key = (values.tobytes(), sensitive, tolerances)
-        if key not in self._latest:
-            self._latest.clear()
+        It is remembered, for the other conditions that start from it and for changes in the other
+        parameters. Only the very same request gets it, so no result depends on earlier calls.
+        """
+        solved, key = self._solved[sensitive], (values.tobytes(), tolerances)
+        if (found := solved.get(key)) is None:
             try:
-                self._latest[key] = self.solve(values, sensitive, tolerances)
-            except _SolverFailure as failure:
-                self._latest[key] = str(failure)
-        if isinstance(latest := self._latest[key], str):
-            raise _SolverFailure(latest)
-        return latest
+                found = self._solve(values, sensitive, tolerances)
+            except SolverFailure as failure:
+                found = str(failure)
+            if len(solved) >= (REMEMBERED if sensitive else self.remembered):
+                solved.pop(next(iter(solved)), None)
+            solved[key] = found
+        if isinstance(found, str):
+            raise SolverFailure(found)
+        return found
 
-    def _integrate(
-        self, values: Array, start: Solution, negligible: Array, tolerances: Tolerances
-    ) -> Solution:
-        from identiflow.models.ode.radau import REASONS, integrate
-        from identiflow.models.ode.step import Space
+    def _solve(self, values: Array, sensitive: bool, tolerances: Tolerances) -> Solution:
+        width, stops, terms = self.integrated * sensitive, self.dynamics.stops, self.dynamics.terms
+        before = Solution(stops, terms, np.zeros((1, 0)), np.zeros((1, 0, width)), np.zeros(0))
+        if self.earlier:
+            rest = self.earlier.solve(values[self.inherited], sensitive, tolerances)
+            slopes = np.zeros((1, len(rest.peaks), width))
+            slopes[0][:, self.inherited[: rest.slopes.shape[2]]] = rest.slopes[-1]
+            before = Solution(stops, terms, rest.states[-1:], slopes, rest.peaks, rest.triggers)
+        states, slopes = before.evaluate(self.initial, values, FIRST_ROW, width)
+        if not self.states or (len(stops) == 1 and not self.jumps):
+            states, slopes = states.repeat(len(stops), 0), slopes.repeat(len(stops), 0)
+            return Solution(stops, terms, states, slopes, np.abs(states[0]))
 
-        _, n, width = start.slopes.shape
-        path, slopes = np.empty((len(self.stops), n)), np.empty((len(self.stops), n, width))
-        path[0], slopes[0] = start.states[0], start.slopes[0]
-        space = Space.of(self.rates, values, negligible, width)
-        flat = slopes.reshape(len(slopes), -1)
-        last = integrate(
-            self.rates,
-            space,
-            self.stops,
-            self.terms,
-            1 + n + len(values),
-            self.settle,
-            tolerances,
-            path,
-            flat,
-        )
-        if last < 0:
-            raise _SolverFailure(REASONS[last])
-        if self.settle < len(self.stops):
-            path[-1], slopes[-1] = path[last], slopes[last]
-        return Solution(path, slopes, space.peaks)
+        def follow(floors: Array | float) -> tuple[Solution, Array]:
+            path = Trajectory(self.dynamics, values, states[0], slopes[0], floors, tolerances)
+            if self.jumps:
+                return Agenda(self.jumps, path, before.triggers).follow(), path.space.scales[WORST]
+            path.advance(np.inf)
+            return path.solution, path.space.scales[WORST]
+
+        solution, errors = follow(0.0)
+        peaks = solution.peaks
+        inaccurate = peaks[errors > tolerances.step * self.leeway * peaks]
+        if (
+            len(inaccurate)
+            and ((inaccurate > 0) & (inaccurate < 100 * NEGLIGIBLE * peaks.max())).any()
+        ):
+            # Some state is in far smaller units than the largest, and now its size is known.
+            return follow(NEGLIGIBLE * np.where(peaks > 0, peaks, peaks.max()))[0]
+        return solution
 
 
 @dataclass(frozen=True, eq=False)
 class OdeModel:
     """Formulas of the states, each at its own times. A fixed parameter's sensitivities are 0."""
 
+    parameters: tuple[str, ...]
+    """Those of the `ivp` come first."""
     ivp: InitialValueProblem
     outputs: Tape
     stops: Indices
@@ -138,8 +131,9 @@ class OdeModel:
     tolerances: Tolerances = FITTING
 
     @property
-    def parameters(self) -> tuple[str, ...]:
-        return self.ivp.parameters
+    def readout(self) -> tuple[str, ...]:
+        """The parameters that reach no state, so that a change in them alone needs no new solve."""
+        return self.parameters[len(self.ivp.parameters) :]
 
     @property
     def accuracy(self) -> float:
@@ -147,6 +141,10 @@ class OdeModel:
 
     def sharpened(self) -> "OdeModel":
         return replace(self, tolerances=SHARP)
+
+    def coarsened(self) -> "OdeModel":
+        """A rougher model that gives up sooner, for exploring."""
+        return replace(self, tolerances=COARSE)
 
     def simulate(self, values: Array) -> Array:
         if values.ndim == 1:
@@ -157,15 +155,17 @@ class OdeModel:
         return self._solve(values, sensitive=True)
 
     def _solve(self, values: Array, sensitive: bool) -> tuple[Array, Array]:
+        values = np.array(values, dtype=float)  # Any other kind of array would be compiled for.
         width, count = len(values) * sensitive, len(self.picks[0])
         try:
-            whole = self.ivp.solve(values, sensitive, self.tolerances)
-            seen = Solution(whole.states[self.stops], whole.slopes[self.stops], whole.peaks)
-            outputs, slopes = self.ivp.evaluate(self.outputs, values, seen, self.stops, width)
+            solution = self.ivp.solve(
+                values[: len(self.ivp.parameters)], sensitive, self.tolerances
+            )
+            outputs, slopes = solution.evaluate(self.outputs, values, self.stops, width)
             outputs, slopes = outputs[self.picks], slopes[self.picks]
             if np.isfinite(outputs).all() and np.isfinite(slopes).all():
                 return outputs, slopes
             failures.record("an output of the ODE is infinite or undefined")
-        except _SolverFailure as failure:
+        except SolverFailure as failure:
             failures.record(str(failure))
         return np.full(count, np.nan), np.full((count, width), np.nan)

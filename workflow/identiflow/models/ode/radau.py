@@ -7,28 +7,43 @@ relative to each state's own size, so the units of states and of time do not mat
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.models.ode import switches
-from identiflow.models.ode.collocation import (
-    AT,
-    advance,
-    extrapolation,
-    interpolate,
-    lagrange,
-    predict,
-    roughness,
+from identiflow.models.ode.collocation import BARYCENTRIC, STAGES, combine, lagrange
+from identiflow.models.ode.interpreter import helper, kernel, prepare, set_switches
+from identiflow.models.ode.lanes import largest, load, store, zeros
+from identiflow.models.ode.pattern import Pattern
+from identiflow.models.ode.space import (
+    BUDGET,
+    NOISE,
+    NOW,
+    PEAK,
+    SETTLE,
+    SHORTEST,
+    SIZE,
+    SLIGHT,
+    STOP,
+    WANTED,
+    WORST,
+    Sensitivities,
+    Space,
 )
-from identiflow.models.ode.interpreter import helper, kernel
-from identiflow.models.ode.step import FAILED, SLIGHT, Space, solve_sensitivities, solve_states
-from identiflow.models.ode.tape import POINTS, Tape
+from identiflow.models.ode.steady import sensitivities_rest, states_rest
+from identiflow.models.ode.step import FAILED, solve_sensitivities, solve_states
+from identiflow.models.ode.switches import TRIGGERED, UNCHANGED, cross, locate, spread
+from identiflow.models.ode.tape import COLUMNS, POINTS, Tape
 from identiflow.models.ode.tolerances import Tolerances
-
-STEADY = 1e-6
-"""The relative change over a tenfold time, below which an exponential approach is long over."""
 
 CROWDED = 3
 """A step that could pass this many stops does so, and interpolates at them."""
+SAFETY = 0.85
+"""A step aims at this fraction of the length that would just meet the tolerance."""
+GROWTH = 5.0
+"""The most by which a step may outgrow the last, whose polynomial gives its first guess."""
+NOISY = 1e-5
+"""An error estimate below this fraction of the tolerance shows no trend."""
+CALM = 1e-3
+"""A steady state is looked for once a step changes no state by more than this fraction."""
 
-STUCK, EXHAUSTED, RESTLESS = -1, -2, -3
+FINISHED, PAUSED, STUCK, EXHAUSTED, RESTLESS = 0, 1, -1, -2, -3
 REASONS = {
     STUCK: "the ODE's solution is infinite or undefined",
     EXHAUSTED: "the ODE solver ran out of steps",
@@ -37,123 +52,197 @@ REASONS = {
 
 
 @helper
-def _motion(path: Array, slopes: Array, stop: int, peaks: Array, slight: Array) -> float:
-    """The largest relative change in a state or sensitivity since the stop before."""
-    largest, width = 0.0, len(slight)
-    for i in range(len(peaks)):
-        size = abs(path[stop, i]) + 1e-3 * peaks[i] + 1e-300
-        largest = max(largest, abs(path[stop, i] - path[stop - 1, i]) / size)
-        for j in range(width):
-            now, then = slopes[stop, i * width + j], slopes[stop - 1, i * width + j]
-            largest = max(largest, abs(now - then) / (abs(now) + size * slight[j] / SLIGHT))
-    return largest
+def _record(space: Space, sens: Sensitivities, fraction: float, path: Array, slopes: Array) -> None:
+    """Writes down the states and their sensitivities at a fraction of the step."""
+    weights = space.weights[:, 0]
+    if fraction:
+        lagrange(zeros(space.weights) + fraction, space.weights)
+    for i in range(len(path)):
+        path[i] = space.states[i] + (combine(weights, space.change[i]) if fraction else 0.0)
+        for j in range(slopes.shape[1]):
+            slopes[i, j] = sens.values[i, j]
+            if fraction:
+                slopes[i, j] += combine(weights, sens.change[j // COLUMNS, i, j % COLUMNS])
 
 
 @helper
-def _load(memory: Array, terms: Array, first_term: int, stop: int) -> None:
-    """Sets the lines that the tables follow on the way to a stop."""
+def _roughness(space: Space, sens: Sensitivities, slope_step: float) -> float:
+    """The relative size of the polynomials' last Chebyshev terms, above interpolation's error.
+
+    Unlike the error estimate, it does not spare stiff states, which are accurate at the nodes alone.
+    """
+    worst = 0.0
+    for i in range(len(space.states)):
+        size = space.scales[SIZE, i] + abs(space.states[i] + space.change[i, STAGES])
+        worst = max(worst, abs(combine(BARYCENTRIC, space.change[i])) / size)
+        for j in range(len(sens.slight)):
+            start, change = sens.values[i, j], sens.change[j // COLUMNS, i, j % COLUMNS]
+            own = abs(start) + abs(start + change[STAGES]) + size * sens.slight[j]
+            own += space.scales[NOISE, i] / (SLIGHT * slope_step) * sens.slight[j]
+            worst = max(worst, abs(combine(BARYCENTRIC, change)) / own)
+    return worst * 2 / 4**STAGES
+
+
+@helper
+def _advance(space: Space, sens: Sensitivities) -> float:
+    """Makes the end of this step the start of the next. Returns the largest relative change."""
+    x, scales, motion = space.states, space.scales, 0.0
+    for i in range(len(x)):
+        x[i] += space.change[i, STAGES]
+        motion = max(motion, abs(space.change[i, STAGES]) / scales[SIZE, i])
+        scales[PEAK, i] = max(scales[PEAK, i], abs(x[i]))
+        scales[WORST, i] = max(scales[WORST, i], largest(abs(load(space.work, i))))
+    for group in range(len(sens.change)):
+        for i in range(len(x)):
+            for j in range(COLUMNS):
+                sens.values[i, group * COLUMNS + j] += sens.change[group, i, j, STAGES]
+    return motion
+
+
+@helper
+def _follow(memory: Array, first_term: int, terms: Array) -> None:
+    """Sets the lines that the tables follow."""
     for k in range(len(terms)):
-        for node in range(POINTS):
-            memory[first_term + k, node] = terms[k, stop - 1]
+        store(memory, first_term + k, terms[k])
+
+
+@helper
+def _pass(
+    tape: Tape, space: Space, sens: Sensitivities, t: float, h: float, fraction: float, moving: bool
+) -> bool:
+    """Passes all switches within a tiny fraction of the step. Returns whether a trigger changed."""
+    triggered = False
+    spread(space, t, h, 0.0, fraction, moving)
+    for _ in range(len(tape.switches)):
+        outcome = cross(tape, space, sens)
+        if outcome == UNCHANGED:
+            break
+        triggered |= outcome == TRIGGERED
+        space.solved[1] = sens.solved[1] = 0.0
+        for register in range(1 + len(space.states)):
+            store(space.memory, register, space.memory[register, STAGES])
+    return triggered
 
 
 @kernel
 def integrate(
     tape: Tape,
+    pattern: Pattern,
     space: Space,
+    sens: Sensitivities,
+    parameters: Array,
     stops: Array,
     terms: Array,
-    first_term: int,
-    settle: int,
+    until: float,
     tolerances: Tolerances,
     path: Array,
     slopes: Array,
 ) -> int:
-    """Fills `path` (stop, state) and `slopes` (stop, state × parameter) from their first rows.
+    """Goes on from the `space`, filling `path` (stop, state) and `slopes` (stop, state, parameter).
 
-    `terms` (term, stop) go into the registers from `first_term`. From the stop `settle` on, it
-    ends once nothing moves. Returns the last stop reached, or a key of `REASONS`.
+    `terms` (stop, term) are the lines that the tables follow from each stop on. If a steady state
+    is sought, it takes the place of the last stop. The solve is PAUSED at the time `until`, or
+    when a trigger changes, before it records any stop at that time. A failure gives a key of
+    `REASONS`.
     """
-    memory, states, sens, peaks = space.memory, space.states, space.sens, space.peaks
-    memory[0, 0] = t = stops[0]
-    for i in range(len(peaks)):
-        memory[1 + i, 0] = states[AT, 0, i] = path[0, i]
-        peaks[i] = abs(path[0, i])
-    for k in range(slopes.shape[1]):
-        sens[AT, 0, k] = slopes[0, k]
-    stop = 1
-    _load(memory, terms, first_term, stop)
-    switches.begin(tape.code, tape.switches, memory)
-    span = stops[1] - t
-    wanted, last, limit = span / 100, 0.0, np.inf
+    memory, clock, x = space.memory, space.clock, space.states
+    t, stop, wanted = clock[NOW], int(clock[STOP]), clock[WANTED]
+    first_term, steady = 1 + len(x) + len(parameters), clock[SETTLE] < np.inf
+    prepare(tape, memory, len(x), parameters)
+    _follow(memory, first_term, terms[stop if stops[stop] <= t else stop - 1])
+    store(memory, 0, t)
+    for i in range(len(x)):
+        store(memory, 1 + i, x[i])
+        space.scales[PEAK, i] = max(space.scales[PEAK, i], abs(x[i]))
+    set_switches(tape.code, tape.switches, memory)
+    space.solved[1] = sens.solved[1] = 0.0
+    began, limit, resting_since, last_ideal = t, np.inf, np.inf, 0.0
+    triggered = missed = False
 
-    for _ in range(tolerances.steps + len(stops) * (tolerances.steps // 500)):
+    while clock[BUDGET] > 0:
+        if triggered or t >= until:
+            clock[NOW], clock[STOP], clock[WANTED] = t, stop, wanted
+            return PAUSED
+        while stops[stop] <= t:
+            _record(space, sens, 0.0, path[stop], slopes[stop])
+            _follow(memory, first_term, terms[stop])
+            stop += 1
+            if stop == len(stops):
+                return RESTLESS if steady else FINISHED
+        clock[BUDGET] -= 1
+
         # A table's knots are stops, which no step may pass.
-        goal = stop
-        while goal + 1 < settle and not len(terms) and stops[goal + 1] <= min(t + wanted, limit):
+        goal, limit = stop, min(limit, until)
+        reach = -np.inf if terms.shape[1] else min(t + wanted, limit)
+        while goal + 1 < len(stops) and stops[goal + 1] <= reach:
             goal += 1
         goal = goal if goal - stop >= CROWDED else stop
         target, limit = min(stops[goal], limit), np.inf
-        least = 4e-15 * abs(t) + 1e-25 * span
+        least = 4e-15 * abs(t) + clock[SHORTEST]
         pieces = np.ceil((target - t) / max(wanted, least) - 0.05)
         end = max(target if pieces <= 1 else t + (target - t) / pieces, t + least)
         h = end - t
-        guided = 1.0 if h < 6 * last else 0.0
         precision = 1e-14 * (abs(t) + h)
 
         # Switches in time are found before the step is solved, and the others after.
-        before, after, estimate = 1.0, 1.0, FAILED
+        before, after, estimate, moving = 1.0, 1.0, FAILED, False
         if tape.timed:
-            predict(states, space.weights, 0.0)
-            before, after = switches.locate(tape, space, t, h, tape.timed, precision)
+            before, after = locate(tape, space, t, h, moving, precision)
         if (1 - before) * h <= 2 * precision:
-            extrapolation(h / last if guided else 0.0, space.weights)
-            estimate = solve_states(tape, space, t, end, guided, tolerances)
-            if len(tape.switches) > tape.timed and 0 <= estimate <= 1:
-                before, after = switches.locate(tape, space, t, h, len(tape.switches), precision)
+            estimate = solve_states(tape, pattern, space, t, end, tolerances)
+            moving = len(tape.switches) > tape.timed and 0 <= estimate <= 1
+            if moving:
+                before, after = locate(tape, space, t, h, moving, precision)
         if (1 - before) * h > 2 * precision:
             if before * h > 2 * precision:
                 limit = t + before * h
             else:
-                switches.cross(tape, space, t, h, after)
-                t, last = t + after * h, 0.0
+                triggered = _pass(tape, space, sens, t, h, after, moving)
+                t = memory[0, STAGES]
             continue
 
         # A solution such as t^1.5 looks no smoother on a smaller scale.
         allowed = 1e300 if h <= 2 * least else 1.0
-        if slopes.shape[1] and 0 <= estimate <= allowed:
-            extrapolation(h / last if guided else 0.0, space.weights)
-            other = solve_sensitivities(tape, space, t, end, guided, tolerances)
+        if slopes.shape[2] and 0 <= estimate <= allowed:
+            other = solve_sensitivities(tape, pattern, space, sens, t, end, tolerances)
             estimate = FAILED if other == FAILED else max(estimate, other)
         if not 0 <= estimate < np.inf:
             if h <= 2 * least:
                 return STUCK
-            wanted, last = h / 3, 0.0
+            wanted = h / 3
             continue
         if goal > stop and estimate <= 1:
-            estimate = max(
-                estimate, max(roughness(states), roughness(sens)) * 10 / tolerances.accuracy
-            )
-        factor = min(5.0, max(0.1, 0.8 * estimate ** (-1 / POINTS)))
+            rough = _roughness(space, sens, tolerances.slope_step)
+            estimate = max(estimate, rough * 10 / tolerances.accuracy)
+        ideal = h * max(estimate, 1e-30) ** (-1 / POINTS)
+        factor = max(0.1, SAFETY * ideal / h)
         if estimate > allowed:
-            wanted = h * factor
+            # Without a step before it, a second miss means a start such as t⁷, which shrinks slowly.
+            wanted, missed = h * (0.1 if missed and t == began else factor), True
             continue
 
-        for i in range(len(peaks)):
-            peaks[i] = max(peaks[i], abs(states[AT, POINTS - 1, i]))
-        while stops[stop] <= end:
-            lagrange((stops[stop] - t) / h, space.weights[0])
-            interpolate(states, space.weights[0], path[stop])
-            interpolate(sens, space.weights[0], slopes[stop])
-            if stop >= settle and _motion(path, slopes, stop, peaks, space.slight) < STEADY:
-                return stop
-            if stop == len(stops) - 1:
-                return RESTLESS if settle < len(stops) else stop
+        while stops[stop] < min(end, until) and stop + 1 < len(stops):
+            _record(space, sens, (stops[stop] - t) / h, path[stop], slopes[stop])
+            _follow(memory, first_term, terms[stop])
             stop += 1
-            _load(memory, terms, first_term, stop)
+        motion = _advance(space, sens)
+        # Steps that have been growing or shrinking go on doing so (Gustafsson 1994).
+        if last_ideal and estimate > NOISY:
+            factor *= min(1.5, max(0.5, ideal / last_ideal)) ** 0.7
+        last_ideal = ideal if estimate > NOISY else 0.0
         # A step cut short by a stop says little about how long the next may be.
-        wanted = max(h * factor, wanted if factor > 1 else 0.0)
-        t, last = end, h
-        advance(states)
-        advance(sens)
-    return EXHAUSTED
+        t, wanted = end, max(h * min(factor, GROWTH), wanted if factor > 1 else 0.0)
+        if before < 1:
+            triggered = _pass(tape, space, sens, t, 0.0, 0.0, moving)
+        elif t >= clock[SETTLE] and stop + 1 == len(stops) and until == np.inf and motion < CALM:
+            if sensitivities_rest(tape.slopes, space, sens) and states_rest(tape, space, t):
+                # Beside fast fluxes a slow rate is lost in rounding before its state has arrived.
+                resting_since = min(resting_since, t - began)
+                if motion < CALM * tolerances.accuracy or t - began > 10 * resting_since:
+                    for i in range(len(x)):
+                        x[i] = memory[1 + i, 0]
+                    _record(space, sens, 0.0, path[stop], slopes[stop])
+                    return FINISHED
+            else:
+                resting_since = np.inf
+    return RESTLESS if steady and stop + 1 == len(stops) else EXHAUSTED

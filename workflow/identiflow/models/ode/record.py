@@ -1,18 +1,20 @@
 """Records CasADi's expressions, and their derivatives, on a tape."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import casadi as ca
 import numpy as np
 
-from identiflow.models.ode.tape import OPERATIONS, POINTS, Tape
+from identiflow.models.ode.tape import MUL, OPERATIONS, TIMES, Registers, Tape
+
+SETUP, VALUES, BY_STATES, BY_PARAMETERS = range(4)
+"""The sections of a tape's code, each of which needs those before it."""
 
 _CODES = {
     getattr(ca, f"OP_{name.upper()}"): code
     for code, name in enumerate(OPERATIONS)
     if name != "times"
 }
-_MUL, _TIMES = OPERATIONS.index("mul"), OPERATIONS.index("times")
 
 # What CasADi's simplifier and derivatives bring in, as an operation and its operands.
 _REWRITES: dict[int, tuple[int, str | float, str | float]] = {
@@ -28,17 +30,21 @@ _REWRITES: dict[int, tuple[int, str | float, str | float]] = {
 def record(
     formulas: ca.SX,
     inputs: Sequence[ca.SX],
-    varied: Sequence[int],
-    states: int | None = None,
+    parameters: range,
+    free: Sequence[int],
+    switched: bool = False,
 ) -> Tape:
-    """The tape of `formulas`, with their derivatives by the `varied` inputs.
+    """The tape of `formulas`, with their derivatives by the states and the `free` parameters.
 
-    For rates of change, give the number of `states`, so that their switches are found.
+    `inputs` are in the order of their registers, and `parameters` and `free` count among them.
+    Rates of change are `switched`: their steps are found, for the integrator to hold.
     """
     formulas, timed = ca.cse(ca.densify(formulas)), 0
+    varied = [*range(1, parameters.start), *free]
     switches: list[ca.SX] = []
-    if states is not None:
-        switches, timed = _switches(formulas, inputs[0], ca.vertcat(*inputs[1 : 1 + states]))
+    if switched:
+        states = ca.vertcat(ca.SX(0, 1), *inputs[1 : parameters.start])
+        switches, timed = _switches(formulas, inputs[0], states)
         arguments = [s.dep(0) - s.dep(1) if s.n_dep() == 2 else s.dep(0) for s in switches]
         formulas = ca.vertcat(formulas, *arguments)
         varied = [0, *varied] if switches else varied
@@ -51,7 +57,6 @@ def record(
     known: dict[float | tuple[int, int, int], int] = {}
     code: list[list[int]] = []
     found = [np.zeros(result.nnz(), dtype=np.uint32) for result in results]
-    split = 0
 
     def constant(value: float) -> int:
         if value not in known:
@@ -68,7 +73,6 @@ def record(
             place[writes[0]] = constant(function.instruction_constant(k))
         elif operation == ca.OP_OUTPUT:
             found[writes[0]][writes[1]] = place[reads[0]]
-            split = len(code) if writes[0] < 2 else split
         else:
             operands = {"a": place[reads[0]], "b": place[reads[-1]]}
             operation, left, right = _REWRITES.get(operation, (operation, "a", "b"))
@@ -82,37 +86,76 @@ def record(
                 code.append([key[0], known[key], a, b])
             place[writes[0]] = known[key]
 
-    program = np.array(code, dtype=np.uint32).reshape(-1, 4)
-    # The derivative of xⁿ by n is xⁿ·log x, which at x = 0 must be 0.
-    program[split:, 0][program[split:, 0] == _MUL] = _TIMES
+    rows, columns = jacobian.sparsity().get_triplet()
+    slopes = np.column_stack([rows, [varied[c] for c in columns], found[2]]).astype(np.uint32)
+    changing = [k for k in range(len(inputs)) if k not in parameters]
+    needs = [np.concatenate(found[:2]), slopes[slopes[:, 1] < parameters.start, 2]]
+    program, starts = _arrange(code, len(registers), changing, needs)
     levels = len(registers) + np.arange(len(switches))
     for held, level in zip(found[1], levels, strict=True):
         program[program[:, 1] == held, 1] = level
-    rows, columns = jacobian.sparsity().get_triplet()
     return Tape(
-        program[:split],
-        program[split:],
-        np.repeat(registers + [0.0] * len(switches), POINTS).reshape(-1, POINTS),
+        program[: starts[VALUES]],
+        program[starts[VALUES] : starts[BY_STATES]],
+        program[starts[BY_STATES] :],
+        starts[BY_PARAMETERS] - starts[BY_STATES],
+        np.array(registers + [0.0] * (len(switches) + 1)),
         found[0],
-        np.column_stack([rows, [varied[c] for c in columns], found[2]]).astype(np.uint32),
+        slopes,
         np.column_stack([found[1], levels]).astype(np.uint32),
         timed,
     )
 
 
+def _arrange(
+    code: list[list[int]], registers: int, changing: list[int], needs: list[Registers]
+) -> tuple[Registers, list[int]]:
+    """The code, and where its sections start. `needs` are the results of VALUES and BY_STATES.
+
+    Within a section, like operations that do not wait for each other stand together, which lets
+    the processor foresee and overlap them.
+    """
+    section = [BY_PARAMETERS] * registers
+    for number, needed in ((BY_STATES, needs[1]), (VALUES, needs[0])):
+        for register in needed.tolist():
+            section[register] = number
+    for _, result, a, b in reversed(code):
+        section[a], section[b] = min(section[a], section[result]), min(section[b], section[result])
+    depth, changes = [0] * registers, [False] * registers
+    for register in changing:
+        changes[register] = True
+    for _, result, a, b in code:
+        changes[result] = changes[a] or changes[b]
+        depth[result] = 1 + max(depth[a], depth[b])
+
+    program = np.array(code, dtype=np.uint32).reshape(-1, 4)
+    results = program[:, 1]
+    sections = np.array(section)[results]
+    # The derivative of xⁿ by n is xⁿ·log x, which at x = 0 must be 0.
+    program[(sections > VALUES) & (program[:, 0] == MUL), 0] = TIMES
+    sections[~np.array(changes)[results]] = SETUP
+    order = np.lexsort([program[:, 0], np.array(depth)[results], sections])
+    starts = np.searchsorted(sections[order], np.arange(BY_PARAMETERS + 1))
+    return program[order], starts.tolist()
+
+
+def nodes(formulas: ca.SX, operations: Collection[int]) -> list[ca.SX]:
+    """The parts of the formulas that are one of these operations, inner ones first."""
+    function = ca.Function("f", ca.symvar(formulas), [formulas])
+    places = [
+        k for k in range(function.n_instructions()) if function.instruction_id(k) in operations
+    ]
+    return ca.vertsplit(function.instructions_sx()[places]) if places else []
+
+
 def _switches(rates: ca.SX, time: ca.SX, states: ca.SX) -> tuple[list[ca.SX], int]:
     """The steps in the rates, those in time alone first, and how many of those there are."""
-    function = ca.Function("f", ca.symvar(rates), [rates])
-    steps = (ca.OP_LT, ca.OP_LE, ca.OP_FLOOR)
-    if not any(function.instruction_id(k) in steps for k in range(function.n_instructions())):
-        return [], 0
     timed, others = [], []
-    for node in ca.vertsplit(function.instructions_sx()):
-        if node.op() in steps:
-            # A step's own derivative is 0, so `depends_on` would see nothing in nested ones.
-            symbols = ca.vertcat(*ca.symvar(node))
-            if ca.depends_on(symbols, states):
-                others.append(node)
-            elif ca.depends_on(symbols, time):
-                timed.append(node)
+    for node in nodes(rates, (ca.OP_LT, ca.OP_LE, ca.OP_FLOOR)):
+        # A step's own derivative is 0, so `depends_on` would see nothing in nested ones.
+        symbols = ca.vertcat(*ca.symvar(node))
+        if ca.depends_on(symbols, states):
+            others.append(node)
+        elif ca.depends_on(symbols, time):
+            timed.append(node)
     return timed + others, len(timed)

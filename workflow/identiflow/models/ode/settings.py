@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
-from identiflow.config.base import Number, Settings
+from identiflow.config.base import Count, Number, Settings
 from identiflow.config.data import Column, DataSettings
 from identiflow.config.formula import Formula, formula_text
 from identiflow.config.study import StudySettings
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
     from identiflow.problem.study import Study
+
+MAX_DOSES = 10_000
+"""Doses under one condition."""
 
 
 class InputTable(Settings):
@@ -53,8 +56,81 @@ Input = Annotated[
 ]
 
 
-def _table_files(inputs: dict[str, Input]) -> list[Path]:
-    return [given.file for given in inputs.values() if isinstance(given, InputTable) and given.file]
+class DoseSettings(Settings):
+    """An amount that is added to a state, once or at intervals. Its formulas may use parameters."""
+
+    state: str
+    """The state that receives it."""
+    amount: Formula
+    """How much, in that state's units."""
+    time: Formula | None = None
+    """When, or when first. Omitted: at the model's `start`."""
+    every: Formula | None = None
+    """The interval between repeats."""
+    count: Annotated[Count, Field(le=MAX_DOSES)] = 1
+    """How many doses in all, the first included."""
+    duration: Formula | None = None
+    """Infuse the amount evenly over this time. Omitted: all at once."""
+
+    @model_validator(mode="after")
+    def _repeats(self) -> Self:
+        if self.every is not None and "count" not in self.model_fields_set:
+            raise ValueError("with `every`, give the number of doses as `count`")
+        if self.every is None and self.count > 1:
+            raise ValueError("with `count`, give the interval between doses as `every`")
+        return self
+
+
+class DoseTable(Settings):
+    """A table with a row for each dose.
+
+    It has the columns `time` and `amount`, and may have `state`, `every`, `count`, `duration` and
+    `condition`.
+    """
+
+    file: Path
+    """The table."""
+    state: str | None = None
+    """The state that receives the doses for which the table names none."""
+    lag: Formula = "0"
+    """Added to each time."""
+    fraction: Formula = "1"
+    """Multiplies each amount, as a bioavailability does."""
+
+
+def _dose(given: Any) -> DoseSettings | DoseTable:
+    if isinstance(given, str | Path):
+        return DoseTable(file=Path(given))
+    if isinstance(given, DoseTable) or (isinstance(given, dict) and "file" in given):
+        return DoseTable.model_validate(given)
+    return DoseSettings.model_validate(given)
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+_OneDose = Annotated[
+    DoseSettings | DoseTable, PlainValidator(_dose, json_schema_input_type=DoseSettings | DoseTable)
+]
+Doses = Annotated[
+    list[_OneDose],
+    BeforeValidator(_listed, json_schema_input_type=list[_OneDose] | _OneDose | Path),
+]
+
+
+class EventSettings(Settings):
+    """New values for some states, each time that a condition turns true."""
+
+    when: Formula
+    """The condition, such as `blood > 500` or `t >= onset`."""
+    set: Annotated[dict[str, Formula], Field(min_length=1)]
+    """Each state's new value, computed from the values just before."""
+
+
+def _table_files(inputs: dict[str, Input], doses: Doses | None) -> list[Path]:
+    tables = [*inputs.values(), *(doses or [])]
+    return [one.file for one in tables if isinstance(one, InputTable | DoseTable) and one.file]
 
 
 class OdeSettings(Settings):
@@ -72,11 +148,15 @@ class OdeSettings(Settings):
     """Named formulas that any other may use, in any order."""
     inputs: dict[str, Input] = Field(default_factory=dict)
     """Known functions of time, each a formula or a table."""
+    doses: Doses = Field(default_factory=list)
+    """Amounts added to states at known times: a list of doses, or a table of them."""
+    events: list[EventSettings] = Field(default_factory=list)
+    """Jumps in the states that happen when a condition turns true."""
     start: Number = 0
     """The time at which the states have their `initial` values."""
 
     def files(self) -> list[Path]:
-        return _table_files(self.inputs)
+        return _table_files(self.inputs, self.doses)
 
 
 class ConditionSettings(Settings):
@@ -88,9 +168,13 @@ class ConditionSettings(Settings):
     """Other inputs."""
     parameters: dict[str, Formula] = Field(default_factory=dict)
     """What a name stands for here: a number, such as a dose, or a formula in the parameters."""
+    doses: Doses | None = None
+    """Doses in place of the model's. An empty list gives none."""
+    events: list[EventSettings] | None = None
+    """Events in place of the model's."""
 
     def files(self) -> list[Path]:
-        return _table_files(self.inputs)
+        return _table_files(self.inputs, self.doses)
 
 
 class OdeStudySettings(StudySettings):

@@ -1,171 +1,198 @@
 """One attempt at a step: first the states, then their sensitivities on the same factors."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from identiflow.arrays import Array, Indices
+from identiflow.arrays import Array
 from identiflow.models.ode.collocation import (
-    AT,
-    COLUMNS,
+    EIGENVALUES,
     NODES,
-    PAIRS,
-    RATES,
-    SIZE,
+    REAL,
     STAGES,
-    WORK,
     correct,
-    damp,
-    error,
-    factorise,
+    extrapolation,
     predict,
 )
-from identiflow.models.ode.interpreter import chain, differentiate, evaluate, helper
-from identiflow.models.ode.tape import POINTS, Tape
+from identiflow.models.ode.interpreter import differentiate, evaluate, helper
+from identiflow.models.ode.lanes import HALF, load, store, zeros
+from identiflow.models.ode.linear import factorise, solve
+from identiflow.models.ode.pattern import DIAGONAL, Pattern
+from identiflow.models.ode.space import (
+    FLOOR,
+    NEGLIGIBLE,
+    NOISE,
+    PEAK,
+    SIZE,
+    SLIGHT,
+    Sensitivities,
+    Space,
+)
+from identiflow.models.ode.tape import COLUMNS, Tape
 from identiflow.models.ode.tolerances import Tolerances
 
 DECAYED = 1e-8
 """Below this fraction of its own peak, a state's errors no longer shrink with it."""
-SLIGHT = 1e-3
-"""Nor do a sensitivity's, below this relative change in the state for one in the parameter."""
 ROUNDING = 1e-14
 """Of a rate, relative to the fluxes that cancel in it. No error need be smaller than it makes."""
 ITERATIONS = 12
+FAR = 0.1
+"""After a correction this large, the Jacobian is out of date and the rate of convergence unknown."""
+RESTARTS = 2
+"""How many such corrections a step that starts from rest may begin with."""
 FAILED = -1.0
 
 
-class Space(NamedTuple):
-    """All the arrays that one solve works in."""
-
-    memory: Array
-    states: Array
-    sens: Array
-    peaks: Array
-    negligible: Array
-    """For each state, a size that does not matter. If negative, relative to the largest state."""
-    slight: Array
-    """For each parameter, a sensitivity that does not matter, relative to the state."""
-    weights: Array
-    jacobian: Array
-    lu: Array
-    layout: Indices
-
-    @classmethod
-    def of(cls, tape: Tape, values: Array, negligible: Array, width: int) -> "Space":
-        n, memory, sizes = len(negligible), tape.registers.copy(), np.abs(values[:width])
-        memory[1 + n : 1 + n + len(values)] = values[:, None]
-        return cls(
-            memory,
-            np.zeros((SIZE + 1, POINTS, n)),
-            np.zeros((SIZE + 1, POINTS, n * width)),
-            np.zeros(n),
-            negligible,
-            SLIGHT / (sizes + (sizes == 0)),
-            np.zeros((STAGES, STAGES)),
-            np.zeros((n, n)),
-            np.empty((PAIRS, n, n), dtype=complex),
-            np.empty((PAIRS, n, COLUMNS + n), dtype=np.intp),
-        )
+@helper
+def _goal(iteration: int, goal: float, loosest: float) -> float:
+    """Digits far beyond the step's own accuracy are only worth having while they come quickly."""
+    return min(goal * (1 << 2 * max(iteration - 2, 0)), max(goal, loosest))
 
 
 @helper
-def _verdict(moved: float, before: float, goal: float, tolerance: float) -> int:
-    """Whether Newton's method has converged (1), should go on (0) or has failed (-1)."""
+def _verdict(moved: float, before: float, error: float, goal: float, tolerance: float) -> float:
+    """The error estimate over its tolerance once it is known, `FAILED`, or NaN to iterate on."""
     rate = moved / before
-    if moved <= goal or (0 < rate < 0.5 and moved * rate <= goal * (1 - rate)):
-        return 1
+    # The estimate was taken before the last correction, and holds only if that was far smaller.
+    if moved <= goal or (
+        0 < rate < 0.5 and moved * rate <= goal * (1 - rate) and moved < tolerance / 4
+    ):
+        return error / tolerance
+    if rate < 0.5 and error > max(2 * tolerance, 100 * moved):
+        return error / tolerance  # The step will be rejected, however well it converges.
     if rate < 0.7:
-        return 0
-    return 1 if moved < tolerance / 10 else -1  # stalled on rounding, or diverging
+        return np.nan
+    return error / tolerance if moved < tolerance / 10 else FAILED  # Stalled on rounding, or not.
 
 
 @helper
-def _rates(tape: Tape, memory: Array, states: Array, peaks: Array) -> None:
-    for i in range(len(peaks)):
-        for node in range(POINTS):
-            memory[1 + i, node] = states[AT, node, i]
-    evaluate(tape.code, tape.values, memory, peaks)
-    for i in range(len(peaks)):
-        for node in range(POINTS):
-            states[RATES, node, i] = memory[tape.values[i], node]
+def _place(memory: Array, t: float, end: float) -> None:
+    """Sets the times of the nodes."""
+    store(memory, 0, load(NODES, 0) * (end - t) + t)
+    memory[0, STAGES] = memory[0, STAGES + 1] = end
 
 
 @helper
-def _linearise(tape: Tape, space: Space, h: float, tolerance: float) -> None:
+def _linearise(pattern: Pattern, space: Space, h: float, tolerance: float, speed: float) -> None:
     """Factorises with the Jacobian at mid-step, and sets the size and the noise of each state."""
-    memory, states, jacobian, n = space.memory, space.states, space.jacobian, len(space.peaks)
-    differentiate(tape.slope_code, tape.slopes, memory)
-    for k in range(len(tape.slopes)):
-        row, source = tape.slopes[k, 0], tape.slopes[k, 1]
-        if row < n and 0 < source <= n:
-            jacobian[row, source - 1] = memory[tape.slopes[k, 2], STAGES // 2]
+    rows, entries, memory, work = pattern.rows, pattern.entries, space.memory, space.work
+    x, scales, middle = space.states, space.scales, STAGES // 2
+    for entry in range(len(entries)):
+        store(space.lu, entry, load(REAL, 0) * -memory[entries[entry, 1], middle])
+    factorise(rows, entries, load(EIGENVALUES, 0) * (1 / h), space.lu, work)
     largest = 0.0
-    for i in range(n):
-        largest = max(largest, space.peaks[i])
-    for i in range(0 if largest else n):  # all start at 0, and only their rates give a scale
-        largest = max(largest, h * abs(states[RATES, STAGES, i]))
-    factorise(jacobian, h, space.lu, space.layout)
-    noise, spread = states[SIZE, 1], states[WORK, 0]
-    for i in range(n):
+    for i in range(len(x)):
+        largest = max(largest, scales[PEAK, i])
         flux = 0.0
-        for j in range(n):
-            flux += abs(jacobian[i, j] * states[AT, 0, j])
-        spread[i] = ROUNDING * flux
-        noise[i] = spread[i] / (1 / h + abs(jacobian[i, i]))
+        for k in range(pattern.jacobian_rows[i], pattern.jacobian_rows[i + 1]):
+            flux += abs(memory[pattern.jacobian[k, 1], middle] * x[pattern.jacobian[k, 0]])
+        own = abs(memory[entries[rows[i, DIAGONAL], 1], middle])
+        scales[NOISE, i] = ROUNDING * flux / (1 / h + own)
+        store(work, i, load(REAL, 0) * (ROUNDING * flux))
+    # If all start at 0, only their rates give a scale.
+    largest = largest or h * speed
     # Where fast reactions conserve a total, their rounding errors add up in it undamped.
-    damp(states, space.lu, space.layout)
-    for i in range(n):
-        floor = max(space.negligible[i], -space.negligible[i] * largest, 1e-300)
-        size = abs(states[AT, 0, i]) + DECAYED * space.peaks[i] + floor
-        noise[i] += min(spread[i], 1e-7 * size)
-        states[SIZE, 0, i] = size + noise[i] / tolerance
+    solve(rows, entries, space.lu, work)
+    for i in range(len(x)):
+        floor = max(scales[FLOOR, i] or NEGLIGIBLE * largest, 1e-300)
+        size = abs(x[i]) + DECAYED * scales[PEAK, i] + floor
+        scales[NOISE, i] += min(abs(work[i, 0]) + abs(work[i, HALF]), 1e-7 * size)
+        scales[SIZE, i] = size + scales[NOISE, i] / tolerance
 
 
 @helper
 def solve_states(
-    tape: Tape, space: Space, t: float, end: float, guided: float, tolerances: Tolerances
+    tape: Tape, pattern: Pattern, space: Space, t: float, end: float, tolerances: Tolerances
 ) -> float:
     """The error estimate as a multiple of its tolerance, or `FAILED`."""
-    memory, states, h, moved = space.memory, space.states, end - t, np.inf
-    for node in range(POINTS):
-        memory[0, node] = end if node == STAGES else t + NODES[node] * h
-    predict(states, space.weights, guided)
+    memory, x, change, work, h = space.memory, space.states, space.change, space.work, end - t
+    at, size, moved = memory[1 : 1 + len(x)], space.scales[SIZE], np.inf
+    _place(memory, t, end)
+    guided = extrapolation(t, h, space.solved, space.weights)
+    predict(x, change, at, space.weights, guided)
+    space.solved[0], space.solved[1] = t, 0.0
     for iteration in range(ITERATIONS):
-        _rates(tape, memory, states, space.peaks)
-        if iteration == 0:
-            _linearise(tape, space, h, tolerances.step)
-        moved, before = correct(states, h, space.lu, space.layout), moved
-        verdict = _verdict(moved, before, tolerances.states, tolerances.step)
-        if verdict > 0:
-            return error(states, h, space.lu, space.layout) / tolerances.step
-        if verdict < 0:
+        evaluate(tape.code, tape.values, memory, space.scales[PEAK])
+        restart = not guided and iteration <= RESTARTS and moved > FAR
+        if iteration == 0 or restart:
+            differentiate(tape.slope_code[: tape.by_states], tape.slopes, memory)
+            speed = 0.0
+            for i in range(len(x)):
+                speed = max(speed, abs(memory[tape.values[i], STAGES]))
+            _linearise(pattern, space, h, tolerances.step, speed)
+        for i in range(len(x)):
+            store(work, i, load(memory, tape.values[i]))
+        before = moved
+        moved, error = correct(
+            x, size, change, at, work, h, pattern.rows, pattern.entries, space.lu
+        )
+        goal = _goal(iteration, tolerances.states, tolerances.step / 1000)
+        estimate = _verdict(moved, before, error, goal, tolerances.step)
+        if estimate == FAILED and not (restart and moved < np.inf):
             break
+        if estimate >= 0:
+            space.solved[1] = h
+            return estimate
     return FAILED
 
 
 @helper
+def _chain(pattern: Pattern, memory: Array, at: Array, rates: Array) -> None:
+    """rates = J · at"""
+    for i in range(len(rates)):
+        rate = zeros(rates)
+        for k in range(pattern.jacobian_rows[i], pattern.jacobian_rows[i + 1]):
+            rate = rate + load(memory, pattern.jacobian[k, 1]) * load(at, pattern.jacobian[k, 0])
+        store(rates, i, rate)
+
+
+@helper
 def solve_sensitivities(
-    tape: Tape, space: Space, t: float, end: float, guided: float, tolerances: Tolerances
+    tape: Tape,
+    pattern: Pattern,
+    space: Space,
+    sens: Sensitivities,
+    t: float,
+    end: float,
+    tolerances: Tolerances,
 ) -> float:
     """As `solve_states`, and after it. They are the exact derivatives of that step."""
-    memory, states, sens, h, moved = space.memory, space.states, space.sens, end - t, np.inf
-    n, width = len(space.peaks), len(space.slight)
-    for node in range(POINTS):
-        memory[0, node] = end if node == STAGES else t + NODES[node] * h
-    _rates(tape, memory, states, space.peaks)
-    differentiate(tape.slope_code, tape.slopes, memory)
+    memory, scales, slopes, n = space.memory, space.scales, tape.slopes, len(space.states)
+    at, work, size, h = sens.at, sens.work, sens.size, end - t
+    _place(memory, t, end)
     for i in range(n):
-        size = states[SIZE, 0, i] + abs(states[AT, STAGES, i])
-        size += states[SIZE, 1, i] / (SLIGHT * tolerances.slope_step)
-        for j in range(width):
-            sens[SIZE, 0, i * width + j] = abs(sens[AT, 0, i * width + j]) + size * space.slight[j]
-    predict(sens, space.weights, guided)
-    for _ in range(ITERATIONS):
-        chain(tape.slopes, memory, n, n, sens[AT], sens[RATES])
-        moved, before = correct(sens, h, space.lu, space.layout), moved
-        verdict = _verdict(moved, before, tolerances.slopes, tolerances.slope_step)
-        if verdict > 0:
-            return error(sens, h, space.lu, space.layout) / tolerances.slope_step
-        if verdict < 0:
-            break
-    return FAILED
+        store(memory, 1 + i, load(space.change, i) + space.states[i])
+    evaluate(tape.code, tape.values, memory, scales[PEAK])
+    differentiate(tape.slope_code, slopes, memory)
+    guided = extrapolation(t, h, sens.solved, space.weights)
+    sens.solved[0], sens.solved[1] = t, 0.0
+    worst, last = 0.0, len(pattern.jacobian)
+    for group in range(len(sens.change)):
+        offset, change, moved, estimate = group * COLUMNS, sens.change[group], np.inf, FAILED
+        start = sens.values[:, offset : offset + COLUMNS]
+        for i in range(n):
+            own = scales[SIZE, i] + abs(memory[1 + i, STAGES])
+            own += scales[NOISE, i] / (SLIGHT * tolerances.slope_step)
+            for j in range(COLUMNS):
+                size[i, j] = abs(start[i, j]) + own * sens.slight[offset + j]
+        first = last
+        while last < len(slopes) and slopes[last, 1] <= n + offset + COLUMNS:
+            last += 1
+        predict(start, change, at, space.weights, guided)
+        for iteration in range(ITERATIONS):
+            _chain(pattern, memory, at, work)
+            for k in range(first, last):
+                row, column = slopes[k, 0], slopes[k, 1] - 1 - n - offset
+                if row < n and column >= 0:
+                    store(work[row], column, load(work[row], column) + load(memory, slopes[k, 2]))
+            before = moved
+            moved, error = correct(
+                start, size, change, at, work, h, pattern.rows, pattern.entries, space.lu
+            )
+            goal = _goal(iteration, tolerances.slopes, tolerances.slope_step / 100)
+            estimate = _verdict(moved, before, error, goal, tolerances.slope_step)
+            if not np.isnan(estimate):
+                break
+        if not estimate >= 0:
+            return FAILED
+        worst = max(worst, estimate)
+    sens.solved[1] = h
+    return worst

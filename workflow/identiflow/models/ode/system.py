@@ -1,38 +1,34 @@
 """ODEs in symbols, and the models made from them. A config and a PEtab problem both end here."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import casadi as ca
 import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.errors import InputError
+from identiflow.models.ode.jumps import Change, Dose, Event, check_trigger
 from identiflow.models.ode.model import InitialValueProblem, OdeModel
-from identiflow.models.ode.record import record
-from identiflow.models.ode.tape import Tape
+from identiflow.models.ode.pattern import Pattern, eliminate
+from identiflow.models.ode.recorder import Recorder
+from identiflow.models.ode.reduction import constant_states, upstream
+from identiflow.models.ode.symbols import TIME, column, insert, names_in, symbol
+from identiflow.models.ode.trajectory import Dynamics
 
-MAX_STATES = 1000
-"""The solver's matrices are dense."""
-DECADES = 16
-"""A steady state is sought at times up to this many decades past the last finite one."""
+__all__ = ["TIME", "System", "TabulatedInput", "names_in", "symbol"]
 
-TIME = ca.SX.sym("(time)")
+MAX_STATES = 5000
+"""The pattern of the solver's factors is worked out in a full square."""
+FOREVER = 1e150
+"""Where the search for a steady state ends. A longer step's square would overflow."""
+HIDDEN_LEEWAY = 100.0
+"""An error estimate is that of the way through a step, and far above the error at its end. So a
+tiny state that no output shows is not solved again, on its own scale, for a smaller excess."""
 
-
-@cache
-def symbol(name: str) -> ca.SX:
-    """The one symbol of a state or parameter."""
-    return ca.SX.sym(name)
-
-
-def names_in(formulas: Iterable[ca.SX]) -> list[str]:
-    return [s.name() for s in ca.symvar(_column(formulas))]
-
-
-def _column(formulas: Iterable[ca.SX]) -> ca.SX:
-    return ca.vertcat(ca.SX(0, 1), *formulas)
+Outputs = Sequence[tuple[ca.SX, Array]]
+"""Formulas, each with its times."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,76 +65,175 @@ class System:
     rates: Mapping[str, ca.SX]
     initial: Mapping[str, ca.SX]
     """A state's symbol here stands for its value at the end of the `earlier` problem."""
-    tables: Sequence[TabulatedInput] = field(default_factory=tuple)
+    tables: Sequence[TabulatedInput] = ()
     earlier: InitialValueProblem | None = None
+    """If it has the same events, their triggers keep the values that they had at its end."""
     start: float = 0.0
+    doses: Sequence[Dose] = ()
+    changes: Sequence[Change] = ()
+    events: Sequence[Event] = ()
 
     def equilibrium(self, free: Collection[str], horizon: float) -> InitialValueProblem:
-        """The way to a steady state, which is sought from the time `horizon` on."""
-        return self._ivp(np.array([np.inf]), [], free, horizon)
+        """The way to a steady state. Rates that depend on time are followed well past `horizon`."""
+        ivp = self._ivp(np.array([np.inf]), [*map(symbol, self.rates)], free, horizon)
+        return ivp.shared()
 
-    def model(self, outputs: Sequence[tuple[ca.SX, Array]], free: Collection[str]) -> OdeModel:
+    def model(self, outputs: Outputs, free: Collection[str]) -> OdeModel:
         """The model that gives each formula at its times, where infinity is the steady state."""
+        return self.models([outputs], free)[0]
+
+    def models(self, groups: Sequence[Outputs], free: Collection[str]) -> list[OdeModel]:
+        """A `model` for each group of outputs. One solve serves them all."""
+        times = np.concatenate([own for outputs in groups for _, own in outputs])
+        formulas = {f.element_hash(): f for outputs in groups for f, _ in outputs}
+        horizon = times.max(where=np.isfinite(times), initial=self.start) - self.start
+        ivp = self._ivp(times, list(formulas.values()), free, horizon)
+        if len(groups) > 1:
+            ivp = ivp.shared()
+        named = [*(self.earlier.parameters if self.earlier else ()), *names_in(self._formulas)]
+        return [self._model(ivp, outputs, named, free) for outputs in groups]
+
+    def _model(
+        self, ivp: InitialValueProblem, outputs: Outputs, named: list[str], free: Collection[str]
+    ) -> OdeModel:
+        """`named` are kept among the parameters, even if they reach no output."""
         times = np.concatenate([own for _, own in outputs])
         formulas = {formula.element_hash(): formula for formula, _ in outputs}
         row = {key: i for i, key in enumerate(formulas)}
         rows = np.concatenate([np.full(len(own), row[f.element_hash()]) for f, own in outputs])
-        horizon = times.max(where=np.isfinite(times), initial=self.start) - self.start
-        ivp = self._ivp(times, list(formulas.values()), free, horizon)
-        reached = np.minimum(np.searchsorted(ivp.stops, times), len(ivp.stops) - 1)
+        reached = np.searchsorted(ivp.dynamics.stops, np.minimum(times, FOREVER))
         stops, points = np.unique(reached, return_inverse=True)
-        tape = self._record(formulas.values(), ivp.parameters, free)
-        return OdeModel(ivp, tape, stops, (points, rows))
+        parameters = self._parameters([*ivp.parameters, *named, *names_in(formulas.values())])
+        recorder = Recorder(ivp.states, parameters, free, self._terms)
+        tape = recorder.tape([insert(column(formulas.values()), ivp.constants)])
+        return OdeModel(tuple(parameters), ivp, tape, stops, (points, rows))
 
     def _ivp(
         self, times: Array, outputs: list[ca.SX], free: Collection[str], horizon: float
     ) -> InitialValueProblem:
+        self._check(times)
+        solved, constants = self._without_constants()
+        shown = names_in([insert(column(outputs), constants)])
+        solved, filled = solved._for(shown)
+
+        earlier = self.earlier
+        inherited = earlier.parameters if earlier else ()
+        moving = self._parameters([*inherited, *names_in(solved._formulas)])
+        integrated = [name for name in moving if name in free]
+        moving = self._parameters([*integrated, *moving])
+
+        recorder = Recorder(list(solved.rates), moving, integrated, self._terms)
+        changing = [*solved.rates.values(), *(event.trigger for event in solved.events)]
+        rates = recorder.tape(changing, switched=True)
+        stops = self._stops(times)
+        terms = np.concatenate([np.zeros((0, len(stops))), *(t.terms(stops) for t in self.tables)])
+        settle = self.start if stops[-1] == FOREVER else np.inf
+        if TIME.name() in names_in(changing):
+            settle += 10 * (horizon or 1.0)
+        jumps = None
+        if solved.doses or solved.changes or solved.events:
+            jumps = recorder.jumps(solved.doses, solved.changes, solved.events)
+        return InitialValueProblem(
+            tuple(moving),
+            len(integrated),
+            tuple(solved.rates),
+            constants,
+            np.where(np.isin(list(solved.rates), shown), 1.0, HIDDEN_LEEWAY),
+            replace(recorder, states=earlier.states if earlier else ()).tape(
+                solved.initial.values()
+            ),
+            Dynamics(rates, Pattern.of(rates, filled), stops, terms.T.copy(), settle),
+            jumps,
+            earlier,
+            np.array([moving.index(name) for name in inherited], dtype=np.intp),
+        )
+
+    def _check(self, times: Array) -> None:
         if len(self.rates) > MAX_STATES:
-            raise InputError(f"the model has {len(self.rates):,} states; the limit is {MAX_STATES}")
+            raise InputError(
+                f"the model has {len(self.rates):,} states; the limit is {MAX_STATES:,}"
+            )
         if times.min() < self.start:
             raise InputError(
                 f"the data start at time {times.min():g}, before the model does at {self.start:g}"
             )
-        initial = [self.initial[state] for state in self.rates]
-        inherited = self.earlier.parameters if self.earlier else ()
-        taken = {*self.rates, *names_in([TIME, *self._terms])}
-        moving = [*inherited, *names_in([*self.rates.values(), *initial])]
-        integrated = list(dict.fromkeys(n for n in moving if n in free and n not in taken))
-        named = dict.fromkeys([*integrated, *moving, *names_in(outputs)])
-        parameters = tuple(name for name in named if name not in taken)
+        if self.events:
+            flowing = [symbol(state) for state, rate in self.rates.items() if not rate.is_zero()]
+            for event in self.events:
+                check_trigger(event.trigger, column([TIME, *flowing]))
 
+    def _stops(self, times: Array) -> Array:
         knots = np.concatenate([[self.start], times, *(table.times for table in self.tables)])
-        stops = np.unique(
-            knots[np.isfinite(knots) & (knots >= self.start) & (knots <= times.max())]
+        return np.unique(np.minimum(knots[(knots >= self.start) & (knots <= times.max())], FOREVER))
+
+    def _without_constants(self) -> tuple["System", dict[str, float]]:
+        """The system with numbers in place of the states that never move, and those numbers."""
+        before = self.earlier.constants if self.earlier else {}
+        initial = _inserted({state: self.initial[state] for state in self.rates}, before)
+        jumping = {dose.state for dose in self.doses}.union(
+            *(j.assignments for j in self._assigning)
         )
-        settle = len(stops)
-        if np.isinf(times.max()):
-            spans = (max(horizon, stops[-1] - self.start) or 1.0) * np.logspace(1, DECADES, DECADES)
-            stops = np.concatenate([stops, self.start + spans])
-        return InitialValueProblem(
-            parameters,
-            len(integrated),
-            self._record(initial, parameters, integrated),
-            self._record(self.rates.values(), parameters, integrated, rates=True),
-            stops,
-            np.concatenate([np.zeros((0, len(stops))), *(t.terms(stops) for t in self.tables)]),
-            settle,
-            self.earlier,
-            np.array([parameters.index(name) for name in inherited], dtype=np.intp),
+        constants = constant_states(self.rates, initial, jumping)
+        rates = {state: rate for state, rate in self.rates.items() if state not in constants}
+        rewrite = partial(insert, numbers=constants)
+        reduced = replace(
+            self,
+            rates=_inserted(rates, constants),
+            initial=initial,
+            changes=[change.rewritten(rewrite) for change in self.changes],
+            events=[event.rewritten(rewrite) for event in self.events],
         )
+        return reduced, constants
+
+    def _for(self, names: list[str]) -> tuple["System", np.ndarray]:
+        """The part that these names need, in the order of elimination, and its factors' pattern."""
+        uses = {
+            state: [name for name in names_in([rate]) if name in self.rates]
+            for state, rate in self.rates.items()
+        }
+        for jump in self._assigning:
+            names = [*names, *jump.assignments, *names_in(jump.formulas)]
+        needed = upstream((name for name in names if name in self.rates), uses)
+        states = [state for state in self.rates if state in needed]
+        place = {state: i for i, state in enumerate(states)}
+        order, filled = eliminate(
+            len(states), ((place[state], place[used]) for state in states for used in uses[state])
+        )
+        states = [states[i] for i in order]
+        part = replace(
+            self,
+            rates={state: self.rates[state] for state in states},
+            initial={state: self.initial[state] for state in states},
+            doses=[dose for dose in self.doses if dose.state in needed],
+        )
+        return part, filled
+
+    def _parameters(self, names: Sequence[str]) -> list[str]:
+        """Those of the names that are parameters, each once."""
+        taken = {*self.rates, *names_in([TIME, *self._terms])}
+        taken.update(*(event.captured for event in self.events))
+        return [name for name in dict.fromkeys(names) if name not in taken]
+
+    @property
+    def _assigning(self) -> list[Change | Event]:
+        return [*self.changes, *self.events]
+
+    @property
+    def _formulas(self) -> list[ca.SX]:
+        return [
+            *self.rates.values(),
+            *(self.initial[state] for state in self.rates),
+            *(formula for dose in self.doses for formula in (dose.amount, dose.time)),
+            *(formula for jump in self._assigning for formula in jump.formulas),
+        ]
 
     @property
     def _terms(self) -> list[ca.SX]:
         return [term for table in self.tables for term in table.symbols]
 
-    def _record(
-        self,
-        formulas: Iterable[ca.SX],
-        parameters: Sequence[str],
-        free: Collection[str],
-        rates: bool = False,
-    ) -> Tape:
-        n = len(self.rates)
-        inputs = [TIME, *map(symbol, [*self.rates, *parameters]), *self._terms]
-        varied = [*range(1, 1 + n), *(i for i, p in enumerate(parameters, 1 + n) if p in free)]
-        return record(_column(formulas), inputs, varied, n if rates else None)
+
+def _inserted(formulas: Mapping[str, ca.SX], numbers: Mapping[str, float]) -> dict[str, ca.SX]:
+    if not (formulas and numbers):
+        return dict(formulas)
+    found = ca.densify(insert(column(formulas.values()), numbers))
+    return dict(zip(formulas, ca.vertsplit(found), strict=True))

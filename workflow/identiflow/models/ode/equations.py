@@ -1,0 +1,193 @@
+"""Reads the text of a model of `type: ode` into symbols. It needs no data."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import casadi as ca
+import numpy as np
+
+from identiflow.errors import InputError, suggestion
+from identiflow.models.ode.doses import listed_doses, with_doses
+from identiflow.models.ode.formula import parse
+from identiflow.models.ode.jumps import Event
+from identiflow.models.ode.settings import (
+    ConditionSettings,
+    DoseSettings,
+    EventSettings,
+    InputTable,
+    OdeSettings,
+)
+from identiflow.models.ode.symbols import TIME, names_in, symbol
+from identiflow.models.ode.system import System, TabulatedInput
+from identiflow.problem.observations import UNCONDITIONED
+from identiflow.tables.table import read_table
+
+BUILT_IN = {"t": TIME, "time": TIME, "pi": ca.SX(np.pi), "π": ca.SX(np.pi)}
+
+
+@dataclass(frozen=True)
+class Equations:
+    """A model under one condition. `system.model` makes it solvable, for any outputs and times."""
+
+    system: System
+    outputs: Mapping[str, ca.SX]
+
+
+def read_equations(
+    ode: OdeSettings,
+    conditions: Mapping[str, ConditionSettings],
+    parameters: Collection[str],
+    covariates: Collection[str] = (),
+) -> dict[str, Equations]:
+    """The equations of each condition. The `parameters` and `covariates` stay symbols."""
+    _refuse_clashes(ode, conditions, parameters, covariates)
+    equations, asked = {}, set()
+    for name, condition in (conditions or {UNCONDITIONED: ConditionSettings()}).items():
+        scope = _Scope(ode, condition, [*parameters, *covariates])
+        try:
+            doses = ode.doses if condition.doses is None else condition.doses
+            system = scope.system(listed_doses(doses, name, list(conditions)))
+            equations[name] = Equations(system, scope.outputs())
+        except InputError as error:
+            raise InputError(f"{error} (condition '{name}')" if conditions else error) from None
+        asked |= scope.asked
+    for name, condition in conditions.items():
+        for key in (*condition.parameters, *condition.inputs):
+            if key not in asked:
+                hint = suggestion(key, sorted(asked))
+                raise InputError(f"condition '{name}' sets '{key}', which no formula uses; {hint}")
+    return equations
+
+
+def _refuse_clashes(
+    ode: OdeSettings,
+    conditions: Mapping[str, ConditionSettings],
+    parameters: Collection[str],
+    covariates: Collection[str],
+) -> None:
+    kinds = {"t": "the time"}
+    sections: dict[str, Collection[str]] = {
+        "a state": ode.equations,
+        "an expression": ode.expressions,
+        "an input": ode.inputs,
+        "a parameter": parameters,
+        "a covariate": covariates,
+    }
+    for kind, names in sections.items():
+        for name in names:
+            if not name.isidentifier():
+                raise InputError(f"'{name}' cannot name {kind}: use letters, digits and _")
+            if name in kinds:
+                raise InputError(f"'{name}' is both {kinds[name]} and {kind}")
+            kinds[name] = kind
+    for name, condition in conditions.items():
+        for key in (*condition.parameters, *condition.inputs):
+            if key in ode.equations or key == "t":
+                raise InputError(
+                    f"condition '{name}' sets '{key}', which is {kinds[key]}; a state's starting "
+                    "value goes under `initial`"
+                )
+
+
+class _Scope:
+    """What each name means under one condition."""
+
+    def __init__(
+        self, ode: OdeSettings, condition: ConditionSettings, parameters: list[str]
+    ) -> None:
+        self._ode, self._condition, self._parameters = ode, condition, parameters
+        symbols = [*ode.equations, *parameters]
+        outputs = {name: text for name, text in ode.outputs.items() if name not in symbols}
+        self._texts = outputs | ode.expressions | ode.inputs
+        self._texts |= condition.inputs | condition.parameters
+        self._known = BUILT_IN | {name: symbol(name) for name in symbols}
+        self._read: dict[str, ca.SX] = {}
+        self._open: list[str] = []
+        self._tables: list[TabulatedInput] = []
+        self.asked: set[str] = set()
+        """The names that the formulas have used."""
+
+    def system(self, doses: Mapping[str, DoseSettings]) -> System:
+        """`doses` are under the names that messages give them."""
+        for name in (*self._ode.expressions, *self._ode.inputs):
+            self._meaning(name, "")
+        rates = {
+            state: self._parse(text, f"the equation of {state}")
+            for state, text in self._ode.equations.items()
+        }
+        listed = self._ode.events if self._condition.events is None else self._condition.events
+        events = [self._event(event, f"event {i}") for i, event in enumerate(listed, 1)]
+        system = System(rates, self._initial(), self._tables, start=self._ode.start, events=events)
+        return with_doses(system, doses, self._parse)
+
+    def outputs(self) -> dict[str, ca.SX]:
+        return {
+            name: self._parse(text, f"output {name}") for name, text in self._ode.outputs.items()
+        }
+
+    def _event(self, event: EventSettings, where: str) -> Event:
+        states = list(self._ode.equations)
+        for name in event.set:
+            if name not in states:
+                raise InputError(
+                    f"{where} sets '{name}', which is no state (for a value that only events "
+                    f"change, add the equation `{name}: 0`); {suggestion(name, states)}"
+                )
+        trigger = self._parse(event.when, f"the condition of {where}")
+        values = {name: self._parse(text, f"{where}, {name}") for name, text in event.set.items()}
+        # `t >= 0` is meant to fire, whereas a state that starts past its threshold has not crossed it.
+        return Event(trigger, values, initial_value=not set(states).isdisjoint(names_in([trigger])))
+
+    def _initial(self) -> dict[str, ca.SX]:
+        """A state within a starting value stands for its own starting value."""
+        texts, states = self._ode.initial | self._condition.initial, list(self._ode.equations)
+        for name in texts.keys() - states:
+            raise InputError(f"initial: there is no state '{name}'; {suggestion(name, states)}")
+        if missing := [state for state in states if state not in texts]:
+            raise InputError(f"initial: give a starting value for {', '.join(missing)}")
+        initial = ca.vertcat(*(self._parse(texts[s], f"the initial value of {s}") for s in states))
+        symbols, given = ca.vertcat(*map(symbol, states)), initial
+        for _ in states:
+            if not (circular := set(names_in([initial])) & set(states)):
+                return dict(zip(states, ca.vertsplit(initial), strict=True))
+            initial = ca.substitute(initial, symbols, given)
+        raise InputError(f"the initial value of {min(circular)} depends on itself")
+
+    def _parse(self, text: str, where: str) -> ca.SX:
+        return parse(text, lambda name: self._meaning(name, where), where)
+
+    def _meaning(self, name: str, where: str) -> ca.SX:
+        self.asked.add(name)
+        # In a condition's `k: 2*k`, the inner k is the study's parameter.
+        if name not in self._texts or (name in self._parameters and self._open[-1:] == [name]):
+            if name not in self._known:
+                hint = suggestion(name, [*self._parameters, *self._ode.equations, *self._texts])
+                raise InputError(f"{where} uses '{name}', which is not under `parameters`; {hint}")
+            return self._known[name]
+        if name in self._open:
+            raise InputError(f"'{name}' depends on itself: {' → '.join([*self._open, name])}")
+        if name not in self._read:
+            given = self._texts[name]
+            if isinstance(given, InputTable):
+                self._tables.append(_table(name, given))
+                self._read[name] = self._tables[-1].formula
+            else:
+                self._open.append(name)
+                self._read[name] = self._parse(given, f"the formula of {name}")
+                self._open.pop()
+        return self._read[name]
+
+
+def _table(name: str, given: InputTable) -> TabulatedInput:
+    points = np.array([given.times or [], given.values or []], dtype=float)
+    if given.file:
+        table = read_table(given.file)
+        other = 3 - table.position(given.time) if len(table.names) == 2 else name
+        points = np.array([table.numbers(given.time), table.numbers(given.value or other)])
+        points = points[:, ~np.isnan(points[1])]
+    times, values = points
+    if not len(times) or np.isnan(times).any() or (np.diff(times) <= 0).any():
+        raise InputError(
+            f"input '{name}' needs values at increasing times; for jumps, use `interpolation: step`"
+        )
+    return TabulatedInput(name, times, values, given.interpolation == "linear")

@@ -1,0 +1,94 @@
+"""The arrays that one solve works in. Compiled code allocates nothing."""
+
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from identiflow.arrays import Array
+from identiflow.models.ode.pattern import Pattern
+from identiflow.models.ode.tape import COLUMNS, LANES, POINTS, Tape
+
+NEGLIGIBLE = 1e-12
+"""A state that starts at 0 has no size of its own yet, and borrows this much of the largest."""
+SLIGHT = 1e-3
+"""A sensitivity's errors no longer shrink with it below this relative change in the state, for one
+in the parameter."""
+
+PEAK, FLOOR, SIZE, NOISE, WORST = range(5)
+"""For each state: its largest magnitude so far; a size that does not matter, or 0 to borrow one;
+what its errors are measured against; its rounding noise; and the largest error of any step."""
+
+NOW, STOP, WANTED, SHORTEST, BUDGET, SETTLE = range(6)
+"""The time; the next stop to record; the length of the next step, and the least that makes sense;
+how many more steps may be tried; and the time from which to look for a steady state."""
+
+
+def _blocks(*rows: int) -> list[Array]:
+    """Blocks of zeros with these numbers of rows, each of which fills one line of the cache."""
+    ends = [0, *accumulate(rows)]
+    numbers = np.zeros((ends[-1] + 1) * LANES)
+    skip = -(numbers.ctypes.data // numbers.itemsize) % LANES
+    lines = numbers[skip : skip + ends[-1] * LANES].reshape(-1, LANES)
+    return [lines[end - count : end] for count, end in zip(rows, ends[1:], strict=True)]
+
+
+class Space(NamedTuple):
+    clock: Array
+    states: Array
+    """At the start of the step."""
+    scales: Array
+    solved: Array
+    """The start and the length of the step that `change` belongs to. No length means no step."""
+    notes: Array
+    """Room for one number about each formula."""
+    memory: Array
+    gross: Array
+    """Like `memory`, for the test of a steady state."""
+    lu: Array
+    weights: Array
+    change: Array
+    work: Array
+
+    @classmethod
+    def of(cls, tape: Tape, pattern: Pattern, states: Array, steady: bool) -> "Space":
+        n, registers = len(states), len(tape.registers)
+        blocks = _blocks(registers, registers * steady, len(pattern.entries), POINTS, n, n)
+        clock, scales = np.zeros(SETTLE + 1), np.zeros((WORST + 1, n))
+        return cls(clock, states.copy(), scales, np.zeros(2), np.zeros(len(tape.values)), *blocks)
+
+
+class Sensitivities(NamedTuple):
+    """The parameters are padded with idle ones, to make whole groups of `COLUMNS`."""
+
+    values: Array
+    """(state, parameter), at the start of the step."""
+    slight: Array
+    """For each parameter, a sensitivity that does not matter, relative to the state."""
+    shifts: Array
+    """(event, parameter): the derivatives of the time at which its trigger last changed. The last
+    row is that of the latest switch."""
+    solved: Array
+    size: Array
+    change: Array
+    """(group, state, column, lane). The groups take turns in the other blocks."""
+    at: Array
+    work: Array
+
+    @classmethod
+    def of(cls, slopes: Array, parameters: Array, events: int) -> "Sensitivities":
+        n, width = slopes.shape
+        if not width:
+            return _NONE
+        groups = -(-width // COLUMNS)
+        values, sizes = np.zeros((n, groups * COLUMNS)), np.ones(groups * COLUMNS)
+        values[:, :width] = slopes
+        np.abs(parameters[:width], out=sizes[:width], where=parameters[:width] != 0)
+        blocks = _blocks((groups + 2) * n * COLUMNS)[0].reshape(groups + 2, n, COLUMNS, LANES)
+        shifts, size = np.zeros((events + 1, len(sizes))), np.zeros((n, COLUMNS))
+        return cls(values, SLIGHT / sizes, shifts, np.zeros(2), size, blocks[2:], *blocks[:2])
+
+
+_NONE = Sensitivities(*(np.zeros((0,) * ndim) for ndim in (2, 1, 2, 1, 2, 4, 3, 3)))._replace(
+    solved=np.zeros(2)
+)
