@@ -3,10 +3,12 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
+import numba
 import pytest
 from hypothesis import settings
 
 import identiflow
+from identiflow.compiled import cache_folder
 from identiflow.report.write import write_report
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -24,7 +26,9 @@ def shared():
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache():
-    """Keeps the built studies of the tests out of the user's cache."""
+    """Keeps the built studies of the tests out of the user's cache. The solvers stay there."""
+    os.environ["NUMBA_CACHE_DIR"] = str(cache_folder())
+    numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"]
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_CACHE_HOME"] = folder
         yield

@@ -10,25 +10,25 @@ No eigenvalues appear, so zero and coinciding rates need no special care.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
 
 from identiflow.arrays import Array, Indices
+from identiflow.compiled import compiled
 
 # `layout` holds the number of sites, whether to normalise by the whole domain, and the positions of
 # these parameters, or -1. D is first, the rates follow it, and `edge` follows `alpha`.
 OPTIONAL = ("p", "immobile", "C0", "depth", "alpha", "fading")
 
 
-def _compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    options["no_cfunc_wrapper"] = True
-    return numba.njit(error_model="numpy", fastmath={"contract", "reassoc"}, **options)
-
-
-_part = _compiled(no_cpython_wrapper=True)
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc"},
+    "no_cfunc_wrapper": True,
+}
+_part = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
 
 
 @_part
@@ -130,7 +130,7 @@ def _squared_resolvent(h: complex, diffusion: float, q: Array, wq: Array) -> com
     return complex(first, -2 * h.imag * second)
 
 
-@_compiled(cache=True)
+@compiled(**_OPTIONS)
 def evaluate(
     sets: Array,
     curves: Array,

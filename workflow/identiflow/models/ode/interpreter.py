@@ -3,15 +3,13 @@
 # ruff: noqa: E701
 
 import math
-import zlib
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numba import njit
 
 from identiflow.arrays import Array, Indices
+from identiflow.compiled import compiled
 from identiflow.models.ode.lanes import if_else_zero, load, store, total, zeros
 from identiflow.models.ode.tape import (
     ADD,
@@ -33,26 +31,9 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
 }
 
-_COMPILED = (
-    "tape lanes interpreter pattern space linear collocation step switches steady radau".split()
-)
-_SOURCES = b"".join(Path(__file__).with_stem(name).read_bytes() for name in _COMPILED)
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compiled on first use after installation, and kept. Division by 0 gives infinity or NaN."""
-    # numba would notice an edit to the kernel's own file, but not one to a helper's.
-    function.__qualname__ += f"_{zlib.crc32(_SOURCES):x}"
-    compiled: Any = njit(cache=True, **_OPTIONS)(function)
-    # Before it loads a kernel numba readies its whole compiler, which costs each job 0.3 s and
-    # which code without its runtime does not need.
-    store = compiled._cache
-    store.load_overload = getattr(store, "_load_overload", store.load_overload)
-    return compiled
-
-
-_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
-helper = njit(**_INNER)
+kernel = compiled(**_OPTIONS)
+"""For what Python calls. Division by 0 gives infinity or NaN."""
+helper = njit(no_cpython_wrapper=True, **_OPTIONS)
 """For what only kernels call."""
 
 
