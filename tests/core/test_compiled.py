@@ -17,7 +17,10 @@ from identiflow.factor import FACTOR
 def scaled(x):
     return FACTOR * x
 """
-CALL = "from identiflow.kernel import scaled as f; print(f(1), len(f.stats.cache_hits), f.stats.cache_path)"
+CALL = """
+from identiflow.kernel import scaled
+print(scaled(1), len(scaled.stats.cache_hits), scaled.stats.cache_path)
+"""
 
 
 def install(folder, factor):

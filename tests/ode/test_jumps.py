@@ -116,9 +116,19 @@ def test_a_peak_that_barely_passes_a_threshold_is_not_missed(solver, margin):
         assert solve(k=rate)[0] == [margin > 0]
 
 
-def test_a_periodic_condition_fires_each_time_though_the_states_rest(solver):
-    events = [{"when": "sin(k*t) > 0.99", "set": {"n": "n + 1"}}]
-    solve = solver({"n": 0}, {"n": 0}, "n", {"k": 1.0}, [100], False, events=events)
+@pytest.mark.parametrize("speed", [1e-4, 1e-8])
+def test_a_state_that_creeps_over_a_threshold(solver, speed):
+    events = [{"when": f"x > 1 + {speed}", "set": {"z": "t"}}]
+    solve = solver({"x": f"k*{speed}", "z": 0}, {"x": 1, "z": 0}, "z", {"k": 1}, [9], events=events)
+    for rate in np.linspace(0.5, 3, 12):
+        assert solve(k=rate)[0] == pytest.approx(1 / rate, rel=1e-14 / speed)
+
+
+@pytest.mark.parametrize("phase", ["k*t", "x"])
+def test_a_periodic_condition_fires_each_time_though_the_states_are_smooth(solver, phase):
+    events = [{"when": f"sin({phase}) > 0.99", "set": {"n": "n + 1"}}]
+    equations, initial = {"n": 0, "x": "k"}, {"n": 0, "x": 0}
+    solve = solver(equations, initial, "n", {"k": 1.0}, [100], False, events=events)
     for rate in np.linspace(0.5, 6, 23):
         assert solve(k=rate)[0] == [(100 * rate - np.arcsin(0.99)) // (2 * np.pi) + 1]
 

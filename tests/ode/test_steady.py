@@ -49,7 +49,9 @@ def test_no_time_scale_passes_for_rest(slow, fast, size):
 def test_a_slow_leak_from_a_fast_exchange(slow):
     rates = {"x": "1e3*(z - x) + k*(a - x)", "z": "1e3*(x - z)"}
     found, slopes = steady(rates, {"x": 3, "z": 3}, k=slow, a=1)
-    assert (found, slopes["a"]) == pytest.approx((1, 1), rel=1e-6)
+    assert found == pytest.approx(1, rel=1e-6)
+    # The Jacobian holds 1e3 + k, in which a double keeps only so many of the digits of k.
+    assert slopes["a"] == pytest.approx(1, rel=max(1e-6, np.spacing(1e3) / slow))
 
 
 def test_a_conserved_total_and_a_state_that_runs_out():

@@ -185,7 +185,7 @@ class Agenda:
 
     def _assign(self, assignment: Assignment, shift: Array, event: _Pending | None = None) -> None:
         self._follow_shift(shift)
-        states, slopes = [self._states, [self._now]], [self._slopes, shift]
+        states, slopes = [self._states, np.array([self._now])], [self._slopes, shift]
         if event:
             states.append(event.captured)
             slopes.append(event.captured_slopes)

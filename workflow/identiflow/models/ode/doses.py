@@ -33,7 +33,7 @@ def listed_doses(
     given: Doses, condition: str, conditions: Sequence[str]
 ) -> dict[str, DoseSettings]:
     """The doses of one condition, each under the name that messages give it."""
-    found = {}
+    found: dict[str, DoseSettings] = {}
     for number, entry in enumerate(given, 1):
         if isinstance(entry, DoseTable):
             rows = _rows(entry, condition, conditions)

@@ -135,7 +135,7 @@ class _Scope:
                 )
         trigger = self._parse(event.when, f"the condition of {where}")
         values = {name: self._parse(text, f"{where}, {name}") for name, text in event.set.items()}
-        # `t >= 0` is meant to fire, whereas a state that starts past its threshold has not crossed it.
+        # `t >= 0` is meant to fire, but a state that starts past its threshold has not crossed it.
         return Event(trigger, values, initial_value=not set(states).isdisjoint(names_in([trigger])))
 
     def _initial(self) -> dict[str, ca.SX]:

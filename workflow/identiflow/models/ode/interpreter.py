@@ -140,6 +140,24 @@ def differentiate(code: Registers, slopes: Registers, memory: Array) -> None:
                     memory[slopes[k, 2], lane] = 0.0
 
 
+@helper
+def gross_sizes(code: Registers, memory: Array, gross: Array) -> None:
+    """What each register's rounding error is relative to: for a sum, that of its terms' sizes."""
+    for register in range(len(memory)):
+        store(gross, register, abs(load(memory, register)))
+    for k in range(len(code)):
+        operation, result, a, b = code[k, 0], code[k, 1], code[k, 2], code[k, 3]
+        x, y, of_x, of_y = load(memory, a), load(memory, b), load(gross, a), load(gross, b)
+        if operation == ADD or operation == SUB:  # noqa: SIM109 (faster to compile)
+            store(gross, result, of_x + of_y)
+        elif operation == MUL:
+            store(gross, result, (of_x * abs(y) + abs(x) * of_y) * 0.5)
+        elif operation == DIV:
+            store(gross, result, of_x / abs(y))
+        elif operation == IF_ELSE_ZERO:
+            store(gross, result, if_else_zero(x, of_y))
+
+
 @kernel
 def apply(
     tape: Tape,

@@ -83,6 +83,6 @@ def check_trigger(trigger: ca.SX, flowing: ca.SX) -> None:
         raise InputError("an event's condition must be a comparison, such as x > 1")
     if any(flows(node.dep(0) - node.dep(1)) for node in nodes(trigger, [ca.OP_EQ])):
         raise InputError(
-            "an event's condition tests the time or a state for equality, which holds for no length "
-            "of time; use >= or <="
+            "an event's condition tests the time or a state for equality, which holds for no "
+            "length of time; use >= or <="
         )

@@ -13,11 +13,14 @@ from functools import reduce
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from identiflow.models.ode.tape import COLUMNS, LANES, POINTS
+
+intrinsic: Callable[[Any], Any] = extending.intrinsic
+"""Callers leave out an intrinsic's first argument, which numba's own annotation does not say."""
 
 HALF = LANES // 2
 _VECTOR = ir.VectorType(ir.DoubleType(), HALF)
@@ -158,7 +161,7 @@ def _lanewise(rule: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _binary(rule: Callable[..., Any]) -> Any:
-    return intrinsic(lambda _, a, b: (_widest(a, b)(a, b), _emitter(rule)))  # type: ignore[misc]
+    return intrinsic(lambda _, a, b: (_widest(a, b)(a, b), _emitter(rule)))
 
 
 def _unary(rule: Callable[..., Any]) -> Any:

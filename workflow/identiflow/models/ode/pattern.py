@@ -20,7 +20,7 @@ class Pattern(NamedTuple):
     """Sparse matrices by rows. An entry is its column and the register of J's value there."""
 
     rows: Registers
-    """For each row of the factors: its FIRST entry, the DIAGONAL, the first UPPER one, and the END."""
+    """For each row of the factors: its FIRST, DIAGONAL and first UPPER entry, and its END."""
     entries: Registers
     jacobian_rows: Registers
     """Each row's first entry in `jacobian`, and the end."""

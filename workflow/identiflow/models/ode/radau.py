@@ -40,6 +40,10 @@ GROWTH = 5.0
 """The most by which a step may outgrow the last, whose polynomial gives its first guess."""
 NOISY = 1e-5
 """An error estimate below this fraction of the tolerance shows no trend."""
+TROUBLED = 20
+"""After this many missed steps, the rates' rounding noise is worked out in full at each step."""
+AIMS = 4
+"""After this many steps that were cut to end at one switch, it is located less and less finely."""
 CALM = 1e-3
 """A steady state is looked for once a step changes no state by more than this fraction."""
 
@@ -69,7 +73,7 @@ def _record(space: Space, sens: Sensitivities, fraction: float, path: Array, slo
 def _roughness(space: Space, sens: Sensitivities, slope_step: float) -> float:
     """The relative size of the polynomials' last Chebyshev terms, above interpolation's error.
 
-    Unlike the error estimate, it does not spare stiff states, which are accurate at the nodes alone.
+    Unlike the error estimate, it does not spare stiff states, which are accurate only at nodes.
     """
     worst = 0.0
     for i in range(len(space.states)):
@@ -157,7 +161,7 @@ def integrate(
     set_switches(tape.code, tape.switches, memory)
     space.solved[1] = sens.solved[1] = 0.0
     began, limit, resting_since, last_ideal = t, np.inf, np.inf, 0.0
-    triggered = missed = False
+    triggered, misses, aims = False, 0, 0
 
     while clock[BUDGET] > 0:
         if triggered or t >= until:
@@ -172,7 +176,7 @@ def integrate(
         clock[BUDGET] -= 1
 
         # A table's knots are stops, which no step may pass.
-        goal, limit = stop, min(limit, until)
+        goal, aimed, limit = stop, limit < np.inf, min(limit, until)
         reach = -np.inf if terms.shape[1] else min(t + wanted, limit)
         while goal + 1 < len(stops) and stops[goal + 1] <= reach:
             goal += 1
@@ -182,23 +186,24 @@ def integrate(
         pieces = np.ceil((target - t) / max(wanted, least) - 0.05)
         end = max(target if pieces <= 1 else t + (target - t) / pieces, t + least)
         h = end - t
-        precision = 1e-14 * (abs(t) + h)
+        # A state that creeps up to a threshold does not move at all in a very short step.
+        precision = 1e-14 * (abs(t) + h) * (1 << 2 * min(max(aims - AIMS, 0), 12))
 
         # Switches in time are found before the step is solved, and the others after.
         before, after, estimate, moving = 1.0, 1.0, FAILED, False
         if tape.timed:
             before, after = locate(tape, space, t, h, moving, precision)
         if (1 - before) * h <= 2 * precision:
-            estimate = solve_states(tape, pattern, space, t, end, tolerances)
+            estimate = solve_states(tape, pattern, space, t, end, tolerances, misses > TROUBLED)
             moving = len(tape.switches) > tape.timed and 0 <= estimate <= 1
             if moving:
                 before, after = locate(tape, space, t, h, moving, precision)
         if (1 - before) * h > 2 * precision:
             if before * h > 2 * precision:
-                limit = t + before * h
+                limit, aims = t + before * h, aims + 1
             else:
                 triggered = _pass(tape, space, sens, t, h, after, moving)
-                t = memory[0, STAGES]
+                t, aims = memory[0, STAGES], 0
             continue
 
         # A solution such as t^1.5 looks no smoother on a smaller scale.
@@ -209,7 +214,7 @@ def integrate(
         if not 0 <= estimate < np.inf:
             if h <= 2 * least:
                 return STUCK
-            wanted = h / 3
+            wanted, misses = h / 3, misses + 1
             continue
         if goal > stop and estimate <= 1:
             rough = _roughness(space, sens, tolerances.slope_step)
@@ -217,15 +222,15 @@ def integrate(
         ideal = h * max(estimate, 1e-30) ** (-1 / POINTS)
         factor = max(0.1, SAFETY * ideal / h)
         if estimate > allowed:
-            # Without a step before it, a second miss means a start such as t⁷, which shrinks slowly.
-            wanted, missed = h * (0.1 if missed and t == began else factor), True
+            # A second miss in the first step means a start such as t⁷, whose error shrinks slowly.
+            wanted, misses = h * (0.1 if misses and t == began else factor), misses + 1
             continue
 
         while stops[stop] < min(end, until) and stop + 1 < len(stops):
             _record(space, sens, (stops[stop] - t) / h, path[stop], slopes[stop])
             _follow(memory, first_term, terms[stop])
             stop += 1
-        motion = _advance(space, sens)
+        motion, aims = _advance(space, sens), aims if aimed and before == 1 else 0
         # Steps that have been growing or shrinking go on doing so (Gustafsson 1994).
         if last_ideal and estimate > NOISY:
             factor *= min(1.5, max(0.5, ideal / last_ideal)) ** 0.7

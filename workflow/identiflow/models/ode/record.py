@@ -10,6 +10,9 @@ from identiflow.models.ode.tape import MUL, OPERATIONS, TIMES, Registers, Tape
 SETUP, VALUES, BY_STATES, BY_PARAMETERS = range(4)
 """The sections of a tape's code, each of which needs those before it."""
 
+_OFF_BEAT = 0.3183
+"""Keeps the switches that pace a wave away from round values of its phase."""
+
 _CODES = {
     getattr(ca, f"OP_{name.upper()}"): code
     for code, name in enumerate(OPERATIONS)
@@ -150,8 +153,14 @@ def nodes(formulas: ca.SX, operations: Collection[int]) -> list[ca.SX]:
 
 def _switches(rates: ca.SX, time: ca.SX, states: ca.SX) -> tuple[list[ca.SX], int]:
     """The steps in the rates, those in time alone first, and how many of those there are."""
+    steps = nodes(rates, (ca.OP_LT, ca.OP_LE, ca.OP_FLOOR))
+    # A condition such as sin(t) > 0.9 can change many times while the states hardly move. A further
+    # switch at every two radians keeps each step of the solver short enough to see that.
+    waves = nodes(ca.vertcat(ca.SX(0, 1), *steps), (ca.OP_SIN, ca.OP_COS, ca.OP_TAN))
+    phases = {wave.dep(0).element_hash(): wave.dep(0) for wave in waves}
+    steps += [ca.floor(phase / 2 + _OFF_BEAT) for phase in phases.values()]
     timed, others = [], []
-    for node in nodes(rates, (ca.OP_LT, ca.OP_LE, ca.OP_FLOOR)):
+    for node in steps:
         # A step's own derivative is 0, so `depends_on` would see nothing in nested ones.
         symbols = ca.vertcat(*ca.symvar(node))
         if ca.depends_on(symbols, states):

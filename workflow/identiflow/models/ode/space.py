@@ -44,16 +44,16 @@ class Space(NamedTuple):
     """Room for one number about each formula."""
     memory: Array
     gross: Array
-    """Like `memory`, for the test of a steady state."""
+    """Like `memory`: what each register's rounding error is relative to."""
     lu: Array
     weights: Array
     change: Array
     work: Array
 
     @classmethod
-    def of(cls, tape: Tape, pattern: Pattern, states: Array, steady: bool) -> "Space":
+    def of(cls, tape: Tape, pattern: Pattern, states: Array) -> "Space":
         n, registers = len(states), len(tape.registers)
-        blocks = _blocks(registers, registers * steady, len(pattern.entries), POINTS, n, n)
+        blocks = _blocks(registers, registers, len(pattern.entries), POINTS, n, n)
         clock, scales = np.zeros(SETTLE + 1), np.zeros((WORST + 1, n))
         return cls(clock, states.copy(), scales, np.zeros(2), np.zeros(len(tape.values)), *blocks)
 

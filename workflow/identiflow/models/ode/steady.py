@@ -6,21 +6,12 @@ rate's own units, so a slow process is judged on its own time scale, however slo
 
 import numpy as np
 
-from identiflow.arrays import Array
 from identiflow.models.ode.collocation import STAGES
-from identiflow.models.ode.interpreter import differentiate, evaluate, helper, run
-from identiflow.models.ode.lanes import if_else_zero, load, store
+from identiflow.models.ode.interpreter import differentiate, evaluate, gross_sizes, helper, run
+from identiflow.models.ode.lanes import load, store
 from identiflow.models.ode.space import PEAK, SIZE, Sensitivities, Space
 from identiflow.models.ode.step import ROUNDING
-from identiflow.models.ode.tape import (
-    ADD,
-    DIV,
-    IF_ELSE_ZERO,
-    MUL,
-    SUB,
-    Registers,
-    Tape,
-)
+from identiflow.models.ode.tape import Registers, Tape
 
 VANISHED = np.array([0, 1e-100, 1e-50, 1e-30, 1e-26, 1e-22, 1e-18, 1e-14])
 """A state that decays to 0 never gets there. So each lane tries the states with those set to 0
@@ -29,24 +20,6 @@ LATER = np.array([[1, 1.1, 2, 10, 1e2, 1e4, 1e10, 1e30]])
 """Multiples of the time at which the rates must still be 0, and no switch have changed."""
 SLOPE_ROUNDING = 1e-10
 """As ROUNDING, for sensitivities, which are solved less closely."""
-
-
-@helper
-def _gross(code: Registers, memory: Array, gross: Array) -> None:
-    """What each register's rounding error is relative to: for a sum, that of its terms' sizes."""
-    for register in range(len(memory)):
-        store(gross, register, abs(load(memory, register)))
-    for k in range(len(code)):
-        operation, result, a, b = code[k, 0], code[k, 1], code[k, 2], code[k, 3]
-        x, y, of_x, of_y = load(memory, a), load(memory, b), load(gross, a), load(gross, b)
-        if operation == ADD or operation == SUB:  # noqa: SIM109 (faster to compile)
-            store(gross, result, of_x + of_y)
-        elif operation == MUL:
-            store(gross, result, (of_x * abs(y) + abs(x) * of_y) * 0.5)
-        elif operation == DIV:
-            store(gross, result, of_x / abs(y))
-        elif operation == IF_ELSE_ZERO:
-            store(gross, result, if_else_zero(x, of_y))
 
 
 @helper
@@ -83,7 +56,7 @@ def states_rest(tape: Tape, space: Space, t: float) -> bool:
             memory[1 + i, lane] = 0.0 if vanished else x[i]
     evaluate(code, tape.values, memory, peaks)
     differentiate(tape.slope_code[: tape.by_states], slopes, memory)
-    _gross(code, memory, space.gross)
+    gross_sizes(code, memory, space.gross)
     for i in range(n):
         store(flux, i, load(space.gross, tape.values[i]))
     for k in range(len(slopes)):

@@ -12,7 +12,7 @@ from identiflow.models.ode.collocation import (
     extrapolation,
     predict,
 )
-from identiflow.models.ode.interpreter import differentiate, evaluate, helper
+from identiflow.models.ode.interpreter import differentiate, evaluate, gross_sizes, helper
 from identiflow.models.ode.lanes import HALF, load, store, zeros
 from identiflow.models.ode.linear import factorise, solve
 from identiflow.models.ode.pattern import DIAGONAL, Pattern
@@ -35,7 +35,7 @@ ROUNDING = 1e-14
 """Of a rate, relative to the fluxes that cancel in it. No error need be smaller than it makes."""
 ITERATIONS = 12
 FAR = 0.1
-"""After a correction this large, the Jacobian is out of date and the rate of convergence unknown."""
+"""After a correction this large, the Jacobian is out of date."""
 RESTARTS = 2
 """How many such corrections a step that starts from rest may begin with."""
 FAILED = -1.0
@@ -72,7 +72,10 @@ def _place(memory: Array, t: float, end: float) -> None:
 
 @helper
 def _linearise(pattern: Pattern, space: Space, h: float, tolerance: float, speed: float) -> None:
-    """Factorises with the Jacobian at mid-step, and sets the size and the noise of each state."""
+    """Factorises with the Jacobian at mid-step, and sets the size and the noise of each state.
+
+    The noise comes from the Jacobian's fluxes, and from any others that it holds on entry.
+    """
     rows, entries, memory, work = pattern.rows, pattern.entries, space.memory, space.work
     x, scales, middle = space.states, space.scales, STAGES // 2
     for entry in range(len(entries)):
@@ -81,7 +84,7 @@ def _linearise(pattern: Pattern, space: Space, h: float, tolerance: float, speed
     largest = 0.0
     for i in range(len(x)):
         largest = max(largest, scales[PEAK, i])
-        flux = 0.0
+        flux = scales[NOISE, i]
         for k in range(pattern.jacobian_rows[i], pattern.jacobian_rows[i + 1]):
             flux += abs(memory[pattern.jacobian[k, 1], middle] * x[pattern.jacobian[k, 0]])
         own = abs(memory[entries[rows[i, DIAGONAL], 1], middle])
@@ -100,9 +103,18 @@ def _linearise(pattern: Pattern, space: Space, h: float, tolerance: float, speed
 
 @helper
 def solve_states(
-    tape: Tape, pattern: Pattern, space: Space, t: float, end: float, tolerances: Tolerances
+    tape: Tape,
+    pattern: Pattern,
+    space: Space,
+    t: float,
+    end: float,
+    tolerances: Tolerances,
+    troubled: bool,
 ) -> float:
-    """The error estimate as a multiple of its tolerance, or `FAILED`."""
+    """The error estimate as a multiple of its tolerance, or `FAILED`.
+
+    A `troubled` solve also allows for noise that the Jacobian does not show, as in 1 − exp(−kt).
+    """
     memory, x, change, work, h = space.memory, space.states, space.change, space.work, end - t
     at, size, moved = memory[1 : 1 + len(x)], space.scales[SIZE], np.inf
     _place(memory, t, end)
@@ -114,8 +126,12 @@ def solve_states(
         restart = not guided and iteration <= RESTARTS and moved > FAR
         if iteration == 0 or restart:
             differentiate(tape.slope_code[: tape.by_states], tape.slopes, memory)
+            if troubled:
+                gross_sizes(tape.code, memory, space.gross)
             speed = 0.0
             for i in range(len(x)):
+                gross = space.gross[tape.values[i], STAGES // 2] if troubled else 0.0
+                space.scales[NOISE, i] = gross if gross < np.inf else 0.0
                 speed = max(speed, abs(memory[tape.values[i], STAGES]))
             _linearise(pattern, space, h, tolerances.step, speed)
         for i in range(len(x)):

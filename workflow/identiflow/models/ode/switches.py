@@ -11,7 +11,7 @@ from identiflow.models.ode.space import Sensitivities, Space
 from identiflow.models.ode.tape import POINTS, Registers, Tape
 
 UNCHANGED, CROSSED, TRIGGERED = range(3)
-BRIEF = 1e-3
+BRIEF = 1e-4
 """An excursion past a threshold is looked for down to this fraction of a step. A briefer one
 passes the threshold by less than the solver's own error."""
 
@@ -67,6 +67,7 @@ def locate(
     switches = tape.switches[: len(tape.switches) if moving else tape.timed]
     arguments = tape.values[len(tape.values) - len(tape.switches) :]
     before, after, watched, found = 0.0, 1.0, -1, False
+    reach, beyond = 1.0, 1.0
     while True:
         spread(space, t, h, before, after, moving)
         run(tape.code, memory)
@@ -74,11 +75,15 @@ def locate(
         if first < POINTS:
             after = after if first == STAGES else before + width * NODES[0, first]
             before, found = before + width * NODES[0, first - 1], True
-            if (after - before) * h <= precision:
-                return before, after
-            continue
+            if (after - before) * h > precision:
+                continue
         if found:
-            return before, after
+            if reach < 1 or (1 - before) * h > 2 * precision:
+                return before, after
+            # The step was cut to end at this change, so the rest of it has yet to be searched.
+            reach, beyond = before, after
+            before, after, watched, found = 0.0, reach, -1, False
+            continue
 
         # A threshold may be passed and left again between two points. So close in on each place
         # where an argument comes near to 0.
@@ -93,8 +98,8 @@ def locate(
             while watched < len(switches) and not marks[watched]:
                 watched += 1
             if watched == len(switches):
-                return 1.0, 1.0
-            before, width, points = 0.0, 1.0, int(marks[watched])
+                return reach, beyond
+            before, width, points = 0.0, reach, int(marks[watched])
             marks[watched] = points & (points - 1)
         point = 0
         while not points >> point & 1:

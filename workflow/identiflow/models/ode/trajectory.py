@@ -82,7 +82,7 @@ class Trajectory:
         self.dynamics, self.parameters, self.tolerances = dynamics, parameters, tolerances
         tape, stops, steady = dynamics.rates, dynamics.stops, dynamics.settle < np.inf
         events = len(tape.values) - len(states) - len(tape.switches)
-        self.space = space = Space.of(tape, dynamics.pattern, states, steady)
+        self.space = space = Space.of(tape, dynamics.pattern, states)
         self.sens = Sensitivities.of(slopes, parameters, events)
         self.width = slopes.shape[1]
         span = stops[1] - stops[0] if len(stops) > 1 + steady else 1.0
