@@ -19,31 +19,35 @@ from numba.core.caching import InTreeCacheLocator
 from numba.core.codegen import get_host_cpu_features
 from platformdirs import user_cache_path
 
+_CONFIG: Any = numba.config
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(rb"^from identiflow\.([\w.]+) import", re.MULTILINE)
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Use this in place of `numba.njit(cache=True, **options)`.
-
-    Only the functions that Python calls need it, since their machine code holds their helpers'.
-    """
+    """For what Python calls. Use it in place of `numba.njit(cache=True, **options)`."""
 
     def decorate(function: Callable[..., Any]) -> Any:
         # Other people's compiled functions, such as those of a user's model, keep their own cache.
-        usual = numba.config.CACHE_LOCATOR_CLASSES
-        numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.InUserCache,{__name__}.BesidePackage"
+        usual = _CONFIG.CACHE_LOCATOR_CLASSES
+        _CONFIG.CACHE_LOCATOR_CLASSES = f"{__name__}.InUserCache,{__name__}.BesidePackage"
         try:
             return numba.njit(cache=True, **options)(function)
         finally:
-            numba.config.CACHE_LOCATOR_CLASSES = usual
+            _CONFIG.CACHE_LOCATOR_CLASSES = usual
 
     return decorate
 
 
+def compiled_helper(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """For what only compiled code calls. It is kept as part of its callers' machine code."""
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(**options)
+
+
 def cache_folder() -> Path:
     """Where machine code is kept: in `NUMBA_CACHE_DIR` if that is set."""
-    return Path(numba.config.CACHE_DIR or user_cache_path("identiflow") / "compiled")
+    return Path(_CONFIG.CACHE_DIR or user_cache_path("identiflow") / "compiled")
 
 
 class InUserCache(InTreeCacheLocator):
@@ -70,8 +74,8 @@ def _target() -> tuple[str | None, ...]:
         llvmlite.binding.get_process_triple(),
         llvmlite.binding.get_host_cpu_name(),
         get_host_cpu_features(),
-        numba.config.CPU_NAME,
-        numba.config.CPU_FEATURES,
+        _CONFIG.CPU_NAME,
+        _CONFIG.CPU_FEATURES,
         numba.__version__,
         llvmlite.__version__,
         np.__version__,

@@ -12,11 +12,10 @@ No eigenvalues appear, so zero and coinciding rates need no special care.
 import math
 from typing import Any
 
-import numba
 import numpy as np
 
 from identiflow.arrays import Array, Indices
-from identiflow.compiled import compiled
+from identiflow.compiled import compiled, compiled_helper
 
 # `layout` holds the number of sites, whether to normalise by the whole domain, and the positions of
 # these parameters, or -1. D is first, the rates follow it, and `edge` follows `alpha`.
@@ -28,7 +27,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc"},
     "no_cfunc_wrapper": True,
 }
-_part = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
+_part = compiled_helper(**_OPTIONS)
 
 
 @_part

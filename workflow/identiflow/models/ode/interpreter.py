@@ -6,10 +6,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from identiflow.arrays import Array, Indices
-from identiflow.compiled import compiled
+from identiflow.compiled import compiled, compiled_helper
 from identiflow.models.ode.lanes import if_else_zero, load, store, total, zeros
 from identiflow.models.ode.tape import (
     ADD,
@@ -33,7 +32,7 @@ _OPTIONS: dict[str, Any] = {
 
 kernel = compiled(**_OPTIONS)
 """For what Python calls. Division by 0 gives infinity or NaN."""
-helper = njit(no_cpython_wrapper=True, **_OPTIONS)
+helper = compiled_helper(**_OPTIONS)
 """For what only kernels call."""
 
 

@@ -78,7 +78,7 @@ def _half(builder: Any, start: Any, half: int) -> Any:
 @intrinsic
 def load(_: Any, block: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        start = _start(context, builder, block, *given, row)
+        start = _start(context, builder, block, given[0], given[1], row)
         halves = range(signature.return_type.halves)
         return _join(builder, [builder.load(_half(builder, start, k), align=8) for k in halves])
 
@@ -138,7 +138,8 @@ def mix(_: Any, weights: Any, block: Any, row: Any) -> Any:
     return _row_of(block)(weights, block, row), emit
 
 
-def _widest(*kinds: Any) -> Lanes | None:
+def _widest(*kinds: Any) -> Any:
+    """The type of the result, or None if no argument is `Lanes`."""
     lanes = [kind for kind in kinds if isinstance(kind, Lanes)]
     return max(lanes, key=lambda kind: kind.halves, default=None)
 
