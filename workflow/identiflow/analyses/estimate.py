@@ -8,6 +8,7 @@ from identiflow.arrays import Array
 from identiflow.engine.context import Context, remembered
 from identiflow.methods.search.fits import same_optimum
 from identiflow.problem.problem import Problem
+from identiflow.problem.ranges import with_bounds
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,15 @@ class Best:
 
 
 @remembered
+def fitted_problem(context: Context, curve: int) -> Problem:
+    """The curve's problem as the fit left it, without the REML term."""
+    problem, bounds = context.problem(curve), context.row(curve, "fit")["bounds"].values
+    return with_bounds(problem, dict(zip(problem.names, map(tuple, bounds.tolist()), strict=True)))
+
+
+@remembered
 def estimate(context: Context, curve: int) -> Best:
-    fits, problem = context.row(curve, "fit"), context.problem(curve)
+    fits, problem = context.row(curve, "fit"), fitted_problem(context, curve)
     problem = problem.restricted(problem.coordinates(fits["likeliest"].values))
     x = fitted = problem.coordinates(fits["estimate"].values)
     if context.ran("profile"):

@@ -1,9 +1,15 @@
 """Which bounds a point rests on, and whether they are facts or only where the search stops."""
 
+from dataclasses import dataclass
+from typing import Literal
+
 import numpy as np
 
 from identiflow.arrays import Array, Mask
 from identiflow.problem.problem import Problem
+
+PULL = 0.01
+"""The data pull at a parameter if they would move it by this many of its SDs, the rest held."""
 
 
 def on_bound(problem: Problem, x: Array) -> Mask:
@@ -17,3 +23,32 @@ def on_arbitrary_bound(problem: Problem, x: Array) -> Mask:
         bound = parameter.lower if x[i] <= problem.lower[i] else parameter.upper
         pinned[i] = not parameter.is_physical(bound)
     return pinned
+
+
+@dataclass(frozen=True)
+class HoldingBound:
+    """A bound that keeps the fit from where the data would take it."""
+
+    parameter: str
+    side: Literal["lower", "upper"]
+    bound: float
+
+
+def holding_bounds(problem: Problem, x: Array) -> list[HoldingBound]:
+    """The bounds that hold a best fit.
+
+    A fit that heads for 0 on a log scale stops short of its bound, once there is no more to gain.
+    So the test is whether the data pull at the parameter, and it could lie on the bound for free.
+    """
+    with np.errstate(all="ignore"):
+        at = problem.linearise(x)
+        pulls = at.gradient / np.sqrt(at.curvature.diagonal())
+        found = []
+        for i in np.flatnonzero(np.abs(pulls) > PULL):
+            moved = x.copy()
+            moved[i] = problem.lower[i] if pulls[i] > 0 else problem.upper[i]
+            if moved[i] == x[i] or problem.objective(moved) < problem.objective(x) + PULL**2:
+                p = problem.free[i]
+                below, above = HoldingBound(p.name, "lower", p.lower), HoldingBound(p.name, "upper", p.upper)
+                found.append(below if pulls[i] > 0 else above)
+    return found

@@ -58,6 +58,8 @@ class Estimate:
     """The fits that ended elsewhere, best first. Profiles start from them too."""
     confirmed: bool = False
     """Whether independent searches reached the optimum."""
+    reached: int = 0
+    """How many of the starts did."""
 
 
 def conclude(problem: Problem, ends: Array, objectives: Array) -> Estimate | None:
@@ -84,7 +86,10 @@ def finish(search: Search, guesses: Sequence[Array] = ()) -> Estimate | None:
     if guesses:
         fits = Fits.of(fit(problem, x) for x in guesses) + fits
     best = _with_swaps(problem, fits)
-    return best and replace(best, confirmed=search.confirms(best.likeliest, best.level))
+    if not best:
+        return None
+    reached = int(search.starts.reaching(problem, best.likeliest, best.level).sum())
+    return replace(best, confirmed=search.confirms(best.likeliest, best.level), reached=reached)
 
 
 def resume(problem: Problem, better: Array, earlier: Array, rng: np.random.Generator) -> Estimate:

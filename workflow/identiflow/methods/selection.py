@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from identiflow.arrays import Array, Mask
+from identiflow.problem.problem import Problem
 
 MARGIN = 6.0
 """A model this far behind the best is e³, or 20 times, less likely."""
@@ -16,6 +17,18 @@ def criteria(nll: float, parameters: int, points: int) -> tuple[float, float]:
     spare = points - parameters - 1
     aicc = 2 * nll + 2 * parameters * points / spare if spare > 0 else math.inf
     return aicc, 2 * nll + parameters * math.log(points)
+
+
+def parameter_count(problem: Problem) -> int:
+    """The free parameters, without any that the observed part of the model never uses."""
+    used = {slot for experiment in problem.experiments for slot in experiment.slots}
+    return len(used.intersection(problem.names))
+
+
+def criteria_of(problem: Problem, likeliest: Array) -> tuple[float, float]:
+    """Those of a problem, from its maximum-likelihood point."""
+    nll = float(problem.nll(problem.values(likeliest)))
+    return criteria(nll, parameter_count(problem), len(problem.observed))
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,18 @@ class Parameter:
     """Whether its bounds are known, as a fraction's are, or as the pre-bleach level confines C0."""
     usual: tuple[float, float] | None = None
     """The part of a very wide range that the data can resolve, where a sweep looks hardest."""
+    own_bounds: bool = False
+    """Whether the user chose its bounds. If one of those holds the fit, the report names it."""
+    widest: tuple[float, float] | None = None
+    """How far its default bounds may be moved out, where the data ask for that."""
+    either_sign: bool = False
+    """Whether it is on a log scale only because its first guess was positive."""
+
+    @property
+    def extremes(self) -> tuple[float, float]:
+        """The least and the most that any method may give it."""
+        lower, upper = self.widest or (self.lower, self.upper)
+        return -upper if self.either_sign else lower, upper
 
     @property
     def start(self) -> float:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from identiflow.analyses.fit import bounds
 from identiflow.analyses.fit.each_curve import each_curve
 from identiflow.analyses.fit.result import Fit
 from identiflow.analyses.fit.sections import sections
@@ -24,6 +25,7 @@ FURTHER, LEAST_FURTHER = 4, 10_000
 def findings(view: CurveView) -> list[Finding]:
     fit = view[Fit]
     found = _misfit(view) + [Finding("warning", text) for text in view.origin.warnings]
+    found += bounds.findings(view)
     if aside := [curve.name for curve in view.study.set_aside]:
         found.append(Finding("found", f"Set aside, and not fitted: {listed(aside, 4)}."))
     if view.study.simulated and not (view.context.ran("profile") and view.sound):
@@ -81,7 +83,7 @@ def _misfit(view: CurveView) -> list[Finding]:
 
 def study_findings(view: StudyView) -> list[Finding]:
     curves, found = view.curves, []
-    if doubted := {name: curve[Fit] for name, curve in curves.items() if curve[Fit].in_doubt()}:
+    if doubted := {name: curve[Fit] for name, curve in curves.items() if not curve[Fit].confirmed}:
         text = (
             f"For {len(doubted)} of the {len(curves)} curves ({listed(doubted, 4)}), the best fit "
             f"is not confirmed, so a better one may exist. {_search_further([*doubted.values()])}"
@@ -103,6 +105,7 @@ def study_findings(view: StudyView) -> list[Finding]:
     if aside := [curve.name for curve in view.study.set_aside]:
         text = f"Set aside, and not fitted: {listed(aside, 3)}. The report says why."
         found.append(Finding("warning", text))
+    found += bounds.study_findings(view)
     warnings = Counter(text for curve in curves.values() for text in curve.origin.warnings)
     found += [
         Finding("warning", text, f"{count} of the {len(curves)} curves")

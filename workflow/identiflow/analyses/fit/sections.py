@@ -24,7 +24,7 @@ def sections(view: CurveView) -> list[Section]:
     blocks += view.advice.fit_blocks(view) or _pictures(view, best)
     text = (
         f"{fit.reached} of {counted(fit.starts, 'start')} reached the best fit, whose −log L "
-        f"is {fit.nll:.3f}."
+        f"is {fit.nll:.3f}. Its AICc is {fit.aicc:.1f}, and its BIC {fit.bic:.1f}."
     )
     if fit.evaluations:
         stored = view.read("fit")
@@ -57,7 +57,7 @@ def _pictures(view: CurveView, best: Best) -> list[Block]:
     order = np.argsort([-panel.worst for panel in panels], kind="stable")
     shown, rest = ([panels[i] for i in sorted(p)] for p in np.split(order[:MOST_PANELS], [SHOWN]))
     conditions = [experiment.name for experiment in best.problem.experiments]
-    figure = fit_figure(shown, study.time_unit, conditions)
+    figure = fit_figure(shown, study.axis, conditions)
     caption = (
         f"Points are the {'simulated ' * study.simulated}data, and lines join the best fit's "
         "values at the same times. Beneath are the residuals (data minus fit) over the noise's "
@@ -71,7 +71,7 @@ def _pictures(view: CurveView, best: Best) -> list[Block]:
     if not rest:
         return [Picture("fit", figure, caption)]
     caption += f" These are the {SHOWN} panels of {len(panels)} that fit worst."
-    more = Picture("fit-more", fit_figure(rest, study.time_unit, conditions), "As above.")
+    more = Picture("fit-more", fit_figure(rest, study.axis, conditions), "As above.")
     return [Picture("fit", figure, caption), Folded(counted(len(rest), "more panel"), [more])]
 
 

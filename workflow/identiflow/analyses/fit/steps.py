@@ -9,6 +9,7 @@ from identiflow.analyses.sweep.steps import candidates
 from identiflow.arrays import Array
 from identiflow.engine.context import Context, remembered
 from identiflow.engine.step import (
+    SIDES,
     Layout,
     Record,
     Step,
@@ -20,13 +21,16 @@ from identiflow.engine.step import (
 )
 from identiflow.errors import InputError
 from identiflow.methods import sweep
-from identiflow.methods.fit import finish
+from identiflow.methods.fit import finish, multistart
+from identiflow.methods.ranges import settle
 from identiflow.methods.search.descent import first_fit
 from identiflow.methods.search.explore import Progress
 from identiflow.methods.search.fits import Fits
 from identiflow.methods.search.rounds import SEARCHES, Search
 
 ROUNDS = ("fit_searches", "fit_further")
+SWEEP = 256
+"""The points of a sweep that is redone, because the bounds have moved."""
 
 
 @remembered
@@ -118,6 +122,7 @@ def _layout(context: Context) -> Layout:
     variables = _start_variables("start") | {
         "estimate": per_parameter("the estimate"),
         "likeliest": per_parameter("the maximum-likelihood point, before REML adjusts the noise"),
+        "bounds": per_parameter("the bounds, after any default ones were widened", "side"),
         "nll": Variable("negative log-likelihood at the estimate, with its constants"),
         "reached": Variable("how many starts found the optimum", kind=int),
         "confirmed": Variable("whether independent searches reached the optimum", kind=bool),
@@ -126,7 +131,8 @@ def _layout(context: Context) -> Layout:
         "alternatives": per_parameter("distinct ends of the fits, best first", "alternative"),
     }
     starts = range(context.settings(FitSettings).starts)
-    return curve_layout(context, variables, {"start": starts, "search": range(SEARCHES)})
+    coords = {"start": starts, "search": range(SEARCHES), "side": SIDES}
+    return curve_layout(context, variables, coords)
 
 
 def _conclude(context: Context, task: Task) -> Record:
@@ -139,11 +145,16 @@ def _conclude(context: Context, task: Task) -> Record:
             f"the model could not be computed at any start for '{context.curves[task.curve]}'; "
             "give the parameters values at which it works, or narrower bounds"
         )
+    count = context.settings(FitSettings).starts
+    problem, best = settle(
+        problem, best, lambda wider, guesses: multistart(wider, task.rng, count, SWEEP, guesses)
+    )
     return record | {
+        "bounds": [(p.lower, p.upper) for p in problem.free],
         "estimate": problem.natural(best.x),
         "likeliest": problem.natural(best.likeliest),
         "nll": problem.nll(problem.values(best.x)),
-        "reached": search.starts.reaching(problem, best.likeliest, best.level).sum(),
+        "reached": best.reached,
         "confirmed": best.confirmed,
         "search_objective": [progress.fits.lowest for progress in search.latest],
         "search_evaluations": search.spent,
