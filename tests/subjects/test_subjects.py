@@ -87,3 +87,45 @@ def test_a_subject_may_lack_an_output(run_study):
 def test_a_covariate_of_an_ode_must_be_constant_within_a_curve(run_study):
     with pytest.raises(InputError, match="dose is both 100 and 120"):
         run_study(study("ode", {"curve": None, "group": None}))
+
+
+def lines(intercepts, sd=0.01):
+    rng = np.random.default_rng(4)
+    tables = [
+        pd.DataFrame({"patient": f"p{i}", "t": TIMES, "y": rng.normal(a + TIMES, sd)})
+        for i, a in enumerate(intercepts)
+    ]
+    return {
+        "model": {"type": "formula", "outputs": {"y": "a + b*t"}},
+        "parameters": {"a": 1, "b": 1},
+        "data": {"file": pd.concat(tables)},
+        "noise": {"sigma": "estimated"},
+        "analyses": [],
+        "fit": {"starts": 4},
+    }
+
+
+def test_values_of_either_sign_get_a_plain_mean_and_can_be_shared(run_study):
+    intercepts = [-3, -1, 0.5, 2]
+    settings = lines(intercepts, 1e-3) | {"shared": ["a"], "profile": {"points": 5}}
+    settings["data"]["curve"] = "patient"
+    summary = run_study(settings).summary
+    typical = summary["groups"]["all"]["quantities"]["a"]
+    expected = stats.ttest_1samp(intercepts, 0).confidence_interval()
+    assert typical["mean"] == "arithmetic"
+    assert (typical["lower"], typical["upper"]) == pytest.approx(expected, abs=0.01)
+    assert summary["joint"]["groups"]["all"]["sharing"]["rejected"]
+
+
+@pytest.mark.parametrize("entered", ["labelled", "stacked", "conditions"])
+@pytest.mark.parametrize("spread", [0, 0.5])
+def test_pooled_subjects_are_flagged_with_the_remedy_if_they_differ(run_study, entered, spread):
+    settings = lines(5 + spread * np.array([-1, 0.3, 1, 0, -0.5]), 0.2)
+    table, remedy = settings["data"]["file"], "`curve: patient`"
+    if entered == "stacked":
+        settings["data"]["file"], remedy = table.drop(columns="patient"), "in a column"
+    elif entered == "conditions":
+        settings["conditions"] = {name: {} for name in table.patient}
+        settings["data"]["condition"] = "patient"
+    answer = " ".join(run_study(settings).summary["answer"][:2])
+    assert ("separate subjects" in answer and remedy in answer) == bool(spread)

@@ -8,7 +8,7 @@ from identiflow.arrays import Array
 from identiflow.engine.context import Context, remembered
 from identiflow.methods.search.fits import same_optimum
 from identiflow.problem.problem import Problem
-from identiflow.problem.ranges import with_bounds
+from identiflow.problem.ranges import with_stored_bounds
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,7 @@ class Best:
 @remembered
 def fitted_problem(context: Context, curve: int) -> Problem:
     """The curve's problem as the fit left it, without the REML term."""
-    problem, bounds = context.problem(curve), context.row(curve, "fit")["bounds"].values
-    return with_bounds(problem, dict(zip(problem.names, map(tuple, bounds.tolist()), strict=True)))
+    return with_stored_bounds(context.problem(curve), context.row(curve, "fit")["bounds"].values)
 
 
 @remembered

@@ -15,9 +15,12 @@ class ParameterSettings(Settings):
     value: Number | None = None
     """The truth for simulated data, and the first guess for measured data."""
     bounds: tuple[Number, Number] | None = None
-    """The range to search. Omitted: the model's own, or three decades either side of `value`."""
+    """The range to keep to. Omitted: the model's own, or one around `value` that grows as far as
+    the data ask."""
     scale: Literal["log", "linear"] | None = None
-    """Omitted: `log` if the bounds are positive."""
+    """`log` keeps it positive, and `linear` allows either sign. Omitted: `log` if the bounds, or
+    else the value, are positive. With neither this nor `bounds`, a negative value is taken if it
+    fits clearly better."""
     fixed: bool = False
     """Hold it at `value`, as if it were known exactly."""
     unit: str | None = None

@@ -28,6 +28,7 @@ IMAGE = (
 
 class FrapAdvice(Advice):
     signal = "intensity"
+    individual = "cell"
     variants = "kinetics"
     after_many_misfits = (
         "Drift or fading needs a reference region; a cell that moved can be left out with "

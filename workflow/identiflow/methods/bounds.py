@@ -49,6 +49,9 @@ def holding_bounds(problem: Problem, x: Array) -> list[HoldingBound]:
             moved[i] = problem.lower[i] if pulls[i] > 0 else problem.upper[i]
             if moved[i] == x[i] or problem.objective(moved) < problem.objective(x) + PULL**2:
                 p = problem.free[i]
-                below, above = HoldingBound(p.name, "lower", p.lower), HoldingBound(p.name, "upper", p.upper)
+                below, above = (
+                    HoldingBound(p.name, "lower", p.lower),
+                    HoldingBound(p.name, "upper", p.upper),
+                )
                 found.append(below if pulls[i] > 0 else above)
     return found

@@ -38,7 +38,9 @@ class Member:
         place = {name: i for i, name in enumerate(joint.names)}
         columns = [place[n if n in place else own_name(n, curve)] for n in problem.names]
         ranges = [joint.free[place[p.name]] if p.name in place else p for p in problem.parameters]
-        return cls(Problem(ranges, problem.experiments), fits, columns)
+        member = Problem(ranges, problem.experiments)
+        rescaled = member.scales.log != problem.scales.log
+        return cls(member, np.where(rescaled, problem.natural(fits), fits), columns)
 
 
 def fit_jointly(joint: Problem, members: Sequence[Member], shared: int) -> tuple[Array, Array]:

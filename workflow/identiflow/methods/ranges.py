@@ -11,16 +11,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from identiflow.arrays import Array
+from identiflow.methods.adequacy import misfit
 from identiflow.methods.bounds import on_bound
 from identiflow.methods.fisher import Spectrum, relative_steps
 from identiflow.methods.fit import Estimate
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
 from identiflow.methods.profile.scout import scout
-from identiflow.methods.adequacy import misfit
 from identiflow.methods.signs import other_sign
-from identiflow.problem.ranges import with_bounds
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
+from identiflow.problem.ranges import with_bounds
 
 Search = Callable[[Problem, Sequence[Array]], Estimate | None]
 """The search for a problem's best fit, which also starts from the given points."""
@@ -54,7 +54,7 @@ def settle(problem: Problem, best: Estimate, search: Search) -> tuple[Problem, E
         if changed is not problem:
             lowest = min(telling, key=lambda point: point.value)
             here = float(restricted.objective(best.x))
-            if problem.exact or lowest.value > here - LEVEL and not _misses(problem, best):
+            if problem.exact or (lowest.value > here - LEVEL and not _misses(problem, best)):
                 problem = changed  # only limits lay beyond the bounds, so the fit stands
                 continue
             starts = [best.likeliest, lowest.x]
@@ -62,7 +62,9 @@ def settle(problem: Problem, best: Estimate, search: Search) -> tuple[Problem, E
             vanishing = [name for name, trail in trails.items() if _reaches_lower_end(trail)]
             if problem.exact or not vanishing:
                 break
-            if not (signed := other_sign(problem, best.likeliest, vanishing, _misses(problem, best))):
+            if not (
+                signed := other_sign(problem, best.likeliest, vanishing, _misses(problem, best))
+            ):
                 break
             changed, starts = signed[0], [signed[0].coordinates(signed[1])]
         if not (found := search(changed, starts)):

@@ -8,6 +8,7 @@ import numpy as np
 from identiflow.config.parameters import ParameterSettings
 from identiflow.errors import InputError, suggestion
 from identiflow.problem.parameters import Parameter, Scale
+from identiflow.problem.ranges import around_guess
 
 
 def declare(
@@ -18,15 +19,12 @@ def declare(
     value = given.value
     if given.bounds:
         lower, upper = given.bounds
-    elif default:
-        lower, upper = default.lower, default.upper
-    elif value is not None and (value > 0 or given.fixed):
-        lower, upper = sorted((value / 1e3, value * 1e3))
     else:
-        need = (
-            "a `value` or `bounds`" if value is None else "`bounds`, as its value is not positive"
-        )
-        raise InputError(f"parameter '{name}' needs {need}")
+        if not default:
+            if value is None:
+                raise InputError(f"parameter '{name}' needs a `value` or `bounds`")
+            default = around_guess(name, value, given.scale)
+        lower, upper = default.lower, default.upper
     scale: Scale = given.scale or ("log" if lower > 0 else "linear")
     if scale == "log" and lower <= 0:
         raise InputError(f"parameter '{name}' is on a log scale, so its bounds must be positive")
@@ -47,6 +45,8 @@ def declare(
     if default and default.scale == "atanh":
         scale = default.scale
     base = default or Parameter(name, value, lower, upper)
+    if given.bounds:
+        base = replace(base, own_bounds=True, widest=None, either_sign=False)
     unit = base.unit if given.unit is None else given.unit
     return replace(
         base,

@@ -10,6 +10,7 @@ from identiflow.problem.experiment import Experiment
 from identiflow.problem.linearisation import Linearisation
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
+from identiflow.problem.ranges import with_bounds
 
 
 class Tempered(Problem):
@@ -61,7 +62,8 @@ def shared_parameters(problems: Collection[Problem], shared: Collection[str]) ->
         if lower >= upper:
             raise InputError(f"shared: no value of '{name}' is in the range of every curve")
         value = min(max(copies[0].value, lower), upper)
-        parameters.append(replace(copies[0], value=value, lower=lower, upper=upper))
+        lowest = copies[lows.index(min(lows))]  # if any curve's may be negative, this one may
+        parameters.append(replace(lowest, value=value, lower=lower, upper=upper))
     return parameters
 
 
@@ -72,7 +74,9 @@ def join(problems: Mapping[str, Problem], shared: Collection[str]) -> Problem:
     shared parameters alone.
     """
     parameters, experiments = shared_parameters(problems.values(), shared), []
-    first = next(iter(problems.values()))
+    # A derived quantity leaves its log scale if a shared parameter does.
+    ranges = {p.name: (p.lower, p.upper) for p in parameters}
+    first = with_bounds(next(iter(problems.values())), ranges)
     inputs = {name for quantity in first.quantities for name in quantity.formula.inputs}
     # A derived quantity may use a fixed parameter, unless that is each curve's own, as a dose is.
     fixed = [p for p in first.parameters if p.fixed and p.name in inputs]

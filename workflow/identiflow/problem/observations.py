@@ -61,7 +61,7 @@ class Observed:
     replicates: Array | None = None
     """Each point's replicate, where the table tells apart some that are fitted as one."""
     replicated_by: str = ""
-    """What `curve` would have to say for those replicates to be fitted one by one."""
+    """What `curve` would have to say for those replicates to be fitted one by one, if it can."""
 
     def take(self, points: Mask | Indices) -> "Observed":
         return replace(self, **{name: array[points] for name, array in self._arrays().items()})
@@ -268,8 +268,12 @@ class _Reader:
             names, by = table.texts(labels), table.name(labels)
         elif column:
             names, by = [table.name(column)] * len(table), EACH_COLUMN
+        elif len(self.file_names) > 1:
+            named = source.path.stem not in self.conditions
+            names, by = [self.file_names[source.path] * named] * len(table), EACH_FILE
         else:
-            names, by = [self.file_names[source.path]] * len(table), EACH_FILE
+            # Series that stand one below the other show by the time's starting again.
+            names, by = np.cumsum(np.diff(whole.times, prepend=0) < 0).astype(str).tolist(), ""
         return replace(whole, replicates=np.array(names), replicated_by=by)
 
     def _subjects(

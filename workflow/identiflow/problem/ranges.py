@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from identiflow.arrays import Array
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
 
@@ -17,7 +18,11 @@ WIDEST = 1e15
 def around_guess(name: str, value: float, scale: str | None) -> Parameter:
     """The parameter with a range that may grow. `scale` is the one that the user chose, if any."""
     if value > 0 and scale != "linear":
-        lower, upper, widest = value / LOG_RANGE, value * LOG_RANGE, (value / WIDEST, value * WIDEST)
+        lower, upper, widest = (
+            value / LOG_RANGE,
+            value * LOG_RANGE,
+            (value / WIDEST, value * WIDEST),
+        )
         return Parameter(name, value, lower, upper, widest=widest, either_sign=not scale)
     reach, most = (factor * (abs(value) or 1.0) for factor in (LINEAR_RANGE, WIDEST))
     return Parameter(name, value, -reach, reach, "linear", widest=(-most, most))
@@ -39,3 +44,10 @@ def with_bounds(problem: Problem, bounds: Mapping[str, tuple[float, float]]) -> 
         for q in problem.quantities
     ]
     return Problem(parameters, problem.experiments, quantities, problem.exact, problem.twins)
+
+
+def with_stored_bounds(problem: Problem, bounds: Array) -> Problem:
+    """The same, from the (side, parameter) array in a fit's dataset."""
+    return with_bounds(
+        problem, dict(zip(problem.names, map(tuple, bounds.T.tolist()), strict=True))
+    )

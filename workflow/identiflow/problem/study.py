@@ -10,6 +10,18 @@ from identiflow.arrays import Array
 from identiflow.problem.problem import Problem
 
 
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """Parts of one curve's data that are fitted as one, and yet might be separate subjects."""
+
+    noun: str
+    """What they are, such as `conditions`."""
+    labels: Array
+    """The part that each data point belongs to."""
+    remedy: str
+    """How a config asks for them to be fitted one by one."""
+
+
 @dataclass(frozen=True)
 class Origin:
     """Where one curve (a cell, a subject or a replicate) came from."""
@@ -22,6 +34,7 @@ class Origin:
     """Sentences on how the file was understood."""
     warnings: tuple[str, ...] = ()
     """Sentences on what casts doubt on a fit."""
+    pooled: tuple[Pooled, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -97,6 +110,11 @@ class Study:
 
     advice: ClassVar[str] = "identiflow.report.advice:Advice"
     """The class that has what the report says of this kind of study alone."""
+
+    @property
+    def axis(self) -> str:
+        """The variable with its unit, as `time (h)`."""
+        return f"{self.variable} ({self.time_unit})" if self.time_unit else self.variable
 
     def origin(self, curve: str) -> Origin:
         return self.origins.get(curve) or Origin()

@@ -11,9 +11,10 @@ from identiflow.config.study import StudySettings
 from identiflow.errors import InputError, suggestion
 from identiflow.models.model import Model
 from identiflow.problem.assemble import assemble
+from identiflow.problem.columns import EACH_FILE
 from identiflow.problem.observations import Observed, Subject
 from identiflow.problem.parameters import Parameter
-from identiflow.problem.study import Origin, SetAside, Study
+from identiflow.problem.study import Origin, Pooled, SetAside, Study
 from identiflow.tables.sources import matcher
 
 MOST_NAMED = 5
@@ -56,7 +57,10 @@ def study_of(
         description=description + _describe(kept, first.simulated),
         notes=(*notes, *_on_dates(kept)),
         implied=("groups",) * (len(studies) > 1),
-        origins={s.name: Origin(s.group, s.day, own[0].source) for s, own in subjects.items()},
+        origins={
+            s.name: Origin(s.group, s.day, own[0].source, pooled=_pooled(settings.data, own))
+            for s, own in subjects.items()
+        },
         set_aside=tuple(SetAside(s.name, reason, s.group, s.day) for s in set_aside),
     )
 
@@ -92,6 +96,32 @@ def _covariates(
             value = float(values[0])
             known.append(Parameter(name, value, value, value, "linear", fixed=True))
     return known
+
+
+def _pooled(data: DataSettings, observed: Sequence[Observed]) -> tuple[Pooled, ...]:
+    """One subject's replicates and conditions. The observations are in the problem's order."""
+    if data.times is not None:
+        return ()
+
+    def remedy(column: str | int) -> str:
+        if not column:
+            return "name each row's subject in a column, and give that as `curve` under `data`"
+        columns = ", ".join(map(str, [*(data.curve or []), column]))
+        return f"give `curve: {f'[{columns}]' if data.curve else columns}` under `data`"
+
+    conditions = np.concatenate([np.full(len(o.times), o.condition) for o in observed])
+    replicates = np.concatenate([o.replicates for o in observed])
+    # Where nothing but their place names them, those of two conditions are not the same.
+    by = observed[0].replicated_by
+    replicates = replicates if by else np.char.add(np.char.add(conditions, ":"), replicates)
+    found = []
+    if len(set(zip(conditions, replicates, strict=True))) > len(set(conditions)):
+        found.append(Pooled("replicates", replicates, remedy(by)))
+    if len(set(conditions)) > 1:
+        own_files = len({o.source for o in observed}) == len(set(conditions))
+        column = data.condition or (EACH_FILE if own_files else "condition")
+        found.append(Pooled("conditions", conditions, remedy(column)))
+    return tuple(found)
 
 
 def _describe(observed: Sequence[Observed], simulated: bool) -> str:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 class Advice:
     signal = "observed"
     """What the measured values are called."""
+    individual = "subject"
+    """What gave one curve."""
     variants = "model"
     """What `compare` chooses."""
     after_many_misfits = (

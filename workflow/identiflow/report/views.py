@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, TypeVar
 
 from identiflow.engine.context import Context
+from identiflow.problem.ranges import with_stored_bounds
 from identiflow.problem.study import Origin
 from identiflow.report.blocks import Section
 from identiflow.report.interval import Interval
@@ -94,7 +95,9 @@ class CurveView(View):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.name, self.problem = self.context.curves[self.index], self.context.problem(self.index)
+        self.name = self.context.curves[self.index]
+        declared = self.context.problem(self.index)
+        self.problem = with_stored_bounds(declared, self.read("fit")["bounds"].values)
         self.origin: Origin = self.study.origin(self.name)
 
     def read(self, stage: str) -> "Dataset":

@@ -16,7 +16,7 @@ MOST_DOTS = 200
 
 CAPTION = (
     "95% intervals; a triangle marks one from a model that misses the curve. Each sketch shows the "
-    "data and the fit against the square root of time, which spreads out the early points. "
+    "data and the fit against the square root of {}, which spreads out the early points. "
     "A pale line is the level before the experiment. curves.csv and curves.nc hold every quantity."
 )
 
@@ -39,7 +39,9 @@ def each_curve(view: StudyView) -> list[Section]:
                 if entry
                 else "–"
             )
-    table = Table(["Curve", "Fit", *map(view.heading, names)], rows, CAPTION)
+    table = Table(
+        ["Curve", "Fit", *map(view.heading, names)], rows, CAPTION.format(view.study.variable)
+    )
     return [Section("Each curve", [table], long=True)]
 
 

@@ -11,6 +11,7 @@ from identiflow.methods.adequacy import misfit
 from identiflow.methods.bounds import HoldingBound, holding_bounds
 from identiflow.methods.fit import polish
 from identiflow.methods.selection import criteria_of
+from identiflow.methods.subjects import unlike_subjects
 from identiflow.report.result import Result
 
 
@@ -48,6 +49,7 @@ class Fit(Result):
             for before, after in zip(declared.free, best.problem.free, strict=True)
             if before.widest and (before.lower, before.upper) != (after.lower, after.upper)
         ]
+        pooled = context.study.origin(context.curves[curve]).pooled
         free = {p.name: p for p in best.problem.free}
         holding = holding_bounds(best.problem, best.x)
         likeliest = plain.coordinates(fits["likeliest"].values)
@@ -62,7 +64,7 @@ class Fit(Result):
             reached=0 if best.beat_the_fits else fits["reached"].item(),
             confirmed=fits["confirmed"].item() and not best.beat_the_fits,
             evaluations=fits["search_evaluations"].item(),
-            misfit=misfit(best.problem, best.x),
+            misfit=unlike_subjects(best.problem, best.x, pooled) + misfit(best.problem, best.x),
             aicc=aicc,
             bic=bic,
             held=[bound for bound in holding if free[bound.parameter].own_bounds],

@@ -31,6 +31,8 @@ from identiflow.report.figures import (
 MARKERS = "os^Dvp"
 CROWDED = 200
 """More points than this are drawn small. Twice as many get a running mean of their residuals."""
+DILUTED = 0.1
+"""Values whose median is under this share of the largest would crowd on a linear scale."""
 LEGEND, STRIP, GAP = 1.35, 0.62, 0.1
 """Inches for a panel's legend, for its residuals, and between those and the fit."""
 
@@ -90,7 +92,7 @@ def arrange(problem: Problem, x: Array) -> list[Panel]:
     return panels
 
 
-def fit_figure(panels: list[Panel], time_unit: str, conditions: list[str]) -> Figure:
+def fit_figure(panels: list[Panel], axis: str, conditions: list[str]) -> Figure:
     """The first of the figure's axes holds the first panel's data."""
     legend = LEGEND * (len(conditions) > 1)
     columns = min(len(panels), 2 if legend or len(panels) == 4 else 3)
@@ -122,7 +124,9 @@ def fit_figure(panels: list[Panel], time_unit: str, conditions: list[str]) -> Fi
                     styled.index(trace.condition) if styled else style,
                     not legend,
                 )
-            strip.set_xlabel(f"time ({time_unit})" if time_unit else "time")
+            strip.set_xlabel(shortened(axis, 40))
+            if not axis.startswith("time"):
+                _spread_out(fit, strip, np.concatenate([trace.times for trace in panel.traces]))
             if legend:
                 dots, names = fit.lines[::2], _names(panel.traces, 17)
                 fit.legend(
@@ -134,13 +138,25 @@ def fit_figure(panels: list[Panel], time_unit: str, conditions: list[str]) -> Fi
                     borderpad=0,
                 )
         fit.set_ylabel(shortened(panel.output, 26))
-        fit.set_xticks([])
+        fit.tick_params(axis="x", which="both", bottom=False, labelbottom=False)
         reach = 1.15 * max(2.5, *(np.nanmax(np.abs(t.residuals), initial=0) for t in panel.traces))
         strip.set(ylim=(-reach, reach), ylabel="residual/SD")
         strip.axhspan(-2, 2, color=PALE, alpha=0.35, linewidth=0, zorder=0)
         strip.axhline(0, color=GREY, linewidth=0.7)
         fit.set_xlim(strip.get_xlim())
     return figure
+
+
+def _spread_out(fit: Axes, strip: Axes, values: Array) -> None:
+    """Gives a series of dilutions a log scale, on which a dose of 0 keeps a place."""
+    positive = values[values > 0]
+    if values.min() < 0 or not positive.size or np.median(positive) > DILUTED * positive.max():
+        return
+    for axes in (fit, strip):
+        if values.all():
+            axes.set_xscale("log")
+        else:
+            axes.set_xscale("symlog", linthresh=10 ** math.floor(math.log10(positive.min())))
 
 
 def _names(traces: list[Trace], most: int) -> list[str]:

@@ -150,7 +150,7 @@ def _conclude(context: Context, task: Task) -> Record:
         problem, best, lambda wider, guesses: multistart(wider, task.rng, count, SWEEP, guesses)
     )
     return record | {
-        "bounds": [(p.lower, p.upper) for p in problem.free],
+        "bounds": np.array([(p.lower, p.upper) for p in problem.free]).T,
         "estimate": problem.natural(best.x),
         "likeliest": problem.natural(best.likeliest),
         "nll": problem.nll(problem.values(best.x)),

@@ -18,10 +18,10 @@ MOST_CONTRASTS = 8
 
 
 def study_findings(view: StudyView) -> list[Finding]:
-    groups = view[Groups].groups
+    groups, one = view[Groups].groups, view.advice.individual
     names = list(next(iter(groups.values())).quantities)
     if all(len(group.curves) == 1 for group in groups.values()):
-        return [Finding("found", "Each group has one cell, which gives no typical value.")]
+        return [Finding("found", f"Each group has one {one}, which gives no typical value.")]
     if view.context.ran("joint") and all(len(group.curves) == 2 for group in groups.values()):
         return []  # two cells say next to nothing of their spread
     typical = {name: _typical(view, name) for name in names}
@@ -30,17 +30,17 @@ def study_findings(view: StudyView) -> list[Finding]:
         kinds = {n: f.kind for n, f in typical.items() if view.role(n) != "derived"}
         graded = {kind: [name for name in kinds if kinds[name] == kind] for kind in GRADES}
         if any(graded.values()):
-            found.append(headline("For the typical cell, they", graded))
+            found.append(headline(f"For the typical {one}, they", graded))
     if any(view.unreliable(g.curves, name) for g in groups.values() for name in names):
         text = "Where over a quarter of a group's curves misfit, its typical value is unreliable."
         found.append(Finding("warning", text))
     if any(group.days == 2 for group in groups.values()):
         step = "Repeat on a third day. Days are the replicates, and two give very wide intervals."
         found.append(Finding("next", step))
-    text = "The intervals for the typical cell include the spread between cells"
+    text = f"The intervals for the typical {one} include the spread between {one}s"
     if all(group.days > 1 for group in groups.values()):
         return [*found, Finding("found", f"{text} and between days.")]
-    step = "To include that between days, give each cell's `day` in a sample sheet."
+    step = f"To include that between days, give each {one}'s `day` in a sample sheet."
     return [*found, Finding("next", f"{text}. {step}", aside=True)]
 
 
@@ -60,7 +60,7 @@ def _typical(view: StudyView, name: str) -> Finding:
     return Finding(
         kind,
         "; ".join(parts) + ".",
-        view.titled(name) + ", typical cell" * (view.context.ran("joint")),
+        view.titled(name) + f", typical {view.advice.individual}" * view.context.ran("joint"),
     )
 
 

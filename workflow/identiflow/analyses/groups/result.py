@@ -78,7 +78,7 @@ class Groups(Result):
                     spread=known(stored["spread"][i, g]),
                     determined=stored["determined"][i, g],
                     unit=units[name],
-                    mean="arithmetic" if name in study.fractions else "geometric",
+                    mean="geometric" if stored["logarithmic"][i] else "arithmetic",
                 )
                 for name, i in done.items()
             }
@@ -88,12 +88,12 @@ class Groups(Result):
                 *_interval(
                     stored["contrast"][i, p],
                     stored["contrast_limits"][i, p],
-                    ratio=name not in study.fractions,
+                    ratio=stored["logarithmic"][i],
                 ),
                 quantity=name,
                 group=second,
                 versus=first,
-                kind="difference" if name in study.fractions else "ratio",
+                kind="ratio" if stored["logarithmic"][i] else "difference",
                 paired=paired(days[first], days[second]),
             )
             for p, (first, second) in enumerate(pairs_of(study))
@@ -110,4 +110,5 @@ def _interval(value: float, limits: Any, ratio: bool) -> tuple[Any, ...]:
     lower, upper = limits
     if not np.isfinite(lower + upper):
         return "practically_unidentifiable", None, known(lower), known(upper), None
-    return "identifiable", known(value), lower, upper, known(upper / lower) if ratio else None
+    fold = known(max(upper / lower, lower / upper)) if ratio and lower * upper > 0 else None
+    return "identifiable", known(value), lower, upper, fold

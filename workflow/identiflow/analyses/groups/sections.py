@@ -12,22 +12,23 @@ from identiflow.report.wording import counted, number
 MOST_DRAWN = 12
 
 TYPICAL = (
-    "The typical value is a geometric mean, or for a fraction a mean, with its 95% interval. If a "
-    "group has several days, they are the replicates. A cell that leaves a quantity open counts "
-    "with all the values that it allows, so with many such cells the group's answer is open too."
+    "The typical value is a geometric mean with its 95% interval; for a fraction, or a value of "
+    "either sign, it is a plain mean. If a group has several days, they are the replicates. A {0} "
+    "that leaves a quantity open counts with all the values that it allows, so with many such "
+    "{0}s the group's answer is open too."
 )
 CONTRASTS = (
     "A ratio of 1, or a difference of 0, means no change. Groups measured on the same days are "
     "compared day by day. No allowance is made for the number of comparisons."
 )
 FIGURE = (
-    "Each coloured line is one cell's 95% interval, with a dot if that determines it; a colour is "
-    "a day. A line that runs to the edge has no limit there. Black is the typical cell's interval."
+    "Each coloured line is one {0}'s 95% interval, with a dot if that determines it; a colour is "
+    "a day. A line that runs to the edge has no limit there. Black is the typical {0}'s interval."
 )
 
 
 def study_sections(view: StudyView) -> list[Section]:
-    groups = view[Groups].groups
+    groups, one = view[Groups].groups, view.advice.individual
     names = list(next(iter(groups.values())).quantities)
     if not names or all(len(group.curves) == 1 for group in groups.values()):
         return []
@@ -45,8 +46,14 @@ def study_sections(view: StudyView) -> list[Section]:
                     spread + "-fold" * bool(entry.spread and entry.mean == "geometric"),
                 ]
             )
-    header = ["Quantity", "Group", "Typical cell", "Cells that determine it", "Their SD"]
-    blocks: list[Block] = [Table(header, rows, TYPICAL)]
+    header = [
+        "Quantity",
+        "Group",
+        f"Typical {one}",
+        f"{one.title()}s that determine it",
+        "Their SD",
+    ]
+    blocks: list[Block] = [Table(header, rows, TYPICAL.format(one))]
     drawn = [name for name in names if _has_a_limit(view, name)]
     if drawn and len(groups) <= MOST_DRAWN:
         figure, axes = panels(len(drawn), columns=4 if len(groups) < 4 else 2, height=2.5)
@@ -54,7 +61,7 @@ def study_sections(view: StudyView) -> list[Section]:
         colours = {day: COLOURS[i % len(COLOURS)] for i, day in enumerate(dict.fromkeys(days))}
         for panel, name in zip(axes, drawn, strict=True):
             _draw(panel, view, name, colours)
-        blocks.append(Picture("groups", figure, FIGURE))
+        blocks.append(Picture("groups", figure, FIGURE.format(one)))
     sections = [Section("Typical values", blocks)]
     if view[Groups].contrasts:
         sections.append(Section("Contrasts", [_contrasts(view)]))
@@ -102,6 +109,9 @@ def _draw(axes: Axes, view: StudyView, name: str, colours: dict[str | None, str]
         low, high = np.quantile(ends, [0.01, 0.99])
         margin = max((high / low) ** 0.1, 1.05)
         low, high = low / margin, high * margin
+    elif name not in view.study.fractions:
+        low, high = np.quantile(ends, [0.01, 0.99])
+        low, high = np.array([low, high]) + np.array([-0.1, 0.1]) * (high - low or abs(low) or 1)
     else:
         low, high = 0.0, 1.05 * max([1.0, *ends])
     places, found, tones, widths = zip(*marks, strict=True)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from identiflow.analyses.intervals.variables import interval_variables
+from identiflow.arrays import Array
 from identiflow.engine.context import Context
 from identiflow.engine.step import SIDES, Layout, Record, Step, Task, Variable, record_of
 from identiflow.methods.groups import Days, Span, contrast, span, typical
@@ -18,19 +19,23 @@ from identiflow.report.interval import WEAK
 MOST_FOR_ALL_PAIRS = 6
 """With more groups, each is compared with the first alone."""
 
+Range = tuple[float, float]
+UNLIMITED: Range = -math.inf, math.inf
+
 _OPEN = "; NaN where open"
 VARIABLES = {
     name: Variable(description, dims, units="quantity_unit" if "pair" not in dims else "1")
     for name, description, dims in [
         ("span", "the part of a cell's interval that is not noise" + _OPEN, ("curve", "side")),
-        ("typical", "geometric mean or, for a fraction, mean", ("group",)),
+        ("typical", "geometric mean if logarithmic, and else mean", ("group",)),
         ("limits", "its 95% limits" + _OPEN, ("group", "side")),
-        ("contrast", "second group over first or, for a fraction, second less first", ("pair",)),
+        ("contrast", "second group over first if logarithmic, else second less first", ("pair",)),
         ("contrast_limits", "its 95% limits" + _OPEN, ("pair", "side")),
     ]
 } | {
-    "spread": Variable("SD between determined cells: a factor, except for a fraction", ("group",)),
+    "spread": Variable("SD between determined cells: a factor if logarithmic", ("group",)),
     "determined": Variable("cells with both limits, within a factor of ten", ("group",), int),
+    "logarithmic": Variable("whether logarithms were averaged", kind=bool),
 }
 
 
@@ -61,24 +66,31 @@ def _layout(context: Context) -> Layout:
     )
 
 
-def _span(profiles: Mapping[str, Any], curve: int, top: float | None) -> Span:
-    """`top` is that of a fraction. Other quantities are averaged by their logarithms."""
-    fraction = top is not None
+def _plain_range(context: Context, name: str, reach: Array) -> Range | None:
+    """The range of a quantity that is averaged as it is: a fraction, or one of either sign.
+
+    None for any other, which is averaged by its logarithm.
+    """
+    if top := context.study.fractions.get(name):
+        return 0.0, top
+    signed = any(p.name == name and p.lower < 0 for p in context.problem(0).free)
+    return UNLIMITED if signed or (reach < 0).any() else None
+
+
+def _span(profiles: Mapping[str, Any], curve: int, plain: Range | None) -> Span:
     value, lower, upper, grid = (
         profiles[key][curve] for key in ("value", "lower", "upper", "grid")
     )
-    if top is not None:
-        ends = 0.0, top
-    else:
+    ends = plain or UNLIMITED
+    if not plain:
         value, lower, upper, grid = (np.log(v) for v in (value, lower, upper, grid))
-        ends = -math.inf, math.inf
-    if profiles["verdict"][curve] in ("", "failed") or not np.isfinite(value):
+    if profiles["verdict"][curve] in ("", "failed") or np.isnan(value):
         return Span(*ends)
     if np.isnan(lower + upper):
         return Span(np.fmax(lower, ends[0]), np.fmin(upper, ends[1]))
-    return span(
-        value, lower, upper, grid, profiles["delta_nll"][curve], 1 if fraction else np.log(WEAK)
-    )
+    # A quantity of either sign has no size against which an interval could be called wide.
+    wide = math.log(WEAK) if not plain else math.inf if plain == UNLIMITED else 1.0
+    return span(value, lower, upper, grid, profiles["delta_nll"][curve], wide)
 
 
 def _searched(profiles: Mapping[str, Any]) -> tuple[float, float]:
@@ -99,23 +111,25 @@ def by_day(study: Study, spans: list[Span]) -> dict[str, Days]:
 
 def _compare(context: Context, task: Task) -> Record | None:
     study, name = context.study, [*compared(context), ""][task.index[0]]
-    measure, top = study.measures.get(name), study.fractions.get(name)
+    measure = study.measures.get(name)
     stored = context.read(measure.stage if measure and context.ran(measure.stage) else "profile")
     if name not in stored["quantity"].values:
         return None
-    profiles, fraction = record_of(stored.sel(quantity=name), interval_variables()), top is not None
+    profiles = record_of(stored.sel(quantity=name), interval_variables())
     if not any(profiles["verdict"]):
         return None
-    spans = [_span(profiles, curve, top) for curve in range(len(context.curves))]
+    plain = _plain_range(context, name, profiles["reach"])
+    with np.errstate(divide="ignore"):  # a limit may be 0
+        spans = [_span(profiles, curve, plain) for curve in range(len(context.curves))]
+        # A limit that passes the end of the range is no limit.
+        ends = plain or _searched(profiles)
     groups = by_day(study, spans)
 
     def natural(values: Any, least: float = -math.inf, most: float = math.inf) -> Any:
         values = np.array(values, dtype=float)
         values[(values <= least) | (values >= most)] = np.nan
-        return values if fraction else np.exp(values)
+        return values if plain else np.exp(values)
 
-    # A limit that passes the end of the range is no limit.
-    ends = _searched(profiles) if top is None else (0.0, top)
     means = natural([astuple(typical(days)) for days in groups.values()], *ends)
     known = [
         [(spans[i].low + spans[i].high) / 2 for i in members if not spans[i].vague]
@@ -127,10 +141,11 @@ def _compare(context: Context, task: Task) -> Record | None:
         "limits": means[:, 1:],
         "spread": natural([np.std(v, ddof=1) if len(v) > 1 else np.nan for v in known]),
         "determined": [len(values) for values in known],
+        "logarithmic": not plain,
     }
     if pairs := pairs_of(study):
         found = [astuple(contrast(groups[first], groups[second])) for first, second in pairs]
-        values = natural(found, *((-1, 1) if fraction else ()))
+        values = natural(found, *((-1, 1) if name in study.fractions else ()))
         record |= {"contrast": values[:, 0], "contrast_limits": values[:, 1:]}
     return record
 

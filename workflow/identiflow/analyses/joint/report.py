@@ -1,4 +1,4 @@
-"""What the joint fits determine, and whether the cells truly share it."""
+"""What the joint fits determine, and whether the curves truly share it."""
 
 from identiflow.analyses.intervals.panels import HOW_TO_READ, profile_panel
 from identiflow.analyses.joint.result import Joint, JointFit, Sharing
@@ -32,9 +32,10 @@ def all_trusted(view: StudyView) -> bool:
 
 def study_findings(view: StudyView) -> list[Finding]:
     groups, shared = view[Joint].groups, listed(view[Joint].shared)
+    one = view.advice.individual
     text = (
-        f"The joint intervals assume that all of a group's cells have the very same {shared}, and "
-        "so leave out the spread between cells and between days."
+        f"The joint intervals assume that all of a group's {one}s have the very same {shared}, and "
+        f"so leave out the spread between {one}s and between days."
     )
     found = [Finding("found", text)]
     names = [name for name in view[Joint].shared if view.of_interest(name)]
@@ -48,9 +49,9 @@ def study_findings(view: StudyView) -> list[Finding]:
         where, sharing = f" in {label}" * (len(groups) > 1), group.sharing
         if sharing.rejected:
             text = (
-                f"The cells{where} plainly do not share {shared} (χ² = "
+                f"The {one}s{where} plainly do not share {shared} (χ² = "
                 f"{number(sharing.statistic)} on {sharing.degrees_of_freedom} degrees of "
-                "freedom), so the joint interval is too narrow. Quote the typical cell's."
+                f"freedom), so the joint interval is too narrow. Quote the typical {one}'s."
             )
             found.append(Finding("warning", text))
         reliable = trusted(view, group)
@@ -73,10 +74,11 @@ def study_sections(view: StudyView) -> list[Section]:
     rows.append(["Threshold", *(number(group.threshold) for group in groups.values())])
     caption = (
         "Estimates with 95% intervals. χ² is twice the log-likelihood that sharing costs; if the "
-        "cells do share these values, it is about its degrees of freedom, or less. The threshold "
-        "is the rise in −log L at a limit. It exceeds 1.92 where cells leave parameters of their "
+        "curves do share these values, it is about its degrees of freedom, or less. The threshold "
+        "is the rise in −log L at a limit. It exceeds 1.92 where curves leave parameters of their "
         "own undetermined, since those bias a joint fit; the profiles are scaled down to match."
     )
+    one = view.advice.individual
     shown = [(g, q) for g in range(len(groups)) for q in range(len(names))][:MOST_PANELS]
     figure, axes = panels(len(shown))
     for panel, at in zip(axes, shown, strict=True):
@@ -95,8 +97,8 @@ def study_sections(view: StudyView) -> list[Section]:
         f"Within each group, the curves were fitted together with {shared} in common. Every other "
         "parameter is each curve's own.",
         Caution(
-            "These intervals assume that the cells have the very same value. They leave out the "
-            "spread between cells and between days, so do not compare groups by them."
+            f"These intervals assume that the {one}s have the very same value. They leave out the "
+            f"spread between {one}s and between days, so do not compare groups by them."
         ),
         Table(["Quantity", *groups], rows, caption),
         Picture("joint", figure, HOW_TO_READ),

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from identiflow.analyses.estimate import estimate
+from identiflow.analyses.estimate import estimate, fitted_problem
 from identiflow.analyses.mcmc.settings import McmcSettings
 from identiflow.engine.context import Context
 from identiflow.engine.step import (
@@ -74,7 +74,7 @@ def _posterior(context: Context, curve: int) -> Posterior:
     """Without the REML term: a chain integrates over what a fit absorbs, which has its effect."""
     paper = context.settings(McmcSettings).prior == "paper"
     around = estimate(context, curve).x if paper else None
-    return Posterior.of(context.problem(curve), _priors(context), around)
+    return Posterior.of(fitted_problem(context, curve), _priors(context), around)
 
 
 def _chains_layout(context: Context) -> Layout:

@@ -166,7 +166,7 @@ def _try_out(
 
 def _differences(parameters: Sequence[Parameter]) -> Differences:
     free = [p for p in parameters if not p.fixed]
-    lower, upper = np.array([(p.lower, p.upper) for p in free]).T
+    lower, upper = np.array([p.extremes for p in free]).T
     # A value on a linear scale may pass through 0, where its own size says nothing.
     least = [
         0.0 if p.scale == "log" else abs(p.value) or min(1.0, (p.upper - p.lower) / 10)

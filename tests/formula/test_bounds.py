@@ -1,0 +1,108 @@
+"""A first guess must never shape the answer."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import curve_fit
+
+Z = 1.959964
+T = np.arange(10.0)
+NOISE = np.random.default_rng(5).normal(size=len(T))
+
+
+def study(formula, parameters, y, sigma, **more):
+    return {
+        "model": {"type": "formula", "outputs": {"y": formula}},
+        "parameters": parameters,
+        "data": {"file": pd.DataFrame({"t": T, "y": y})},
+        "noise": {"sigma": sigma},
+        "analyses": ["profile"],
+        "profile": {"points": 5},
+        "fit": {"starts": 6},
+    } | more
+
+
+def straight_line(y, sigma):
+    """The limits of the intercept and the slope, by least squares."""
+    design = np.column_stack([np.ones(len(T)), T])
+    half = Z * sigma * np.sqrt(np.linalg.inv(design.T @ design).diagonal())
+    centre = np.linalg.lstsq(design, y)[0]
+    return np.array([centre - half, centre + half]).T
+
+
+def limits(summary, names):
+    return np.array([[summary["profile"][n][side] for side in ("lower", "upper")] for n in names])
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "guesses"),
+    [
+        (-2, 1, (1, 1)),
+        (-2, -1, (1, 1)),
+        (5, 1, (1e-7, 1)),
+        (5, 1, (1e6, 1e5)),
+        (5e4, -300, (0, -1)),
+        (5, 1, (5.1e-3, 1)),  # only the upper limit lies past the first range
+    ],
+)
+def test_a_line_has_its_exact_limits_from_any_guess(run_study, a, b, guesses):
+    y = a + b * T + 0.3 * NOISE
+    summary = run_study(study("a + b*t", dict(zip("ab", guesses, strict=True)), y, 0.3)).summary
+    expected = straight_line(y, 0.3)
+    assert limits(summary, "ab") == pytest.approx(expected, abs=2e-3 * np.ptp(expected[1]))
+    flipped = [n for n, v, guess in zip("ab", (a, b), guesses, strict=True) if v < 0 < guess]
+    assert summary["fit"]["negative"] == flipped
+    assert ("negative value fits clearly better" in summary["answer"][1]) == bool(flipped)
+
+
+def test_signs_that_must_change_together_are_found(run_study):
+    def curve(t, a, b, k):
+        return a + b * np.exp(k * t)
+
+    y = curve(T, 10, -8, -0.5) + 0.05 * NOISE
+    found = run_study(study("a + b*exp(k*t)", {"a": 5, "b": 5, "k": 0.2}, y, 0.05)).summary["fit"]
+    expected = curve_fit(curve, T, y, [10, -8, -0.5])[0]
+    assert [found["parameters"][name] for name in "abk"] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_value_that_may_be_zero_stays_positive_and_open_below(run_study):
+    y = T + 0.3 * NOISE
+    y -= straight_line(y, 0.3)[0].mean() + 0.05
+    summary = run_study(study("a + b*t", {"a": 1, "b": 1}, y, 0.3)).summary
+    assert summary["fit"]["at_zero"] == ["a"] and summary["profile"]["a"]["lower"] is None
+    assert summary["profile"]["b"]["verdict"] == "identifiable"
+
+
+def test_the_users_own_bound_is_kept_and_named_first(run_study):
+    parameters = {"a": {"value": 1, "bounds": [0.5, 3]}, "b": 1}
+    summary = run_study(study("a + b*t", parameters, 3.3 + T + 0.3 * NOISE, 0.3)).summary
+    assert summary["fit"]["parameters"]["a"] == pytest.approx(3)
+    assert "the upper bound of a (3)" in summary["answer"][1]
+    assert not any("Quote the estimates" in line for line in summary["answer"])
+
+
+def test_a_log_scale_that_was_asked_for_is_kept(run_study):
+    parameters = {"a": {"value": 1, "scale": "log"}, "b": 1}
+    summary = run_study(study("a + b*t", parameters, T - 2 + 0.3 * NOISE, 0.3)).summary
+    assert summary["fit"]["parameters"]["a"] > 0
+
+
+def test_later_analyses_follow_a_change_of_sign(run_study):
+    y = T - 2 + 0.3 * NOISE
+    more = {"analyses": ["sweep", "profile", "fisher", "combinations", "ridge", "mcmc"]}
+    more |= {"mcmc": {"iterations": 1000, "chains": 2}, "derived": {"root": "a/b"}}
+    summary = run_study(study("a + b*t", {"a": 1, "b": 1}, y, 0.3, **more)).summary
+    assert summary["profile"]["root"]["lower"] < -2 < summary["profile"]["root"]["upper"] < 0
+    posterior = summary["mcmc"]["parameters"]["a"]
+    assert [posterior["lower"], posterior["upper"]] == pytest.approx(
+        straight_line(y, 0.3)[0], abs=0.06
+    )
+
+
+def test_the_criteria_are_those_of_least_squares(run_study):
+    y = 2 + T + 0.3 * NOISE
+    settings = study("a + b*t", {"a": 1, "b": 1, "idle": 1}, y, "estimated", analyses=[])
+    fit = run_study(settings).summary["fit"]
+    deviance = 10 * np.log(2 * np.pi * np.polyfit(T, y, 1, full=True)[1][0] / 10) + 10
+    assert fit["aicc"] == pytest.approx(deviance + 2 * 3 + 2 * 3 * 4 / (10 - 3 - 1), abs=1e-4)
+    assert fit["bic"] == pytest.approx(deviance + 3 * np.log(10), abs=1e-4)
