@@ -93,7 +93,7 @@ def test_later_analyses_follow_a_change_of_sign(run_study):
     more |= {"mcmc": {"iterations": 1000, "chains": 2}, "derived": {"root": "a/b"}}
     summary = run_study(study("a + b*t", {"a": 1, "b": 1}, y, 0.3, **more)).summary
     assert summary["profile"]["root"]["lower"] < -2 < summary["profile"]["root"]["upper"] < 0
-    posterior = summary["mcmc"]["parameters"]["a"]
+    posterior = summary["mcmc"]["a"]
     assert [posterior["lower"], posterior["upper"]] == pytest.approx(
         straight_line(y, 0.3)[0], abs=0.06
     )
