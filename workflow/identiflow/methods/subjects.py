@@ -7,6 +7,7 @@ with the number of points, when they should with the number of subjects.
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from identiflow.arrays import Array, Indices
 from identiflow.problem.noise.correlation import whiten
@@ -32,7 +33,7 @@ def unlike_subjects(problem: Problem, x: Array, pooled: Sequence[Pooled]) -> lis
     return []
 
 
-def differ(problem: Problem, x: Array, labels: Array, level: float) -> bool:
+def differ(problem: Problem, x: Array, labels: NDArray[np.str_], level: float) -> bool:
     """From the best fit, and a label for each data point.
 
     These are F tests of the linearised model, in which each label has its own value of one

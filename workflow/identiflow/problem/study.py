@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from identiflow.arrays import Array
 from identiflow.problem.problem import Problem
 
@@ -16,7 +19,7 @@ class Pooled:
 
     noun: str
     """What they are, such as `conditions`."""
-    labels: Array
+    labels: NDArray[np.str_]
     """The part that each data point belongs to."""
     remedy: str
     """How a config asks for them to be fitted one by one."""

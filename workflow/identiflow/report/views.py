@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, TypeVar
 
 from identiflow.engine.context import Context
+from identiflow.problem.problem import Problem
 from identiflow.problem.ranges import with_stored_bounds
 from identiflow.problem.study import Origin
 from identiflow.report.blocks import Section
@@ -96,9 +97,13 @@ class CurveView(View):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.name = self.context.curves[self.index]
-        declared = self.context.problem(self.index)
-        self.problem = with_stored_bounds(declared, self.read("fit")["bounds"].values)
         self.origin: Origin = self.study.origin(self.name)
+
+    @cached_property
+    def problem(self) -> Problem:
+        """With the bounds, and so the scales, that the fit ended with."""
+        declared = self.context.problem(self.index)
+        return with_stored_bounds(declared, self.read("fit")["bounds"].values)
 
     def read(self, stage: str) -> "Dataset":
         return self.context.row(self.index, stage)

@@ -1,5 +1,7 @@
 """What the answer says of bounds: those that were moved, and those that still hold the fit."""
 
+from collections.abc import Sequence
+
 from identiflow.analyses.fit.result import Fit
 from identiflow.report.views import CurveView, StudyView
 from identiflow.report.wording import Finding, listed, number
@@ -47,7 +49,7 @@ def study_findings(view: StudyView) -> list[Finding]:
     return found
 
 
-def _negative(names: list[str]) -> str:
+def _negative(names: Sequence[str]) -> str:
     return (
         f"Your first guess for {listed(names, MOST_NAMED)} was positive, but a negative value fits "
         "clearly better, and was taken. If that makes no sense, the model lacks something; "

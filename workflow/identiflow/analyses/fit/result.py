@@ -1,5 +1,6 @@
 """The estimate, and whether the model fits."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,15 +29,15 @@ class Fit(Result):
     evaluations: int
     """What the searches spent after the starts; 0 if the starts agreed."""
     misfit: list[str]
-    aicc: float
-    bic: float
-    held: list[HoldingBound]
+    aicc: float = math.nan
+    bic: float = math.nan
+    held: Sequence[HoldingBound] = ()
     """The user's own bounds that hold the fit."""
-    widened: list[str]
+    widened: Sequence[str] = ()
     """The parameters whose default bounds were moved out."""
-    negative: list[str]
+    negative: Sequence[str] = ()
     """Those that were let go below 0, although their first guesses were positive."""
-    at_zero: list[str]
+    at_zero: Sequence[str] = ()
     """Those that the data would take below 0, though not clearly."""
 
     @classmethod
