@@ -8,7 +8,7 @@ import numpy as np
 
 from identiflow import load_problem
 from identiflow.config.study import StudySettings
-from identiflow.methods.combinations.search import explain
+from identiflow.methods.combinations.numerical import explain
 from identiflow.methods.subsets.structure import structure
 from identiflow.problem.build import build
 from identiflow.problem.problem import Problem

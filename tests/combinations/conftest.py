@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from identiflow.config.study import StudySettings
-from identiflow.methods.combinations.search import explain
+from identiflow.methods.combinations.numerical import explain
 from identiflow.methods.subsets.structure import Structure, structure
 from identiflow.problem.build import build
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from identiflow.methods.combinations.search import explain
+from identiflow.methods.combinations.numerical import explain
 from identiflow.methods.fisher import fisher
 from identiflow.methods.subsets.pairs import relate
 from identiflow.methods.subsets.structure import Component

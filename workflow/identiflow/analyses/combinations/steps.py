@@ -26,7 +26,7 @@ from identiflow.engine.step import (
 )
 from identiflow.methods.combinations.check import Combination
 from identiflow.methods.combinations.formula import Formula, Sum
-from identiflow.methods.combinations.search import explain
+from identiflow.methods.combinations.numerical import explain
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import profile
 

@@ -6,47 +6,30 @@ over a known denominator. The formulas with fewest terms are the circuits of tha
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.methods.combinations.directions import Directions, Probes, Sample
+from identiflow.methods.combinations.check import MARGIN, rounded
+from identiflow.methods.combinations.directions import Directions, Sample
 from identiflow.methods.combinations.formula import Formula, Sum, monomials
 from identiflow.methods.subsets.columns import Columns, decompose
 
-MARGIN = 3.0
-"""A formula is a candidate if it misses by no more than this many times the error."""
 MOST_CANDIDATES = 60
 """From one linear system, beyond those that span its solutions."""
 MOST_LOOSE = 12
 """A system with more solutions than this, at a loose tolerance, is passed over."""
 STARTS = 12
 """Of the search for a denominator."""
-MOST_MONOMIALS = 260
-
-
-def families(variables: Sequence[int], size: int, degree: int) -> Iterator[Array]:
-    """The powers of all monomials up to each degree. Those without squares are far fewer."""
-    count = len(variables)
-    for highest in range(1, degree + 1):
-        kinds = [(math.comb(count + highest, highest), itertools.combinations_with_replacement)]
-        if 2 < highest <= count:
-            fewer = sum(math.comb(count, d) for d in range(highest + 1))
-            kinds.insert(0, (fewer, itertools.combinations))  # type: ignore[arg-type]
-        for number, choose in kinds:
-            if number <= MOST_MONOMIALS or highest == 1:
-                terms = (term for d in range(highest + 1) for term in choose(variables, d))
-                yield np.array(
-                    [np.bincount(np.array(t, int), minlength=size) for t in terms], float
-                )
+MOST_DENOMINATORS = 4
 
 
 class System:
     """The conditions on formulas in these variables, at enough points for so many unknowns."""
 
-    def __init__(self, probes: Probes, sample: Sample, variables: Sequence[int]) -> None:
-        self._probes = probes
+    def __init__(self, directions: Directions, sample: Sample, variables: Sequence[int]) -> None:
+        self._probes, self._plain = directions.probes, bool(directions.slack)
         self.sample, self.variables = sample, list(variables)
         self.tolerance = MARGIN * float(np.median(sample.error))
         self._trust = np.minimum(np.median(sample.error) / sample.error, 1)
@@ -61,14 +44,16 @@ class System:
         singular = np.linalg.svd(first[0].basis[:, variables], compute_uv=False)
         rows = max(int(np.sum(singular > 10 * first[0].error)), 1)
         nulls = directions.near(math.ceil(1.2 * unknowns / rows) + 6)
-        return cls(directions.probes, Sample.of(nulls), variables) if nulls else None
+        return cls(directions, Sample.of(nulls), variables) if nulls else None
 
     def products(self) -> list[Formula]:
         """Products of powers: the logarithm of one is linear in those powers."""
         identity = np.eye(self.sample.values.shape[1])[self.variables]
         gradients = self._rates[:, :, None] * np.eye(len(identity))
         solutions = self._sparse(gradients)
-        return [Formula.product(c @ identity[used] / np.abs(c).max()) for used, c in solutions]
+        return self._rounded(
+            Formula.product(c @ identity[used] / np.abs(c).max()) for used, c in solutions
+        )
 
     def over(self, bottom: Sum, powers: Array) -> list[Formula]:
         """Sums of these monomials over a known denominator."""
@@ -78,9 +63,9 @@ class System:
             powers = powers[(powers != bottom.powers).any(axis=1)]
         tops = [Sum(c, powers[used]) for used, c in self._sparse(self._gradients(bottom, powers))]
         if len(bottom) == 1:
-            return [Formula(top, bottom) for top in tops]
+            return self._rounded(Formula(top, bottom) for top in tops)
         # The denominator solves its own system, so the ratio of any two solutions is invariant.
-        return [Formula(*pair) for pair in itertools.combinations(tops[:5], 2)]
+        return self._rounded(Formula(*pair) for pair in itertools.combinations(tops[:5], 2))
 
     def ratios(self, powers: Array, rng: np.random.Generator) -> Iterator[list[Formula]]:
         """Ratios of two sums. Q·∇P − P·∇Q is bilinear, so Gauss-Newton finds a denominator."""
@@ -93,12 +78,18 @@ class System:
         white = axes.T / np.maximum(singular, 1e-12)
         terms, slopes = terms @ white, slopes @ white
         sizes = np.linalg.norm(monomials(self.sample.values, powers), axis=0)
+        left = 1 if self._plain else MOST_DENOMINATORS
         for _ in range(STARTS):
             # A few positive terms make a denominator with no zero among the points.
             start = rng.random((len(powers), 2)) ** 6
             pair, miss = _settle(terms, slopes, np.linalg.qr(singular[:, None] * axes @ start)[0])
             if miss < self.tolerance:
                 yield self.over(Sum(white @ pair[:, 0] / sizes, powers), powers)
+                if not (left := left - 1):
+                    return
+
+    def _rounded(self, formulas: Iterable[Formula]) -> list[Formula]:
+        return [short for f in formulas if (short := rounded(f, self.sample, self._plain))]
 
     def _gradients(self, bottom: Sum, powers: Array) -> Array:
         """Of each monomial over the denominator, up to a factor: (point, variable, monomial)."""

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.methods.combinations.candidates import MARGIN
 from identiflow.methods.combinations.directions import Directions, Sample
 from identiflow.methods.combinations.formula import Formula
 
+MARGIN = 3.0
+"""A formula is a candidate if it misses by no more than this many times the error."""
 CHECK = 10.0
 """At no fresh point may a formula miss by more than this many times the error."""
 MOST_PLAIN = 8

@@ -1,9 +1,12 @@
 """A formula in the parameters: its values, its roundings and its text."""
 
 import math
+import operator
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import reduce
 
 import numpy as np
 
@@ -13,6 +16,8 @@ from identiflow.problem.quantity import Quantity, Rational, Term
 
 LARGEST_SIMPLE = 12
 """Whole numbers up to this, and their ratios, are tried before any decimal."""
+MOST_TO_FACTOR = 24
+"""A sum of more terms can take seconds to factor."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,26 @@ class Sum:
         """Its value and gradient at each row of `values`, none of which may be 0."""
         terms = self.coefficients * monomials(values, self.powers)
         return terms.sum(axis=1), terms @ self.powers / values
+
+    def __mul__(self, other: "Sum") -> "Sum":
+        pairs = (self.powers[:, None] + other.powers).reshape(-1, self.powers.shape[1])
+        powers, which = np.unique(pairs, axis=0, return_inverse=True)
+        totals = np.bincount(which, np.outer(self.coefficients, other.coefficients).ravel())
+        return Sum(totals[totals != 0], powers[totals != 0])
+
+    def factors(self) -> list["Sum"]:
+        """Of a polynomial with whole coefficients, each as often as it divides, up to a number."""
+        import sympy
+
+        used, found = np.flatnonzero(self.powers.any(axis=0)), []
+        rows = map(tuple, self.powers[:, used].astype(int).tolist())
+        terms = dict(zip(rows, self.coefficients.astype(int).tolist(), strict=True))
+        polynomial = sympy.Poly.from_dict(terms, sympy.symbols(f"x:{len(used)}"))
+        for factor, times in polynomial.factor_list()[1]:
+            powers = np.zeros((len(factor.monoms()), self.powers.shape[1]))
+            powers[:, used] = factor.monoms()
+            found += [Sum(np.array(factor.coeffs(), float), powers)] * times
+        return found
 
     def sorted(self) -> "Sum":
         """With its terms in the order of the parameters."""
@@ -94,6 +119,11 @@ class Formula:
         complexity = symbols + numbers + signs + 0.01 * len(self.coefficients)
         return round(complexity, 6), np.flatnonzero(self.powers.any(axis=0)).tolist()
 
+    def within(self, columns: Sequence[int]) -> "Formula":
+        """With powers for these symbols alone, which must include all that it uses."""
+        parts = (self.top, self.bottom)
+        return Formula(*(replace(part, powers=part.powers[:, list(columns)]) for part in parts))
+
     def roundings(self) -> Iterator["Formula"]:
         """With small whole numbers first, and then with more and more digits."""
         for digits in range(13):
@@ -140,7 +170,7 @@ class Formula:
         return Quantity("combination", rational, "log" if positive else "linear")
 
     def text(self, names: Sequence[str]) -> str:
-        top, bottom = (_factored(part.terms(names)) for part in (self.top, self.bottom))
+        top, bottom = (_factored(part, names) for part in (self.top, self.bottom))
         if bottom == "1":
             return top
         single = len(self.bottom) == 1 and np.count_nonzero(self.bottom.powers) == 1
@@ -187,26 +217,26 @@ def sum_text(terms: Sequence[Term]) -> str:
     return text
 
 
-def _factored(terms: Sequence[Term]) -> str:
+def _factored(whole: Sum, names: Sequence[str]) -> str:
     """The sum as a product of sums, if it is one."""
-    nonlinear = any(sum(powers.values()) > 1 for _, powers in terms)
-    polynomial = all(c % 1 == 0 and min(p.values(), default=0) >= 0 for c, p in terms)
-    if len(terms) < 2 or not (nonlinear and polynomial):
-        return sum_text(terms)
-    names = list(dict.fromkeys(name for _, powers in terms for name in powers))
-    import sympy
-
-    monomial = {tuple(int(p.get(name, 0)) for name in names): int(c) for c, p in terms}
-    symbols = sympy.symbols(f"x:{len(names)}")
-    constant, factors = sympy.Poly.from_dict(monomial, symbols).factor_list()
-    if len(factors) == 1 or constant != 1:
-        return sum_text(terms)
-    parts = []
-    for factor, power in factors:
-        own: list[Term] = [
-            (float(c), {name: p for name, p in zip(names, row, strict=True) if p})
-            for row, c in factor.terms()
-        ]
-        text = f"({sum_text(own)})" if len(own) > 1 else sum_text(own)
-        parts.append(text if power == 1 else f"{text}**{power}")
+    plain = sum_text(whole.terms(names))
+    polynomial = not (whole.coefficients % 1).any() and whole.powers.min() >= 0
+    if (
+        not 2 <= len(whole) <= MOST_TO_FACTOR
+        or not polynomial
+        or whole.powers.sum(axis=1).max() <= 1
+    ):
+        return plain
+    # Factoring is slow, and a sum cannot be a product if a symbol is a whole term and in no other.
+    alone = whole.powers[:, np.count_nonzero(whole.powers, axis=0) == 1]
+    if np.any((alone == 1) & (whole.powers.sum(axis=1, keepdims=True) == 1)):
+        return plain
+    factors = whole.factors()
+    product = reduce(operator.mul, factors).sorted()
+    if len(factors) == 1 or not np.array_equal(product.coefficients, whole.sorted().coefficients):
+        return plain
+    texts = Counter(
+        f"({sum_text(f.terms(names))})" if len(f) > 1 else sum_text(f.terms(names)) for f in factors
+    )
+    parts = [text if times == 1 else f"{text}**{times}" for text, times in texts.items()]
     return "*".join(sorted(parts, key=lambda part: (part.startswith("("), part)))

@@ -44,18 +44,3 @@ class Supports:
         gradients[:, inside] = axes
         own = gradients[singular <= self._tolerance][:, self._members]
         return bool(np.linalg.norm(own - own @ known.T @ known) > min(30 * self._tolerance, 0.2))
-
-    def smallest(self, known: Array, rng: np.random.Generator, tries: int) -> list[Subset]:
-        """Sets that offer a new formula, but would not without any one member; smallest first."""
-        found = set()
-        for _ in range(tries):
-            kept = set(self.variables)
-            groups = [rng.permutation(self.variables).tolist()]
-            while groups:
-                group = groups.pop()
-                if self.offers(sorted(kept - set(group)), known):
-                    kept -= set(group)
-                elif len(group) > 1:
-                    groups += [group[: len(group) // 2], group[len(group) // 2 :]]
-            found.add(tuple(sorted(kept)))
-        return sorted(found, key=lambda variables: (len(variables), variables))

@@ -68,11 +68,7 @@ class Columns:
 
     def components(self, among: Sequence[int]) -> list[Subset]:
         """The connected components of those columns that lie in any circuit."""
-        groups: list[set[int]] = []
-        for circuit in self.fundamental(among):
-            joined = set(circuit).union(*(group for group in groups if group & set(circuit)))
-            groups = [group for group in groups if not group & joined] + [joined]
-        return sorted(tuple(sorted(group)) for group in groups)
+        return connected(self.fundamental(among))
 
     def circuits(self, among: Sequence[int], most: int) -> tuple[list[Subset], bool]:
         """The circuits, smallest first, and whether those are all.
@@ -132,6 +128,15 @@ class Columns:
                     seen.add(other)
                     heapq.heappush(waiting, (weakness - np.log(gains[out, into]), other))
         return [chosen for _, chosen in sorted(found)[:most]], len(found) <= most
+
+
+def connected(subsets: Iterable[Subset]) -> list[Subset]:
+    """The subsets, with any that overlap joined."""
+    groups: list[set[int]] = []
+    for subset in subsets:
+        joined = set(subset).union(*(group for group in groups if group & set(subset)))
+        groups = [group for group in groups if not group & joined] + [joined]
+    return sorted(tuple(sorted(group)) for group in groups)
 
 
 def pivots(rows: Array) -> list[int]:

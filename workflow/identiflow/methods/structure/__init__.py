@@ -1,0 +1,1 @@
+"""Structural identifiability in exact arithmetic (Sedoglavic 2002)."""

@@ -1,0 +1,76 @@
+"""A model's equations as plain data: what a model hands to the exact analysis of structure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from identiflow.arrays import Array
+
+
+class Instruction(NamedTuple):
+    """One step of a program.
+
+    The operation is `time`, a `number` with its `value`, a `parameter` with its `name`, the `state`
+    or `table` whose place is `left`, or a function, as CasADi names it, of earlier instructions.
+    """
+
+    operation: str
+    left: int = 0
+    right: int = 0
+    value: float = 0.0
+    name: str = ""
+
+
+class Program(NamedTuple):
+    """Some formulas, as the places of their last instructions."""
+
+    instructions: Sequence[Instruction] = ()
+    results: Sequence[int] = ()
+
+
+class Table(NamedTuple):
+    """A known input, which keeps its first and last values beyond its times."""
+
+    times: Array
+    values: Array
+    linear: bool
+    """Whether the values are joined by lines, or each is held until the next."""
+
+
+class Jump(NamedTuple):
+    """A change of some states at one time. Its formulas are places among the `jumping` results."""
+
+    time: int
+    values: dict[int, int]
+    """For each state that it changes: the new value, or what it `adds`."""
+    adds: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Symbolic:
+    """One experiment: dx/dt = rates, x(start) = initial, and the outputs that are observed."""
+
+    outputs: Program
+    states: tuple[str, ...] = ()
+    initial: Program = Program()
+    """A state here stands for its value in the steady state of the `earlier` experiment."""
+    rates: Program = Program()
+    start: float = 0.0
+    inputs: tuple[str, ...] = ()
+    """The parameters that are really known functions of time, which may be anything."""
+    tables: tuple[Table, ...] = ()
+    jumps: tuple[Jump, ...] = ()
+    jumping: Program = Program()
+    has_events: bool = False
+    """Whether states also jump when some condition comes true."""
+    earlier: "Symbolic | None" = None
+
+    @property
+    def programs(self) -> list[Program]:
+        own = [self.outputs, self.initial, self.rates, self.jumping]
+        return own + self.earlier.programs if self.earlier else own
+
+    @property
+    def parameters(self) -> list[str]:
+        steps = (step for program in self.programs for step in program.instructions)
+        return list(dict.fromkeys(s.name for s in steps if s.operation == "parameter"))
