@@ -2,7 +2,7 @@
 
 Modulo a prime, exp and log have no values, so each constant exp(u) or log(u) is given a random one.
 That is right only if no identity ties them, as exp(a + b) = exp(a)·exp(b) does. So they are first
-split into their simplest parts, which are unrelated (Schanuel's conjecture).
+split into their simplest parts, and `independence` checks what is left.
 """
 
 import math
@@ -12,17 +12,15 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any, NamedTuple
 
+from identiflow.methods.structure.limits import Budget, NoProof
+
 MOST_TERMS = 200
 """A longer sum is not multiplied out."""
 SMALL_PRIMES = [n for n in range(2, 100) if all(n % d for d in range(2, n))]
-SINGULAR = "a formula divides by 0, or takes the logarithm of 0, at the starting values"
+SINGULAR = "a formula has no Taylor series at the starting values"
 
 Monomial = tuple[tuple[int, int], ...]
 """Nodes, each with its power."""
-
-
-class NoProof(Exception):
-    """The model is beyond the method. The message says why, as a clause."""
 
 
 class Node(NamedTuple):
@@ -43,7 +41,9 @@ def fraction(value: float) -> Fraction:
 class Algebra:
     """A formula is the place of its node. Operands come before the nodes that use them."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        """Charged by whatever reads formulas into it."""
         self.nodes: list[Node] = []
         self.start: list[int] = []
         """Each node's value at the start of its experiment. A constant is its own."""
@@ -142,6 +142,7 @@ class Algebra:
                 return self.number(base**exponent.numerator)
             if base > 0:
                 return self.number(fraction(float(base) ** float(exponent)))
+            return self.refused(SINGULAR)
         if exponent.denominator == 1 and exponent >= 0:
             if exponent <= 1:
                 return a if exponent else self.one
@@ -195,8 +196,12 @@ class Algebra:
         """sin, cos, asin, atan or erf."""
         if self.varies(a):
             return self._node(Node(name, (a,)), self.function(name, self.start[a]))
+        if name in ("sin", "cos") and (angle := self.value(a)) is not None:
+            quarters = round(angle / (math.pi / 2))
+            if math.isclose(angle, quarters * math.pi / 2, rel_tol=1e-14):
+                return self.number((0, 1, 0, -1)[(quarters + (name == "cos")) % 4])
         if a == self.zero:
-            return self.one if name == "cos" else self.zero
+            return a
         return self._atom(name, a)
 
     def _atom(self, name: str, a: int) -> int:

@@ -16,12 +16,13 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 
-from identiflow.methods.structure.algebra import SINGULAR, Algebra, NoProof, fraction
+from identiflow.methods.structure.algebra import SINGULAR, Algebra, fraction
+from identiflow.methods.structure.limits import NoProof
 from identiflow.methods.structure.reading import Moment, Reader
 from identiflow.methods.structure.steady import Rest
-from identiflow.symbolic import Jump, Symbolic
+from identiflow.problem.symbolic import Jump, Symbolic
 
-INPUTS = "inputs or doses change during an experiment"
+INPUTS = "inputs, doses or formulas change part of the way through an experiment"
 STEADY = "an experiment starts from a steady state"
 FROM_ZERO = "a power or a logarithm has no Taylor series at the starting values"
 
@@ -125,7 +126,8 @@ class Writer:
         past = [jump for time, jump in jumps if time <= since and not model.earlier]
         ahead = [jump for _, jump in jumps[len(past) :]]
         starts = self._starts(model.earlier or model, before, past, whole_powers)
-        began, key, zeros = algebra.number(since), object(), set[int]()
+        # Without states, nothing depends on the past, so any point serves for the series.
+        began, key, zeros = algebra.number(since if model.states else 0), object(), set[int]()
         if steps:
             time = self._time(began, key)
             zeros = self._zeros(partial(self._rates, reader, ahead, time), starts, time)

@@ -14,7 +14,8 @@ from identiflow.methods.structure.field import CHECK
 from identiflow.methods.structure.printing import node_of, readable, text_of
 from identiflow.methods.structure.samples import Samples
 from identiflow.methods.structure.spaces import ExactSpaces
-from identiflow.methods.structure.taylor import Budget, Settled, Taylor
+from identiflow.methods.structure.taylor import Settled, Taylor
+from identiflow.methods.structure.limits import Budget
 from identiflow.methods.subsets.columns import Subset
 
 REACHES = (
@@ -60,8 +61,8 @@ def combinations(
     settled: Settled,
     budget: Budget,
     rng: np.random.Generator,
-) -> tuple[list[list[Combination]], bool]:
-    """Those of each group, given as its members and rank; and whether the work ran out."""
+) -> list[list[Combination]]:
+    """Those of each group, given as its members and rank."""
     loose = [unknowns[i] for members, _ in groups for i in members]
     numbers, functions = _further(algebra, outputs, loose)
     choices = dict.fromkeys([((), ()), ((), functions), (numbers, functions)])
@@ -90,7 +91,7 @@ def combinations(
     named: list[list[Combination]] = [[] for _ in groups]
     for i, pair in (pairs[place] for place in CHECK.pivots(gradients.T)):
         named[i].append(_named(algebra, *pair, range(nuisances, len(unknowns))))
-    return named, any(own.ran_out for own in samples.values())
+    return named
 
 
 def _further(algebra: Algebra, outputs: Sequence[int], loose: Sequence[int]) -> Choice:

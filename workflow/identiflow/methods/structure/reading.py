@@ -7,9 +7,11 @@ from fractions import Fraction
 import numpy as np
 
 from identiflow.methods.structure.algebra import Algebra, fraction
-from identiflow.symbolic import Instruction, Program, Table
+from identiflow.problem.symbolic import Instruction, Program, Table
 
 THRESHOLD = "the equations switch at a point that depends on a state or on a free parameter"
+INSTRUCTION_WORK = 1e4
+"""To read one instruction, and to prepare its series."""
 
 Moment = Fraction | float
 """A time, which may be infinite."""
@@ -46,6 +48,7 @@ class Reader:
     def read(self, program: Program, time: int, states: Sequence[int]) -> list[int]:
         """`time` is a constant for formulas at one moment."""
         algebra, nodes = self._algebra, list[int]()
+        algebra.budget.spend(INSTRUCTION_WORK * len(program.instructions))
         for step in program.instructions:
             match step.operation:
                 case "time":

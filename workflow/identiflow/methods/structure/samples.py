@@ -12,7 +12,8 @@ from identiflow.methods.combinations.formula import Formula, Sum
 from identiflow.methods.structure.algebra import Algebra
 from identiflow.methods.structure.field import CHECK, SEARCH, Field
 from identiflow.methods.structure.kernels import Residues
-from identiflow.methods.structure.taylor import Budget, Point, Settled, Taylor
+from identiflow.methods.structure.limits import Budget
+from identiflow.methods.structure.taylor import Point, Settled, Taylor
 from identiflow.methods.structure.units import units
 from identiflow.methods.subsets.columns import Subset
 
@@ -89,12 +90,10 @@ class Samples:
         self._outputs, self._settled, self._rng = outputs, settled, rng
         self._loose = np.flatnonzero(settled.null.any(axis=0)).tolist()
         self.budget, self.size = budget, len(variables) + len(functions)
-        self.ran_out = False
         self._drawn: list[Sample] = []
 
     def affords(self, work: float) -> bool:
-        self.ran_out |= not (affordable := self.budget.affords(work))
-        return affordable
+        return self.budget.affords(work)
 
     def first(self, count: int) -> list[Sample]:
         """This many points, or none."""

@@ -11,10 +11,11 @@ from functools import reduce
 
 import numpy as np
 
-from identiflow.methods.structure.algebra import Algebra, NoProof
+from identiflow.methods.structure.algebra import Algebra
+from identiflow.methods.structure.limits import Budget, NoProof
 from identiflow.methods.structure.field import SEARCH
 from identiflow.methods.structure.kernels import Residues
-from identiflow.methods.structure.taylor import TOO_LARGE, Budget, Point, Taylor
+from identiflow.methods.structure.taylor import Point, Taylor
 
 TRIES = 8
 """Choices of what to solve for."""
@@ -64,6 +65,8 @@ def resting_point(
         if solved and equations.fixes(solved, own):
             return solved
         raise NoProof(UNSOLVED)
+    if equations.can_die_out(point, own, len(totals)):
+        raise NoProof(UNSOLVED)
     for attempt in range(TRIES):
         order = rng.permutation(others).tolist() + rng.permutation(own).tolist()
         order = rng.permutation(order).tolist() if attempt % 2 else order
@@ -86,8 +89,7 @@ class _Equations:
 
     def _at(self, point: Point, columns: Sequence[int]) -> Residues:
         """The derivatives by these variables, and then the values."""
-        if not self.budget.affords(4 * self.taylor.work(1, len(columns))):
-            raise NoProof(TOO_LARGE)
+        self.budget.spend(4 * self.taylor.work(1, len(columns)))
         series = self.taylor.series(point, 1, self.rng)
         slopes = self.taylor.slopes(SEARCH, series, columns)[0]
         return np.column_stack([slopes, self.taylor.values(series)])
@@ -96,6 +98,24 @@ class _Equations:
         held = {i: value for i, value in enumerate(point.values.tolist()) if i not in columns}
         moved = self.taylor.draw(SEARCH, self.rng, held, point.salt)
         return np.array_equal(*(self._at(at, columns)[rows, :-1] for at in (point, moved)))
+
+    def can_die_out(self, point: Point, states: list[int], totals: int) -> bool:
+        """Whether some states, which make up no conserved total, would stay at 0 once there.
+
+        The model may then rest there, and not at the steady state that is solved for.
+        """
+        slopes = self._at(point, states)[:totals, :-1]
+        dead = np.ones(len(states), bool)
+        # Of each total, something must be left. Its first state stands for that.
+        dead[SEARCH.pivots(slopes)] = False
+        while dead.any():
+            values = point.values.copy()
+            values[np.array(states)[dead]] = 0
+            rates = self._at(Point(SEARCH, values, point.salt), [])[totals:, -1]
+            if not rates[dead].any():
+                return True
+            dead &= rates == 0
+        return False
 
     def choose(self, point: Point, order: list[int], rows: slice) -> list[int]:
         """Variables in which these equations are linear, each of which settles one more."""

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from identiflow.methods.structure import kernels
-from identiflow.methods.structure.algebra import Algebra, NoProof
+from identiflow.methods.structure.algebra import Algebra
+from identiflow.methods.structure.limits import Budget, NoProof
 from identiflow.methods.structure.field import Field
 from identiflow.methods.structure.kernels import Residues
 
@@ -15,24 +16,9 @@ TRIES = 300
 """Random points in which to find one where every root exists. Each root halves the chance."""
 PATIENCE = 8
 """Orders past the longest delay that the model can cause, after which a rank counts as final."""
-TOO_LARGE = "the model is too large for the work allowed; `structure.effort` raises the limit"
 
 _CODES = {"add": kernels.ADD, "sub": kernels.SUB, "mul": kernels.MUL}
 _ANGLES = {"sin": kernels.SIN, "cos": kernels.COS}
-
-
-@dataclass
-class Budget:
-    """Work is counted, in units of about 1 ns, and not timed, so that results repeat."""
-
-    left: float
-
-    def affords(self, work: float) -> bool:
-        """Spends the work, if that much is left."""
-        if work > self.left:
-            return False
-        self.left -= work
-        return True
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,8 +192,7 @@ def settle(
     width, felt = len(point.values), int(taylor.felt.sum())
     order = min(felt // results + 3, kernels.MOST_TERMS)
     while order <= kernels.MOST_TERMS:
-        if not budget.affords(taylor.work(order, felt)):
-            raise NoProof(TOO_LARGE)
+        budget.spend(taylor.work(order, felt))
         series = taylor.series(point, order, rng)
         rows = taylor.slopes(point.field, series, range(width)).reshape(-1, width)
         null, last = point.field.eliminate(rows)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from identiflow.symbolic import Instruction, Program, Symbolic
+from identiflow.problem.symbolic import Instruction, Program, Symbolic
 
 if TYPE_CHECKING:
     import casadi as ca
