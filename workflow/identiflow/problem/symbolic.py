@@ -1,6 +1,6 @@
 """A model's equations as plain data: what a model hands to the exact analysis of structure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,7 +50,7 @@ class Jump(NamedTuple):
 class Symbolic:
     """One experiment: dx/dt = rates, x(start) = initial, and the outputs that are observed."""
 
-    outputs: Program
+    outputs: Program = Program()
     states: tuple[str, ...] = ()
     initial: Program = Program()
     """A state here stands for its value in the steady state of the `earlier` experiment."""
@@ -66,11 +66,16 @@ class Symbolic:
     earlier: "Symbolic | None" = None
 
     @property
-    def programs(self) -> list[Program]:
-        own = [self.outputs, self.initial, self.rates, self.jumping]
-        return own + self.earlier.programs if self.earlier else own
-
-    @property
     def parameters(self) -> list[str]:
-        steps = (step for program in self.programs for step in program.instructions)
+        programs = (self.outputs, self.initial, self.rates, self.jumping)
+        steps = (step for program in programs for step in program.instructions)
         return list(dict.fromkeys(s.name for s in steps if s.operation == "parameter"))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One experiment's equations, and what each of their parameters stands for."""
+
+    model: Symbolic
+    parameters: Mapping[str, str | float]
+    """An unknown's name, or a known value."""

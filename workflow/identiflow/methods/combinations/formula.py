@@ -124,6 +124,11 @@ class Formula:
         parts = (self.top, self.bottom)
         return Formula(*(replace(part, powers=part.powers[:, list(columns)]) for part in parts))
 
+    def mapped(self, axes: Array) -> "Formula":
+        """In other symbols. Each row of `axes` marks the place of one of its own among them."""
+        parts = (self.top, self.bottom)
+        return Formula(*(replace(part, powers=part.powers @ axes) for part in parts))
+
     def roundings(self) -> Iterator["Formula"]:
         """With small whole numbers first, and then with more and more digits."""
         for digits in range(13):

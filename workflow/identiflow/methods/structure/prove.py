@@ -4,7 +4,7 @@ The derivatives of the outputs' Taylor coefficients by the unknowns are computed
 modulo a prime. Their null space holds the directions that no such data can show.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,19 +20,10 @@ from identiflow.methods.structure.kernels import MOST_TERMS, Residues
 from identiflow.methods.structure.limits import TOO_LARGE, Budget, NoProof
 from identiflow.methods.structure.taylor import PATIENCE, Point, Settled, Taylor, settle
 from identiflow.methods.subsets.columns import connected
-from identiflow.problem.symbolic import Symbolic
+from identiflow.problem.symbolic import Setup
 
 WORK = 3e9
 """For the rank, and as much again for the formulas and for the cures: a few seconds each."""
-
-
-@dataclass(frozen=True)
-class Setup:
-    """One experiment's equations, and what each of their parameters stands for."""
-
-    model: Symbolic
-    parameters: Mapping[str, str | float]
-    """An unknown's name, or a known value."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +58,15 @@ def prove(
 ) -> Proof:
     """Raises `NoProof`.
 
-    `nuisances` are unknown too, but left out of the answer. The `known` names have no value yet.
+    `nuisances` are unknown too, but left out of the answer. The `known` ones, which may be among
+    either, are known apart from the outputs, but have no value here.
     """
     budget = Budget(effort * WORK)
     algebra = Algebra(budget)
     # The names come last, so that the directions that move none of them are easily dropped.
-    unknowns = [algebra.unknown(name) for name in (*known, *nuisances, *names)]
-    measured, skipped = unknowns[: len(known)], len(known) + len(nuisances)
+    others = [name for name in dict.fromkeys([*known, *nuisances]) if name not in names]
+    unknowns = [algebra.unknown(name) for name in (*others, *names)]
+    measured, skipped = [algebra.unknown(name) for name in known], len(others)
     writers = [_writer(algebra, setup) for setup in experiments]
     written = [writer.freed() for writer in writers]
     outputs = list(dict.fromkeys([*(y for flow in written for y in flow.outputs), *measured]))

@@ -1,6 +1,7 @@
 """Steps 1 to 3 of Eisenberg and Hayashi: ranks, insensitive parameters and subsets."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from identiflow.methods.subsets.probe import Probe, around
 from identiflow.problem.problem import Problem
 
 Kind = Literal["structural", "practical"]
+"""Whether a direction is null to numerical accuracy at the problem's times, or only in the noise."""
 
 MOST_SETS_TO_MEASURE = 20
 DISTANT, DISTANT_TRIES = 6.0, 40
@@ -26,6 +28,8 @@ class Component:
     members: Subset
     rank: int
     """How many combinations of them the data determine."""
+    proved: bool | None = None
+    """For a structural one: True if no times could split it, and False if other times would."""
 
     @property
     def nullity(self) -> int:
@@ -57,9 +61,17 @@ class Structure:
 
 
 def structure(
-    problem: Problem, x: Array, rng: np.random.Generator, most_subsets: int = 100
+    problem: Problem,
+    x: Array,
+    rng: np.random.Generator,
+    most_subsets: int = 100,
+    proved: Sequence[Component] = (),
+    all_proved: bool = False,
 ) -> Structure | None:
-    """None if the model's sensitivities fail at `x`."""
+    """None if the model's sensitivities fail at `x`.
+
+    The `proved` components come from the equations, which may also show that there are no others.
+    """
     problem = problem.sharpened()
     if not (here := Probe.at(problem, x)):
         return None
@@ -67,17 +79,20 @@ def structure(
     spectrum = generic.spectrum
     inert = spectrum.norms == 0
     exact = Columns(generic.effects / np.where(inert, np.inf, spectrum.norms), _gap(spectrum))
-    searches = [
-        _search("structural", exact, members, most_subsets)
-        for members in exact.components(np.flatnonzero(~inert).tolist())
-        if len(members) > 1
-    ]
+    searches = []
+    for members in exact.components(np.flatnonzero(~inert).tolist()):
+        if len(members) > 1:
+            whole = _component("structural", exact, members)
+            # The equations' proof leaves out the parameters of the noise.
+            refutable = all_proved and not problem.of_noise[list(members)].any()
+            parts = _judged(whole, exact, proved, refutable)
+            searches += [_search(part, exact, most_subsets) for part in parts]
     noisy = Columns(here.effects, 1.0)
     insensitive = np.linalg.norm(here.effects, axis=0) <= 1
     # Parameters that are each insensitive can matter together, so the whole matrix decides first.
     if len(x) - len(noisy.null(range(len(x)))) < spectrum.rank:
         searches += [
-            _search("practical", noisy, members, most_subsets)
+            _search(_component("practical", noisy, members), noisy, most_subsets)
             for members in noisy.components(
                 np.flatnonzero(~insensitive & ~problem.of_noise).tolist()
             )
@@ -129,9 +144,28 @@ def _gap(spectrum: Spectrum) -> float:
     return min(spectrum.tolerance, max(float(np.sqrt(least * null)), least / 1e3))
 
 
-def _search(kind: Kind, columns: Columns, members: Subset, most: int) -> Search:
+def _component(kind: Kind, columns: Columns, members: Subset) -> Component:
+    return Component(kind, members, len(members) - len(columns.null(members)))
+
+
+def _judged(
+    whole: Component, columns: Columns, proved: Sequence[Component], refutable: bool
+) -> list[Component]:
+    """The proved components within a numerical one, and then that one if it is more than they."""
+    inside = [
+        replace(part, proved=True)
+        for part in proved
+        if {*part.members} <= {*whole.members}
+        and _component("structural", columns, part.members).rank == part.rank
+    ]
+    if sum(part.nullity for part in inside) == whole.nullity:
+        return inside
+    return [*inside, replace(whole, proved=False if refutable else None)]
+
+
+def _search(component: Component, columns: Columns, most: int) -> Search:
     return Search(
-        Component(kind, members, len(members) - len(columns.null(members))),
-        *columns.circuits(members, most),
-        *columns.removals(members, MOST_SETS_TO_MEASURE),
+        component,
+        *columns.circuits(component.members, most),
+        *columns.removals(component.members, MOST_SETS_TO_MEASURE),
     )

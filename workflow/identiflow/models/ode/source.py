@@ -2,61 +2,93 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from identiflow.problem.symbolic import Instruction, Program, Symbolic
+from identiflow.problem.symbolic import Instruction, Jump, Program, Symbolic, Table
 
 if TYPE_CHECKING:
     import casadi as ca
 
+    from identiflow.models.ode.system import System
+
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """CasADi saves formulas quickly, and is needed again only if they are read."""
+    """CasADi saves formulas quickly, as text, and is needed again only if they are read."""
 
     outline: Symbolic
     """With empty programs."""
-    saved: dict[str, str]
-    """The formulas of each program, as a function of all the `leaves`."""
-    leaves: tuple[Instruction, ...]
+    meanings: Mapping[str, Instruction]
+    """Of the symbols that are not parameters."""
     earlier: Source | None = None
+    saved: Mapping[str, tuple[str, list[str]]] = field(default_factory=dict)
+    """For each program of the outline: a function, and the names of its symbols."""
 
     @classmethod
-    def of(
-        cls,
-        outline: Symbolic,
-        formulas: dict[str, ca.SX],
-        special: Sequence[tuple[ca.SX, Instruction]],
-        earlier: Source | None = None,
-    ) -> Source:
-        """Any symbol that is not `special` is a parameter."""
+    def of(cls, system: System) -> Source:
+        """It has no outputs yet."""
+        from identiflow.models.ode.symbols import TIME
+
+        place = {state: i for i, state in enumerate(system.rates)}
+        meanings = {state: Instruction("state", i) for state, i in place.items()}
+        meanings[TIME.name()] = Instruction("time")
+        for i, table in enumerate(system.tables):
+            # A table's line is value + slope·(t − time), so the whole table can stand for `value`.
+            time, value, slope = (symbol.name() for symbol in table.symbols)
+            meanings[value] = Instruction("table", i)
+            meanings[time] = meanings[slope] = Instruction("number", value=0.0)
+
+        every: list[tuple[Any, Mapping[str, ca.SX], bool]] = [
+            *((change.time, change.assignments, False) for change in system.changes),
+            *((dose.time, {dose.state: dose.amount}, True) for dose in system.doses),
+        ]
+        jumping, jumps = list[Any](), []
+        for time, values, adds in every:
+            places = {place[state]: i for i, state in enumerate(values, len(jumping) + 1)}
+            jumps.append(Jump(len(jumping), places, adds))
+            jumping += [time, *values.values()]
+
+        outline = Symbolic(
+            states=tuple(place),
+            start=system.start,
+            tables=tuple(Table(table.times, table.values, table.linear) for table in system.tables),
+            jumps=tuple(jumps),
+            has_events=bool(system.events),
+        )
+        return cls(outline, meanings, system.earlier and system.earlier.source).with_formulas(
+            initial=[system.initial[state] for state in place],
+            rates=system.rates.values(),
+            jumping=jumping,
+        )
+
+    def with_formulas(self, **programs: Iterable[ca.SX]) -> Source:
         import casadi as ca
 
-        leaves = {symbol.name(): (symbol, leaf) for symbol, leaf in special}
-        for symbol in ca.symvar(ca.vertcat(*formulas.values())):
-            leaves.setdefault(symbol.name(), (symbol, Instruction("parameter", name=symbol.name())))
-        inputs = ca.vertcat(ca.SX(0, 1), *(symbol for symbol, _ in leaves.values()))
-        saved = {
-            name: ca.Function(name, [inputs], [ca.densify(own)]).serialize()
-            for name, own in formulas.items()
-        }
-        return cls(outline, saved, tuple(leaf for _, leaf in leaves.values()), earlier)
+        saved = dict(self.saved)
+        for name, own in programs.items():
+            formulas = ca.densify(ca.vertcat(ca.SX(0, 1), *own))
+            if formulas.numel():
+                symbols = ca.symvar(formulas)
+                function = ca.Function(name, [ca.vertcat(ca.SX(0, 1), *symbols)], [formulas])
+                saved[name] = function.serialize(), [symbol.name() for symbol in symbols]
+        return replace(self, saved=saved)
 
     @cached_property
     def symbolic(self) -> Symbolic:
-        programs: dict[str, Any] = {name: self._program(text) for name, text in self.saved.items()}
+        programs: dict[str, Any] = {name: self._program(*own) for name, own in self.saved.items()}
         return replace(self.outline, **programs, earlier=self.earlier and self.earlier.symbolic)
 
-    def _program(self, saved: str) -> Program:
+    def _program(self, saved: str, symbols: list[str]) -> Program:
         import casadi as ca
 
         function = ca.Function.deserialize(saved)
         names = {code: name[3:].lower() for name, code in vars(ca).items() if name[:3] == "OP_"}
         instructions: list[Instruction] = []
-        places, results = {}, [0] * function.nnz_out(0)
+        places: dict[int, int] = {}
+        results = [0] * function.nnz_out(0)
         for k in range(function.n_instructions()):
             operation = function.instruction_id(k)
             reads, writes = function.instruction_input(k), function.instruction_output(k)
@@ -64,7 +96,8 @@ class Source:
                 results[writes[1]] = places[reads[0]]
                 continue
             if operation == ca.OP_INPUT:
-                step = self.leaves[reads[1]]
+                name = symbols[reads[1]]
+                step = self.meanings.get(name) or Instruction("parameter", name=name)
             elif operation == ca.OP_CONST:
                 step = Instruction("number", value=function.instruction_constant(k))
             else:
