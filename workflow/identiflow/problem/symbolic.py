@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from identiflow.arrays import Array
 
@@ -79,3 +79,10 @@ class Setup:
     model: Symbolic
     parameters: Mapping[str, str | float]
     """An unknown's name, or a known value."""
+
+
+class HasSymbolic(Protocol):
+    """The `source` of a model that is written as equations."""
+
+    @property
+    def symbolic(self) -> Symbolic: ...

@@ -2,6 +2,8 @@
 
 from identiflow.analyses.combinations.result import Combination, Combinations, Shortfall
 from identiflow.analyses.intervals.panels import verdict_cell
+from identiflow.analyses.structure.sampling import points_of
+from identiflow.analyses.subsets.basis import Basis, label
 from identiflow.report.blocks import Block, Cell, Section, Table
 from identiflow.report.views import CurveView, Reporter
 from identiflow.report.wording import (
@@ -15,10 +17,23 @@ from identiflow.report.wording import (
 )
 
 MOST_LISTED = 6
+MEANINGS: dict[Basis, str] = {
+    "proof": "A proved combination is all that any data on these outputs could determine.",
+    "numerical": (
+        "A numerical one is all that even noiseless data at these {points} could determine, by a "
+        "test of the sensitivities; other {points} might show more."
+    ),
+    "times": (
+        "Where the kind names these {points}, even noiseless data at them would not split the "
+        "combination, but the equations allow data at other {points} to."
+    ),
+    "noise": (
+        "A practical combination is what these data determine at this noise, and holds to within "
+        "5%."
+    ),
+}
 HOW_TO_READ = (
-    "A structural combination is all that even noiseless data could determine of its parameters. A "
-    "practical one is what these data determine at this noise, and holds to within 5%. Each "
-    "formula was checked at parameter values that the search had not seen. Any function of "
+    "Each formula was checked at parameter values that the search had not seen. Any function of "
     "these combinations is determined too, so the set is not unique."
 )
 
@@ -26,7 +41,7 @@ HOW_TO_READ = (
 def findings(view: CurveView) -> list[Finding]:
     combinations = view[Combinations].found
     found = [
-        Finding(entry.grade, _interval(entry), entry.expression)
+        Finding(entry.grade, _interval(entry, points_of(view)), entry.expression)
         for entry in combinations[:MOST_LISTED]
     ]
     if (sure := [e.expression for e in combinations if e.grade == "determined"]) and (
@@ -36,23 +51,31 @@ def findings(view: CurveView) -> list[Finding]:
         found.append(Finding("headline", f"In combination, they determine {named}."))
     if rest := combinations[MOST_LISTED:]:
         found.append(Finding("found", f"The report lists {len(rest)} more of these combinations."))
-    structural = [e for e in view[Combinations].without_formula if e.kind == "structural"]
-    return found + [Finding("found", shortfall(entry)) for entry in structural[:3]]
+    missed = [e for e in view[Combinations].without_formula if e.basis != "noise"]
+    return found + [Finding("found", shortfall(entry)) for entry in missed[:3]]
 
 
-def _interval(entry: Combination) -> str:
+def _interval(entry: Combination, points: str) -> str:
     interval = "its profile failed" if entry.verdict == "failed" else f"95%: {limits(entry)}"
     interval += ", in separate ranges" * bool(entry.gaps)
-    return f"{estimate_of(entry)} ({interval}), a {entry.kind} combination."
+    what = {
+        "proof": "a structural combination",
+        "numerical": "a structural combination by a numerical test",
+        "times": f"a combination that these {points} do not split",
+        "noise": "a practical combination",
+    }[entry.basis]
+    return f"{estimate_of(entry)} ({interval}), {what}."
 
 
 def shortfall(entry: Shortfall) -> str:
     missing, rank = entry.rank - entry.found, entry.rank
     which = "the" if missing == rank else f"{missing} of the"
-    what = f"{entry.kind} combination" if rank == 1 else f"{rank} {entry.kind} combinations"
+    what = "combination" if rank == 1 else f"{rank} combinations"
     text = f"No formula passed the check for {which} {what} of {listed(entry.parameters)}"
     text += "; the pairwise curves show how they are related."
-    if entry.stopped_early:
+    if entry.stopped_early and entry.basis == "proof":
+        text += " The search stopped early; a higher `structure.effort` takes it further."
+    elif entry.stopped_early:
         text += " The search stopped early, at `combinations.max_probes` or at its limit on work."
     return text
 
@@ -62,7 +85,7 @@ def sections(view: CurveView) -> list[Section]:
     rows: list[list[str | Cell]] = [
         [
             entry.expression,
-            entry.kind,
+            label(entry.basis, points_of(view)),
             estimate_of(entry),
             limits(entry),
             verdict_cell(entry, view.sound),
@@ -70,7 +93,9 @@ def sections(view: CurveView) -> list[Section]:
         for entry in entries
     ]
     header = ["Combination", "Kind", "Estimate", "95% interval", "Verdict"]
-    blocks: list[Block] = [Table(header, rows), HOW_TO_READ] if rows else []
+    meanings = [text for basis, text in MEANINGS.items() if any(e.basis == basis for e in entries)]
+    reading = " ".join([*meanings, HOW_TO_READ]).format(points=points_of(view))
+    blocks: list[Block] = [Table(header, rows), reading] if rows else []
     blocks += [f"{entry.expression}: {' '.join(held(entry))}" for entry in entries if held(entry)]
     blocks += [shortfall(entry) for entry in view[Combinations].without_formula]
     return [Section("Identifiable combinations", blocks)] if blocks else []

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from identiflow.analyses.intervals.variables import intervals
+from identiflow.analyses.subsets.basis import Basis, basis_of, reported_kind
 from identiflow.analyses.subsets.steps import components
 from identiflow.engine.context import Context
 from identiflow.engine.step import record_of
@@ -17,6 +18,7 @@ from identiflow.report.result import Result
 class Combination(Interval):
     expression: str
     kind: str
+    basis: Basis
     parameters: list[str]
 
 
@@ -29,6 +31,7 @@ class Shortfall:
     rank: int
     found: int
     stopped_early: bool
+    basis: Basis
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,8 @@ class Combinations(Result):
     @classmethod
     def read(cls, context: Context, curve: int) -> "Combinations":
         stored, names = context.row(curve, "combinations"), np.array(context.problem(curve).names)
-        formulas = zip(*record_of(stored, ("expression", "kind", "powers")).values(), strict=True)
+        described = ("expression", "kind", "basis", "uses")
+        formulas = zip(*record_of(stored, described).values(), strict=True)
         searches = zip(*record_of(stored, ("found", "stopped_early")).values(), strict=True)
         return cls(
             [
@@ -47,13 +51,14 @@ class Combinations(Result):
                     **vars(interval),
                     expression=text,
                     kind=kind,
-                    parameters=names[np.nan_to_num(powers).any(axis=0)].tolist(),
+                    basis=basis,
+                    parameters=names[uses].tolist(),
                 )
-                for interval, (text, kind, powers) in zip(intervals(stored), formulas, strict=True)
+                for interval, (text, kind, basis, uses) in zip(intervals(stored), formulas, strict=True)
                 if text
             ],
             [
-                Shortfall(c.kind, names[list(c.members)].tolist(), c.rank, found, stopped)
+                Shortfall(reported_kind(basis_of(c)), names[list(c.members)].tolist(), c.rank, found, stopped, basis_of(c))
                 for c, (found, stopped) in zip(components(stored), searches, strict=False)
                 if found < c.rank
             ],

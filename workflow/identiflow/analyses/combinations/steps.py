@@ -1,5 +1,6 @@
 """The identifiable combinations: their formulas, values and profile intervals."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,10 @@ from identiflow.analyses.intervals.variables import (
     interval_variables,
 )
 from identiflow.analyses.subsets.steps import COMPONENTS, components
-from identiflow.arrays import stacked
+from identiflow.analyses.combinations.terms import TERMS, stored_formula, terms_record
+from identiflow.analyses.structure.stored import proof_of
+from identiflow.analyses.subsets.basis import DESCRIPTION, basis_of, reported_kind
+from identiflow.methods.subsets.structure import Component
 from identiflow.engine.context import Context
 from identiflow.engine.step import (
     SIDES,
@@ -24,8 +28,7 @@ from identiflow.engine.step import (
     curve_layout,
     record_of,
 )
-from identiflow.methods.combinations.check import Combination
-from identiflow.methods.combinations.formula import Formula, Sum
+from identiflow.methods.combinations.formula import Formula
 from identiflow.methods.combinations.numerical import explain
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import profile
@@ -33,55 +36,94 @@ from identiflow.methods.profile.limits import profile
 POINTS = 9
 
 _EACH = ("combination",)
-_FORMULAS = COMPONENTS | {
+_FORMULAS = COMPONENTS | TERMS | {
     "found": Variable("how many of its formulas were found", ("component",), int),
     "stopped_early": Variable("whether its search was cut short", ("component",), bool),
     "expression": Variable("the formula", _EACH, str),
     "kind": Variable("structural or practical", _EACH, str),
+    "basis": Variable(DESCRIPTION, _EACH, str),
     "explains": Variable("the components that it belongs to", (*_EACH, "component"), bool),
     "miss": Variable("the most of its gradient in the null space, at a fresh point", _EACH),
-    "numerator": Variable("each term's coefficient above the line", (*_EACH, "term")),
-    "denominator": Variable("each term's coefficient below the line", (*_EACH, "term")),
-    "powers": Variable("each term's power of each parameter", (*_EACH, "term", "parameter")),
+    "uses": Variable("the parameters in it", (*_EACH, "parameter"), bool),
 }
 _INTERVALS = interval_variables(*_EACH, units="those of the expression")
 _COORDS = {"side": SIDES, "point": range(POINTS)}
 
 
-def _formulas(context: Context, task: Task) -> Record:
+@dataclass(frozen=True)
+class _Found:
+    text: str
+    parameters: list[str]
+    terms: Formula | None
+    miss: float = 0.0
+
+
+_Search = tuple[list[_Found], bool]
+"""A component's formulas, and whether their search was cut short."""
+
+
+def _from_proof(context: Context, curve: int, component: Component) -> _Search:
+    names = context.problem(curve).names
+    members = [names[i] for i in component.members]
+    (group,) = (group for group in proof_of(context, curve)[0] if group.parameters == members)
+    stopped = context.row(curve, "structure")["stopped_early"].item()
+    found = [_Found(one.text, one.parameters, one.terms) for one in group.formulas]
+    return found, stopped and len(found) < group.rank
+
+
+def _from_sensitivities(context: Context, task: Task) -> dict[Component, _Search]:
+    """For the components that are not proved."""
     best, stored = estimate(context, task.curve), context.row(task.curve, "subsets")
-    names, most = best.problem.names, context.settings(CombinationsSettings).max_probes
-    exact = (stored["profile_kind"].values == "structural") & ~stored["requested"].values
+    every, names = components(stored), np.array(best.problem.names)
+    if not (sought := [component for component in every if not component.proved]):
+        return {}
+    flat = ~np.isin(stored["profile_basis"].values, ["", "noise"]) & ~stored["requested"].values
     # A curve that no rational function meets may be too inexact to refute a formula.
     rough = stored["pair_profile"].values[stored["relation"].values == ""]
-    paths = [stored["path"].values[i] for i in np.flatnonzero(exact) if i not in rough]
+    paths = [stored["path"].values[i] for i in np.flatnonzero(flat) if i not in rough]
     curves = [path[np.isfinite(path).all(axis=1)] for path in paths]
-    found = explain(best.problem, best.x, components(stored), task.rng, curves, most)
-    texts = [{c.formula.text(names): c for c in e.combinations} for e in found]
+    most = context.settings(CombinationsSettings).max_probes
+    proved = [component for component in every if component.proved]
+    searches = {}
+    for one in explain(best.problem, best.x, sought, task.rng, curves, most, proved):
+        found = [
+            _Found(
+                c.formula.text(best.problem.names),
+                names[c.formula.powers.any(axis=0)].tolist(),
+                c.formula,
+                c.miss,
+            )
+            for c in one.combinations
+        ]
+        searches[one.component] = found, one.stopped_early
+    return searches
+
+
+def _formulas(context: Context, task: Task) -> Record:
+    stored, names = context.row(task.curve, "subsets"), context.problem(task.curve).names
+    every, numerical = components(stored), _from_sensitivities(context, task)
+    searches = [_from_proof(context, task.curve, c) if c.proved else numerical[c] for c in every]
     # A structural combination that also belongs to a practical component is listed once.
-    distinct: dict[str, tuple[str, Combination]] = {}
-    for explanation, own in zip(found, texts, strict=True):
-        for text, combination in own.items():
-            distinct.setdefault(text, (explanation.component.kind, combination))
+    distinct: dict[str, tuple[Component, _Found]] = {}
+    for component, (own, _) in zip(every, searches, strict=True):
+        for one in own:
+            distinct.setdefault(one.text, (component, one))
     record = record_of(stored, COMPONENTS) | {
-        "found": [len(e.combinations) for e in found],
-        "stopped_early": [e.stopped_early for e in found],
+        "found": [len(own) for own, _ in searches],
+        "stopped_early": [stopped for _, stopped in searches],
     }
     if not distinct:
         return record
-    formulas = [combination.formula for _, combination in distinct.values()]
-    sides = [np.repeat(np.eye(2), [len(f.top), len(f.bottom)], axis=0) for f in formulas]
-    weights = stacked(
-        [f.coefficients[:, None] * s for f, s in zip(formulas, sides, strict=True)], 2
-    )
+    bases = [basis_of(component) for component, _ in distinct.values()]
+    found = [one for _, one in distinct.values()]
     return record | {
         "expression": list(distinct),
-        "kind": [kind for kind, _ in distinct.values()],
-        "explains": [[text in own for own in texts] for text in distinct],
-        "miss": [combination.miss for _, combination in distinct.values()],
-        "numerator": weights[..., 0],
-        "denominator": weights[..., 1],
-        "powers": stacked([f.powers for f in formulas], len(names)),
+        "kind": [reported_kind(basis) for basis in bases],
+        "basis": bases,
+        "explains": [[any(f.text == text for f in own) for own, _ in searches] for text in distinct],
+        "miss": [one.miss for one in found],
+        "uses": [np.isin(names, one.parameters) for one in found],
+        **terms_record([one.terms for one in found], len(names)),
     }
 
 
@@ -98,11 +140,11 @@ def _axis(context: Context, curve: int, index: int) -> Axis | None:
     )
     if index >= stored.sizes["combination"] or not stored["expression"].values[index]:
         return None
-    top, bottom, powers = (
-        stored[name].values[index] for name in ("numerator", "denominator", "powers")
-    )
-    formula = Formula(*(Sum(c[c != 0], powers[c != 0]) for c in np.nan_to_num([top, bottom])))
-    return Axis(problem, formula.quantity(problem.free))
+    if formula := stored_formula(stored, index):
+        return Axis(problem, formula.quantity(problem.free))
+    from identiflow.problem.derived import quantity_of  # CasADi is slow to load
+
+    return Axis(problem, quantity_of(str(stored["expression"].values[index]), problem))
 
 
 def _request(context: Context, curve: int, index: int) -> ProfileRequest | None:

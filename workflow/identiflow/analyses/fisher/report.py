@@ -2,6 +2,7 @@
 
 from identiflow.analyses.fisher.result import Fisher
 from identiflow.analyses.fisher.sections import sections
+from identiflow.analyses.structure.sampling import points_of
 from identiflow.report.views import CurveView, Reporter
 from identiflow.report.wording import (
     Finding,
@@ -19,7 +20,8 @@ def findings(view: CurveView) -> list[Finding]:
     elif rank < size and not view.context.ran("subsets"):
         text = (
             f"The Fisher matrix has rank {rank} of {size}: near the estimate, even noiseless data "
-            f"would determine only {counted(rank, 'combination')} of the parameters."
+            f"at these {points_of(view)} would determine only {counted(rank, 'combination')} of the "
+            "parameters."
         )
     else:
         return []

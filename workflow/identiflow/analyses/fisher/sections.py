@@ -27,7 +27,7 @@ def sections(view: CurveView) -> list[Section]:
     names = list(fisher.cv_percent)
     blocks: list[Block] = [
         f"The rank is {fisher.rank} of {len(names)}: that many combinations of the parameters "
-        f"affect the data at all. The practical rank is {fisher.practical_rank}: that many are "
+        f"affect these data at all. The practical rank is {fisher.practical_rank}: that many are "
         "pinned to better than 100% at this noise. With unit-norm columns, the determinant is "
         f"{number(fisher.determinant, 2)}. All this describes only the estimate's close "
         "surroundings; where a profile disagrees, trust the profile."

@@ -4,7 +4,7 @@ from identiflow.catalogue import Analysis
 
 ANALYSIS = Analysis(
     __name__,
-    reads=("fisher",),
+    reads=("fisher", "structure"),
     needs=("fisher",),
     section=lambda study: study.section("combinations"),
 )

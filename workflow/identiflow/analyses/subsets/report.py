@@ -1,6 +1,7 @@
 """Which parameters can make up for each other, and what to measure."""
 
 from identiflow.analyses.fisher.result import Fisher
+from identiflow.analyses.structure.sampling import points_of
 from identiflow.analyses.subsets.result import NamedComponent, Subsets
 from identiflow.analyses.subsets.sections import sections
 from identiflow.report.views import CurveView, Reporter
@@ -18,27 +19,28 @@ def findings(view: CurveView) -> list[Finding]:
     found, size = view[Subsets], len(view[Fisher].cv_percent)
     if (rank := found.generic_rank) is None:
         return [Finding("found", "No subsets were sought, as the sensitivities failed.")]
-    exact = [c for c in found.components if c.kind == "structural"]
+    exact = [c for c in found.components if c.basis != "noise"]
     shown = exact or found.components
-    texts = [_component(component) for component in shown[:MOST_NAMED]]
+    texts = [_component(component, points_of(view)) for component in shown[:MOST_NAMED]]
     if rest := shown[MOST_NAMED:]:
         texts.append(f"The report has {counted(len(rest), 'more such group')}.")
     if found.inert:
-        texts.append(f"Nothing that is observed depends on {listed(found.inert)}.")
+        texts.append(f"None of these measurements depends on {listed(found.inert)}.")
     faint = [n for n in found.insensitive if n not in found.inert and view.of_interest(n)]
     if faint:
         texts.append(f"Even with all else held, the data are insensitive to {listed(faint)}.")
     if rank > (view[Fisher].rank or 0):
         texts.append(
             f"The estimate is a special point: the rank is {view[Fisher].rank} there, and "
-            f"{rank} elsewhere. The structural results are for a typical point."
+            f"{rank} elsewhere. The subsets are for a typical point."
         )
     if not all(component.all_subsets for component in found.components):
         texts.append("The search for subsets stopped early, at `combinations.max_subsets`.")
     result = [Finding("found", text) for text in texts]
     if not view.context.ran("profile"):
         claim = f"only {counted(rank, 'combination')} of the" if rank < size else "all"
-        text = f"Noiseless data would determine {claim} {counted(size, 'parameter')}, locally."
+        text = f"Noiseless data at these {points_of(view)} would determine {claim} "
+        text += f"{counted(size, 'parameter')}, locally."
         result.append(Finding("headline", text))
     shown = [component for component in shown if _wanting(view, component.parameters)]
     if shown and all(component.to_measure for component in shown):
@@ -62,12 +64,16 @@ def _wanting(view: CurveView, names: list[str]) -> bool:
     return any(name not in entries or entries[name].grade != "determined" for name in sought)
 
 
-def _component(component: NamedComponent) -> str:
-    how = "to numerical accuracy" if component.kind == "structural" else "within the noise"
-    return (
-        f"Near the estimate, {listed(component.parameters)} make up for each other {how}: the "
-        f"data determine {counted(component.rank, 'combination')} of them."
-    )
+def _component(component: NamedComponent, points: str) -> str:
+    names, rank = listed(component.parameters), counted(component.rank, "combination")
+    if component.basis == "proof":
+        return f"{names} make up for each other exactly: the data determine {rank} of them."
+    how = {
+        "numerical": "to numerical accuracy",
+        "times": f"at these {points}",
+        "noise": "within the noise",
+    }[component.basis]
+    return f"Near the estimate, {names} make up for each other {how}: the data determine {rank} of them."
 
 
 REPORT = Reporter(80, Subsets.read, findings, sections)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from identiflow.analyses.subsets.basis import Basis, basis_of, reported_kind
 from identiflow.analyses.subsets.steps import components
 from identiflow.engine.context import Context
 from identiflow.engine.step import record_of
@@ -20,6 +21,7 @@ class NamedComponent:
     all_subsets: bool
     to_measure: list[list[str]]
     all_to_measure: bool
+    basis: Basis
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Relation:
     x: str
     y: str
     formula: str | None
+    basis: Basis
 
 
 @dataclass(frozen=True)
@@ -52,21 +55,22 @@ class Subsets(Result):
 
         found = [
             NamedComponent(
-                component.kind,
+                reported_kind(basis_of(component)),
                 names[list(component.members)].tolist(),
                 component.rank,
                 sets("subset_members", "subset_component", i),
                 stored["all_subsets"][i],
                 sets("to_measure", "to_measure_component", i),
                 stored["all_to_measure"][i],
+                basis_of(component),
             )
             for i, component in enumerate(components(dataset))
         ]
         pairs = zip(
             *(stored[n] for n in ("pair_profile", "pair_x", "pair_y", "relation")), strict=True
         )
-        members, kinds, requested = (
-            stored[n] for n in ("profile_members", "profile_kind", "requested")
+        members, kinds, bases, requested = (
+            stored[n] for n in ("profile_members", "profile_kind", "profile_basis", "requested")
         )
         return cls(
             rank if (rank := stored["generic_rank"].item()) >= 0 else None,
@@ -75,7 +79,7 @@ class Subsets(Result):
             found,
             [
                 Relation(
-                    i, names[members[i]].tolist(), kinds[i], requested[i], x, y, formula or None
+                    i, names[members[i]].tolist(), kinds[i], requested[i], x, y, formula or None, bases[i]
                 )
                 for i, x, y, formula in pairs
                 if i >= 0
@@ -88,5 +92,5 @@ class Subsets(Result):
             [subset for c in self.components if c.kind == kind for subset in c.subsets]
             for kind in ("structural", "practical")
         )
-        practical = [subset for subset in practical if subset not in exact]
+        practical = [s for i, s in enumerate(practical) if s not in [*exact, *practical[:i]]]
         return {"subsets": exact, "practical_subsets": practical, "subset_profiling": self}

@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from identiflow.analyses.combinations.result import Combination, Combinations
+from identiflow.analyses.structure.sampling import points_of
+from identiflow.analyses.subsets.basis import label
 from identiflow.analyses.subsets.result import NamedComponent, Relation, Subsets
 from identiflow.report.blocks import Block, Caution, Folded, Picture, Section, Table
 from identiflow.report.figures import BLUE, GREY, INK, ORANGE, PALE, WIDTH, panels, shortened
@@ -49,9 +51,10 @@ def sections(view: CurveView) -> list[Section]:
     if found.generic_rank is None:
         return []
     blocks: list[Block] = []
+    points = points_of(view)
     if components := found.components:
-        blocks += [Picture("subsets_graph", _graph(view), GRAPH), _to_measure(components)]
-        rows = [[c.kind, ", ".join(s)] for c in components for s in c.subsets]
+        blocks += [Picture("subsets_graph", _graph(view), GRAPH), _to_measure(components, points)]
+        rows = [[label(c.basis, points), ", ".join(s)] for c in components for s in c.subsets]
         blocks.append(Folded("The subsets", [Table(["Kind", "Parameters"], rows)]))
     else:
         which = "that the data respond to " * bool(found.insensitive)
@@ -62,7 +65,7 @@ def sections(view: CurveView) -> list[Section]:
     if found.insensitive:
         blocks.append(
             f"Insensitive, even with all others held: {listed(found.insensitive, 30)}. "
-            "Only another kind of measurement can determine these."
+            f"These need other {points}, other outputs, or far less noise."
         )
     blocks += _cut_short(found)
     for requested, name, caption in ((False, "pairs", CURVES), (True, "requested", REQUESTED)):
@@ -74,7 +77,7 @@ def sections(view: CurveView) -> list[Section]:
             more = f" The first {MOST_PANELS} are drawn." * (len(relations) > MOST_PANELS)
             blocks.append(Picture(f"subsets_{name}", figure, caption + more))
     if relations := found.relations:
-        rows = [[", ".join(r.subset), r.kind, _equation(r)] for r in relations]
+        rows = [[", ".join(r.subset), label(r.basis, points), _equation(r)] for r in relations]
         blocks.append(Folded("The relations", [Table(["Subset", "Kind", "Relation"], rows)]))
     return [Section("Parameters that make up for each other", [Caution(LOCAL), *blocks])]
 
@@ -94,14 +97,14 @@ def _cut_short(found: Subsets) -> list[str]:
     return notes
 
 
-def _to_measure(components: Sequence[NamedComponent]) -> Table:
+def _to_measure(components: Sequence[NamedComponent], points: str) -> Table:
     rows = []
     for c in components:
         sets = [f"{{{', '.join(names)}}}" for names in c.to_measure[:MOST_SETS]]
         more = len(c.to_measure) > MOST_SETS or not c.all_to_measure
         choices = " or ".join(sets + ["others"] * more) or "none found"
         size = len(c.parameters) - c.rank
-        rows.append([", ".join(c.parameters), c.kind, str(c.rank), str(size), choices])
+        rows.append([", ".join(c.parameters), label(c.basis, points), str(c.rank), str(size), choices])
     return Table(
         ["Component", "Kind", "Rank", "To measure", "Any one of these sets"],
         rows,
@@ -121,8 +124,8 @@ def _graph(view: CurveView) -> Figure:
                 for entry in (formulas.found if formulas else [])
                 if members & set(entry.parameters)
                 and (
-                    entry.kind == component.kind
-                    or (entry.kind == "structural" and members >= set(entry.parameters))
+                    entry.basis == component.basis
+                    or (entry.basis != "noise" and members >= set(entry.parameters))
                 )
             ]
             names = _chained(own, component.parameters)[:MOST_ROWS]
@@ -164,8 +167,9 @@ def _band(
 ) -> None:
     colour, first, last = COLOURS[component.kind], min(rows.values()), max(rows.values())
     axes.axhline(first - 0.65, color=PALE, linewidth=0.8)
-    label = f"{component.kind}\nrank {component.rank} of {len(component.parameters)}"
-    axes.text(0.1, (first + last) / 2, label, va="center")
+    kind = component.kind + "\n(numerical)" * (component.basis == "numerical")
+    rank = f"rank {component.rank} of {len(component.parameters)}"
+    axes.text(0.1, (first + last) / 2, f"{kind}\n{rank}", va="center")
     for column, subset in enumerate(component.subsets[:MOST_SUBSETS]):
         heights = [rows[name] for name in subset if name in rows]
         xs = [1.4 + 0.2 * column] * len(heights)

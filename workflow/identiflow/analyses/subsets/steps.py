@@ -9,6 +9,8 @@ import numpy as np
 from identiflow.analyses.combinations.settings import CombinationsSettings
 from identiflow.analyses.estimate import estimate
 from identiflow.analyses.intervals.steps import ProfileRequest, ProfileSlots, Profiling
+from identiflow.analyses.structure.stored import proof_of
+from identiflow.analyses.subsets.basis import DESCRIPTION, Basis, basis_of, component_of, method_kind, reported_kind
 from identiflow.arrays import Array, Mask, stacked
 from identiflow.engine.context import Context, remembered
 from identiflow.engine.step import (
@@ -26,7 +28,7 @@ from identiflow.methods.subsets.columns import Subset
 from identiflow.methods.subsets.curves import SubsetProfile, covering, leader
 from identiflow.methods.subsets.pairs import pairs
 from identiflow.methods.subsets.probe import Probe
-from identiflow.methods.subsets.structure import Component, Kind, structure
+from identiflow.methods.subsets.structure import Component, structure
 
 if TYPE_CHECKING:
     from xarray import Dataset
@@ -38,6 +40,7 @@ def _members(description: str, dim: str) -> Variable:
 
 COMPONENTS = {
     "component_kind": Variable("structural or practical", ("component",), str),
+    "component_basis": Variable(DESCRIPTION, ("component",), str),
     "component_members": _members("the parameters in a connected component", "component"),
     "component_rank": Variable("how many combinations it has", ("component",), int),
 }
@@ -53,11 +56,12 @@ _SEARCH = COMPONENTS | {
     "to_measure_component": Variable("the component that they settle", ("set",), int),
     "profile_members": _members("the parameters that move in a profile", "profile"),
     "profile_kind": Variable("structural or practical", ("profile",), str),
+    "profile_basis": Variable(DESCRIPTION, ("profile",), str),
     "profiled": Variable("the parameter that is stepped", ("profile",), str),
     "requested": Variable("whether it comes from `also_profile`", ("profile",), bool),
     "unprofiled": Variable("subsets with new pairs for which no slot was left", kind=int),
 }
-_curveS = _SEARCH | {
+_CURVES = _SEARCH | {
     "estimate": per_parameter("the point that was analysed"),
     "path": per_parameter("the flat region of a profile", "profile", "point"),
     "pair_profile": Variable("the profile that a pair comes from", ("pair",), int),
@@ -71,7 +75,7 @@ _curveS = _SEARCH | {
 class _Slot:
     members: Subset
     profiled: int
-    kind: Kind
+    basis: Basis
     requested: bool = False
 
 
@@ -84,8 +88,9 @@ def _places(mask: Mask) -> Subset:
 
 
 def components(stored: "Dataset") -> list[Component]:
-    rows = zip(*(stored[name].values for name in COMPONENTS), strict=True)
-    return [Component(kind, _places(members), int(rank)) for kind, members, rank in rows if kind]
+    names = ("component_basis", "component_members", "component_rank")
+    rows = zip(*(stored[name].values for name in names), strict=True)
+    return [component_of(basis, _places(mask), int(rank)) for basis, mask, rank in rows if basis]
 
 
 def _requested(context: Context) -> list[list[int]]:
@@ -107,38 +112,42 @@ def _own_slots(context: Context) -> int:
 
 def _search(context: Context, task: Task) -> Record | None:
     best, settings = estimate(context, task.curve), context.settings(CombinationsSettings)
-    if not (found := structure(best.problem, best.x, task.rng, settings.max_subsets)):
+    groups, exact = proof_of(context, task.curve)
+    proved = [
+        Component("structural", _places(np.isin(best.problem.names, group.parameters)), group.rank)
+        for group in groups
+    ]
+    found = structure(best.problem, best.x, task.rng, settings.max_subsets, proved, exact)
+    if not found:
         return None
     size, searches = len(best.x), found.searches
     subsets = [(i, subset) for i, s in enumerate(searches) for subset in s.subsets]
     to_measure = [(i, chosen) for i, s in enumerate(searches) for chosen in s.to_measure]
     # Every structural component gets its first profile before any gets its second.
     turns = sorted(
-        (s.component.kind == "practical", turn, s.subsets[index], s.component.kind)
+        (s.component.kind == "practical", turn, s.subsets[index], basis_of(s.component))
         for s in searches
         for turn, index in enumerate(covering(s.subsets))
     )
-    wanted: dict[Subset, Kind] = {}
-    for *_, subset, kind in turns:
-        wanted.setdefault(subset, kind)
+    wanted: dict[Subset, Basis] = {}
+    for *_, subset, basis in turns:
+        wanted.setdefault(subset, basis)
     probe = Probe.at(best.problem, best.x) if wanted else None
     slots = [
-        _Slot(subset, leader(probe, subset) if probe else subset[0], kind)
-        for subset, kind in list(wanted.items())[: _own_slots(context)]
+        _Slot(subset, leader(probe, subset) if probe else subset[0], basis)
+        for subset, basis in list(wanted.items())[: _own_slots(context)]
     ]
     unprofiled = len(wanted) - len(slots)
     for given in _requested(context):
-        exact = any(
-            searches[i].component.kind == "structural" for i, s in subsets if {*s} <= {*given}
-        )
-        slots.append(
-            _Slot(tuple(sorted(given)), given[0], "structural" if exact else "practical", True)
-        )
+        inside = (searches[i].component for i, subset in subsets if {*subset} <= {*given})
+        basis = next(map(basis_of, inside), "noise")
+        slots.append(_Slot(tuple(sorted(given)), given[0], basis, True))
     return {
         "generic_rank": found.generic_rank,
         "inert": found.inert,
         "insensitive": found.insensitive,
-        "component_kind": [s.component.kind for s in searches],
+        "component_kind": [reported_kind(basis_of(s.component)) for s in searches],
+        "component_basis": [basis_of(s.component) for s in searches],
         "component_members": masks([s.component.members for s in searches], size),
         "component_rank": [s.component.rank for s in searches],
         "all_subsets": [s.all_subsets for s in searches],
@@ -148,7 +157,8 @@ def _search(context: Context, task: Task) -> Record | None:
         "to_measure": masks([chosen for _, chosen in to_measure], size),
         "to_measure_component": [i for i, _ in to_measure],
         "profile_members": masks([slot.members for slot in slots], size),
-        "profile_kind": [slot.kind for slot in slots],
+        "profile_kind": [reported_kind(slot.basis) for slot in slots],
+        "profile_basis": [slot.basis for slot in slots],
         "profiled": [best.problem.names[slot.profiled] for slot in slots],
         "requested": [slot.requested for slot in slots],
         "unprofiled": unprofiled,
@@ -158,20 +168,20 @@ def _search(context: Context, task: Task) -> Record | None:
 @remembered
 def _slots(context: Context, curve: int) -> list[_Slot]:
     stored, names = context.row(curve, "subsets", "subset_search"), context.problem(curve).names
-    variables = ("profile_members", "profiled", "profile_kind", "requested")
+    variables = ("profile_members", "profiled", "profile_basis", "requested")
     return [
-        _Slot(_places(members), names.index(profiled), kind, bool(requested))
-        for members, profiled, kind, requested in zip(
+        _Slot(_places(members), names.index(profiled), basis, bool(requested))
+        for members, profiled, basis, requested in zip(
             *(stored[name].values for name in variables), strict=True
         )
-        if kind
+        if basis
     ]
 
 
 @remembered
 def _profile(context: Context, curve: int, index: int) -> SubsetProfile:
     best, slot = estimate(context, curve), _slots(context, curve)[index]
-    return SubsetProfile.of(best.problem, best.x, slot.members, slot.profiled, slot.kind)
+    return SubsetProfile.of(best.problem, best.x, slot.members, slot.profiled, method_kind(slot.basis))
 
 
 def _profile_slots(context: Context) -> ProfileSlots:
@@ -217,7 +227,7 @@ def _curves(context: Context, task: Task) -> Record:
         members = [slot.members[i] for i in shown]
         accuracy = _profile(context, task.curve, index).axis.problem.accuracy
         for pair in pairs(
-            grid[:, shown], trail[:, shown], members.index(slot.profiled), slot.kind, accuracy
+            grid[:, shown], trail[:, shown], members.index(slot.profiled), method_kind(slot.basis), accuracy
         ):
             x, y = names[members[pair.x]], names[members[pair.y]]
             rows.append((index, x, y, pair.relation.text(x) if pair.relation else ""))
@@ -238,5 +248,5 @@ def _curves(context: Context, task: Task) -> Record:
 STEPS = (
     Step("subset_search", lambda context: curve_layout(context, _SEARCH), _search),
     *Profiling("subsets", "subset", _profile_slots, _request).steps[:2],
-    Step("subset_curves", lambda context: curve_layout(context, _curveS), _curves),
+    Step("subset_curves", lambda context: curve_layout(context, _CURVES), _curves),
 )

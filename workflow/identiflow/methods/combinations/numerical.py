@@ -39,9 +39,14 @@ def explain(
     rng: np.random.Generator,
     curves: Sequence[Array] = (),
     most_probes: int = 300,
+    settled: Sequence[Component] = (),
 ) -> list[Explanation]:
-    """`curves` are flat structural profiles, with a row of all free values for each point."""
+    """`curves` are flat structural profiles, with a row of all free values for each point.
+
+    The `settled` components need no formulas, but those of the others must respect them.
+    """
     exact = [component for component in components if component.kind == "structural"]
+    exact += [c for c in settled if not any({*c.members} & {*other.members} for other in exact)]
     loose = np.isin(range(len(x)), [member for c in exact for member in c.members])
     probes, found = Probes(problem, x, loose, rng, most_probes), []
     rough = [slack for slack in SLACKS if slack < probes.problem.accuracy]
