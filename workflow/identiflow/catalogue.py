@@ -20,6 +20,7 @@ KINDS = {
 }
 
 ANALYSES = (
+    "identiflow.analyses.structure",
     "identiflow.analyses.sweep",
     "identiflow.analyses.fit",
     "identiflow.analyses.profile",

@@ -2,7 +2,7 @@
 
 
 rule structure_algebra:
-    """Derives the input-output equation."""
+    """Proves what is identifiable; for FRAP, derives the input-output equation."""
     input:
         plan=plan_of("structure"),
         earlier=datasets_before("structure"),

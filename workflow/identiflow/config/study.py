@@ -28,6 +28,8 @@ class StudySettings(Settings):
 
     # Each kind of model has a subclass, which adds its `model` and says how to build the study.
     kind: ClassVar[str]
+    has_equations: ClassVar[bool] = False
+    """Whether its models keep their equations as a `source`, so that structure can be proved."""
 
     parameters: dict[str, ParameterSettings] = Field(default_factory=dict)
     """Each parameter's value and range, by name."""
@@ -42,7 +44,9 @@ class StudySettings(Settings):
     """For many curves: the parameters to fit jointly within each group."""
     analyses: list[str] | None = None
     """What to run after the fit. Omitted: `fisher`, `profile` and each analysis whose section is
-    given; with `recovery` for measured FRAP curves, and `combinations` for your own models."""
+    given; with `recovery` for measured FRAP curves, `combinations` for your own models, and
+    `structure` for any that are written as equations. `[structure]` alone needs no `data`, and
+    runs no fit."""
     resources: Resources = Field(default_factory=Resources)
     """What this study's jobs need, where that differs from the config's `resources`."""
 
@@ -76,6 +80,10 @@ class StudySettings(Settings):
             return {}
         written = given.model_dump(mode="json", include=given.model_fields_set)
         return given.model_dump(mode="json") | self.defaults(stage) | written
+
+    @property
+    def only_structure(self) -> bool:
+        return self.has_equations and self.analyses == ["structure"]
 
     @property
     def noise_outputs(self) -> list[str]:
@@ -116,6 +124,25 @@ class StudySettings(Settings):
         if isinstance(given, dict) and given and all(isinstance(v, dict) for v in given.values()):
             return {str(output): NoiseSettings.model_validate(v) for output, v in given.items()}
         return NoiseSettings.model_validate(given)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _data_if_needed(cls, given: Any) -> Any:
+        """Structure depends on which outputs are measured, but not on simulated values."""
+        if not (cls.has_equations and "model" in cls.model_fields and isinstance(given, dict)):
+            return given
+        data = given.get("data")
+        if given.get("analyses") in ("structure", ["structure"]):
+            return given | {"data": None} if isinstance(data, dict) and "times" in data else given
+        if data is None:
+            raise ValueError("data: this is missing; only `identiflow structure` can do without")
+        return given
+
+    @field_validator("parameters", mode="before")
+    @classmethod
+    def _names_alone(cls, given: Any) -> Any:
+        names = isinstance(given, list) and all(isinstance(name, str) for name in given)
+        return dict.fromkeys(given) if names else given
 
     @field_validator("derived", mode="before")
     @classmethod

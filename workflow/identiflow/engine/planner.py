@@ -87,6 +87,8 @@ def _ancestors(analyses: dict[str, catalogue.Analysis]) -> dict[str, set[str]]:
 def _wanted(
     settings: StudySettings, analyses: dict[str, catalogue.Analysis], implied: list[str]
 ) -> list[str]:
+    if settings.only_structure:
+        return ["structure"]
     asked = settings.analyses
     if asked is None:
         asked = [*settings.default_analyses(), *settings.model_fields_set]

@@ -18,6 +18,7 @@ class PetabStudySettings(StudySettings):
     """A study of a PEtab problem."""
 
     kind: ClassVar[str] = "petab"
+    has_equations: ClassVar[bool] = True
 
     petab: Path
     """A PEtab problem's YAML file, in place of `model`, `data` and `noise`."""

@@ -48,6 +48,13 @@ def with_derived(study: Study, texts: Mapping[str, str], expressions: Mapping[st
     return replace(study, problems={name: with_quantities(p) for name, p in study.problems.items()})
 
 
+def quantity_of(text: str, problem: Problem) -> Quantity:
+    """A formula in a problem's parameters, to be profiled."""
+    formula = Scope({p.name: ca.SX.sym(p.name) for p in problem.parameters}, {}).parse(text, text)
+    inputs = tuple(symbol.name() for symbol in ca.symvar(formula))
+    return _quantity(text, Expression(inputs, Program.of(formula, inputs, problem.names)), problem)
+
+
 def _quantity(name: str, expression: Expression, problem: Problem) -> Quantity:
     """One that can only be positive is profiled on a log scale."""
     positive = {p.name: (p.value if p.fixed else p.lower) > 0 for p in problem.parameters}

@@ -54,11 +54,12 @@ def study_without_data(
     sources: Mapping[str, HasSymbolic],
     outputs: Collection[str],
     description: str,
-    notes: Sequence[str] = (),
+    starts: Mapping[str, str] = {},
 ) -> Study:
     """Every output is taken as observed under every condition, each of which has a source.
 
     Of the `names`, those that the settings do not list are parameters only if a formula uses them.
+    `starts` has the names that were made up for the starting values of some states.
     """
     none = np.zeros(0)
     series = tuple(Series(name, slice(0), none, none, Noise(1.0)) for name in outputs)
@@ -76,4 +77,8 @@ def study_without_data(
         elif given or name in used:
             parameters.append(Parameter(name, 1.0, 0.5, 2.0))
     problem = Problem(parameters, experiments)
+    notes = []
+    if made := [(state, name) for state, name in starts.items() if name in used]:
+        state, name = made[0]
+        notes.append(f"A starting value that is not given is unknown, as {name} is for {state}.")
     return Study({"data": problem}, f"{description}, without data.", notes=tuple(notes))

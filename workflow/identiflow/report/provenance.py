@@ -63,7 +63,8 @@ def _files(origins: Mapping[str, Origin]) -> list[Block]:
 
 def _provenance(view: View) -> Section:
     context = view.context
-    made = f"Made with {context.read('fit').attrs['software']}, from seed {context.plans.seed}."
+    software = context.read("fit" if context.ran("fit") else "structure").attrs["software"]
+    made = f"Made with {software}, from seed {context.plans.seed}."
     blocks: list[Block] = [f"{made} No call of the model failed."]
     if failures := view.failed_calls:
         rows = [[f"{count:,}", reason] for reason, count in failures.items()]

@@ -1,6 +1,8 @@
 """What the equations allow any data to determine, in exact arithmetic."""
 
-from identiflow.analyses.structure.settings import StructureSettings
+from typing import Any
+
+from identiflow.analyses.structure.settings import ALONE, StructureSettings
 from identiflow.catalogue import Analysis
 from identiflow.config.study import StudySettings
 
@@ -14,4 +16,8 @@ def _runs(study: StudySettings) -> bool:
     return bool(_SERVED & {*study.analyses} if study.has_equations else "structure" in study.analyses)
 
 
-ANALYSIS = Analysis(__name__, settings=StructureSettings, runs=_runs)
+def _section(study: StudySettings) -> dict[str, Any]:
+    return {"effort": study.section("structure")["effort"] or (ALONE if study.only_structure else 1)}
+
+
+ANALYSIS = Analysis(__name__, settings=StructureSettings, section=_section, runs=_runs)

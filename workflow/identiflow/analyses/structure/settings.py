@@ -6,6 +6,9 @@ from pydantic import Field
 
 from identiflow.config.base import Positive, Settings
 
+ALONE = 5
+"""The effort when nothing else waits for the answer."""
+
 
 class StructureSettings(Settings):
     """The exact analysis of the equations."""

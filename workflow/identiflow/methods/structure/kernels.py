@@ -1,13 +1,11 @@
-"""The compiled loops: arithmetic modulo a prime, Taylor series, and null spaces.
-
-They share one file because numba renews a stored kernel only when its own file changes.
-"""
+"""The compiled loops: arithmetic modulo a prime, Taylor series, and null spaces."""
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from identiflow.arrays import Indices, Mask
+from identiflow.compiled import compiled
 
 Residues = NDArray[np.int64]
 
@@ -23,19 +21,19 @@ LEAF, STATE, ADD, SUB, MUL, CHAIN, RAISE, ROOT, SCRAMBLE, SIN, COS = range(11)
 """
 
 
-@njit(cache=True)
+@njit
 def _times(a: int, b: int, prime: int) -> int:
     """A float gives the quotient to within 1, and the overflows of the integers cancel."""
     rest = a * b - np.int64(float(a) * float(b) * (1.0 / prime) + 0.5) * prime
     return int(rest + prime if rest < 0 else rest)
 
 
-@njit(cache=True)
+@njit
 def _plus(a: int, b: int, prime: int) -> int:
     return a + b - prime if a + b >= prime else a + b
 
 
-@njit(cache=True)
+@njit
 def _power(base: int, exponent: int, prime: int) -> int:
     result = 1
     while exponent:
@@ -45,7 +43,7 @@ def _power(base: int, exponent: int, prime: int) -> int:
     return result
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _convolve(left: Residues, a: int, right: Residues, b: int, k: int, prime: int) -> int:
     """Coefficient k of the product of two series."""
     whole, rough = 0, 0.0
@@ -55,7 +53,7 @@ def _convolve(left: Residues, a: int, right: Residues, b: int, k: int, prime: in
     return int((whole - np.int64(rough / prime) * prime) % prime)
 
 
-@njit(cache=True)
+@njit
 def _function(operation: int, argument: int, extra: int, salt: int, prime: int) -> int:
     """A function of a constant, or -1 if it has no value modulo this prime."""
     if operation in (RAISE, ROOT):
@@ -72,7 +70,7 @@ def _function(operation: int, argument: int, extra: int, salt: int, prime: int) 
     return _times(top, _power(square + 1, prime - 2, prime), prime)
 
 
-@njit(cache=True)
+@compiled()
 def expand(code: Indices, series: Residues, inverses: Residues, salt: int, prime: int) -> bool:
     """Fills in each node's Taylor series from those of the leaves. False if one has no value."""
     for k in range(series.shape[1]):
@@ -104,7 +102,7 @@ def expand(code: Indices, series: Residues, inverses: Residues, salt: int, prime
     return True
 
 
-@njit(cache=True)
+@compiled()
 def differentiate(
     code: Indices,
     series: Residues,
@@ -153,7 +151,7 @@ def differentiate(
     return found
 
 
-@njit(cache=True)
+@compiled()
 def eliminate(matrix: Residues, prime: int) -> tuple[Residues, int]:
     """The reduced basis of the null space in rows, and the last row that raised the rank.
 
@@ -203,7 +201,7 @@ def eliminate(matrix: Residues, prime: int) -> tuple[Residues, int]:
     return basis, last
 
 
-@njit(cache=True)
+@compiled()
 def multiply(left: Residues, right: Residues, prime: int) -> Residues:
     """The matrix product."""
     product = np.zeros((len(left), right.shape[1]), np.int64)

@@ -7,6 +7,7 @@ import numpy as np
 from identiflow.arrays import Array
 from identiflow.models import failures
 from identiflow.models.formula.program import Program
+from identiflow.models.ode.source import Source
 
 UNDEFINED = "the formula is infinite or undefined"
 
@@ -18,6 +19,7 @@ class FormulaModel:
     parameters: tuple[str, ...]
     outputs: tuple[tuple[Program, Array], ...]
     """Each formula, with its (variable, point) values. It takes the parameters, then those."""
+    source: Source
     accuracy: float = 1e-14
 
     def sharpened(self) -> "FormulaModel":

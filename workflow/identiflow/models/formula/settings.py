@@ -41,18 +41,19 @@ class FormulaStudySettings(StudySettings):
     """A study of curves that are written out."""
 
     kind: ClassVar[str] = "formula"
+    has_equations: ClassVar[bool] = True
 
     model: FormulaSettings
     """The model."""
-    data: DataSettings
+    data: DataSettings | None = None
     """Measured files, or the values of the variable at which to simulate."""
     conditions: dict[str, FormulaCondition] = Field(default_factory=dict)
     """Experiments that share the parameters."""
 
     def build(self, rng: "Generator") -> "Study":
-        from identiflow.models.formula.study import build
+        from identiflow.models.formula.study import build, build_without_data
 
-        return build(self, rng)
+        return build(self, rng) if self.data else build_without_data(self)
 
     def files(self) -> list[Path]:
-        return source_files(self.data)
+        return source_files(self.data) if self.data else []

@@ -11,8 +11,10 @@ from identiflow.arrays import Array
 from identiflow.errors import InputError, suggestion
 from identiflow.models.formula.model import FormulaModel
 from identiflow.models.formula.program import Program
-from identiflow.models.formula.scope import Scope, refuse_clashes
+from identiflow.models.formula.scope import CONSTANTS, Scope, refuse_clashes
 from identiflow.models.formula.settings import FormulaStudySettings
+from identiflow.models.formula.source import source_of
+from identiflow.problem.unobserved import ARBITRARY, possible_parameters, study_without_data
 from identiflow.problem.columns import UNCONDITIONED
 from identiflow.problem.declare import declare
 from identiflow.problem.observations import Observed, observations
@@ -24,6 +26,7 @@ TIMES = ("t", "time")
 
 
 def build(settings: FormulaStudySettings, rng: np.random.Generator) -> Study:
+    assert settings.data
     model, covariates = settings.model, list(settings.data.covariates)
     refuse_clashes(
         {
@@ -34,7 +37,7 @@ def build(settings: FormulaStudySettings, rng: np.random.Generator) -> Study:
         }
     )
     parameters = [declare(name, given) for name, given in settings.parameters.items()]
-    written = {name: formulas(settings, name) for name in settings.conditions or [UNCONDITIONED]}
+    written = {name: formulas(settings, name, [*covariates, *settings.parameters]) for name in settings.conditions or [UNCONDITIONED]}
     used = {s.name() for own in written.values() for f in own.values() for s in ca.symvar(f)}
     taken = [p for p in parameters if p.name in used]
     inputs = [*(p.name for p in taken), model.variable, *covariates]
@@ -47,7 +50,11 @@ def build(settings: FormulaStudySettings, rng: np.random.Generator) -> Study:
 
     def model_for(condition: str, observed: Sequence[Observed]) -> FormulaModel:
         outputs = [(program(condition, o.output), _variables(o)) for o in observed]
-        return FormulaModel(tuple(p.name for p in taken), tuple(outputs))
+        rows = np.hstack([variables for _, variables in outputs])[1:]
+        levels = {n: None if np.ptp(row) else row[0] for n, row in zip(covariates, rows, strict=True)}
+        own = [written[condition][o.output] for o in observed]
+        source = source_of(own, model.variable, levels)
+        return FormulaModel(tuple(p.name for p in taken), tuple(outputs), source)
 
     variable = None if model.variable in TIMES else model.variable
     observed = observations(
@@ -62,10 +69,30 @@ def build(settings: FormulaStudySettings, rng: np.random.Generator) -> Study:
     return replace(study, variable=variable or "time")
 
 
-def formulas(settings: FormulaStudySettings, condition: str) -> dict[str, ca.SX]:
-    """Each output, in the symbols of the variable, the covariates and the parameters."""
+def build_without_data(settings: FormulaStudySettings) -> Study:
+    """An expression that is the word `arbitrary` stands for a covariate."""
     model = settings.model
-    names = [model.variable, *settings.data.covariates, *settings.parameters]
+    written = {name: text for name, text in model.expressions.items() if text != ARBITRARY}
+    covariates = {name: None for name in model.expressions if name not in written}
+    times = TIMES if model.variable in TIMES else [model.variable]
+    names = possible_parameters(settings, {*times, *model.outputs, *model.expressions, *CONSTANTS})
+    refuse_clashes(
+        {"the variable": [model.variable], "an expression": model.expressions, "a parameter": names}
+    )
+    plain = settings.model_copy(update={"model": model.model_copy(update={"expressions": written})})
+    sources = {
+        name: source_of(formulas(plain, name, [*covariates, *names]).values(), model.variable, covariates)
+        for name in settings.conditions or [UNCONDITIONED]
+    }
+    variable = "time" if model.variable in TIMES else model.variable
+    study = study_without_data(settings, names, sources, model.outputs, f"A formula in {variable}")
+    return replace(study, variable=variable)
+
+
+def formulas(settings: FormulaStudySettings, condition: str, known: Sequence[str]) -> dict[str, ca.SX]:
+    """Each output, in the symbols of the variable and of the `known` names."""
+    model = settings.model
+    names = [model.variable, *known]
     symbols = {name: ca.SX.sym(name) for name in names}
     if model.variable in TIMES:
         symbols = dict.fromkeys(TIMES, symbols[model.variable]) | symbols

@@ -8,6 +8,7 @@ import numpy as np
 from identiflow.arrays import Array, Indices
 from identiflow.models import failures
 from identiflow.models.ode.agenda import Agenda, Jumps
+from identiflow.models.ode.source import Source
 from identiflow.models.ode.space import NEGLIGIBLE, WORST
 from identiflow.models.ode.tape import Tape
 from identiflow.models.ode.tolerances import COARSE, FITTING, SHARP, Tolerances
@@ -54,6 +55,7 @@ class InitialValueProblem:
     earlier: "InitialValueProblem | None"
     inherited: Indices
     """Where the earlier problem's parameters are among these."""
+    source: Source
     remembered: int = REMEMBERED
     """How many solves without sensitivities to keep."""
     _solved: tuple[_Remembered, _Remembered] = field(
@@ -128,6 +130,7 @@ class OdeModel:
     """Those at which anything is observed."""
     picks: tuple[Indices, Indices]
     """For each output: which of these stops, and which formula."""
+    source: Source
     tolerances: Tolerances = FITTING
 
     @property

@@ -147,7 +147,8 @@ class OdeSettings(Settings):
     expressions: dict[str, Formula] = Field(default_factory=dict)
     """Named formulas that any other may use, in any order."""
     inputs: dict[str, Input] = Field(default_factory=dict)
-    """Known functions of time, each a formula or a table."""
+    """Known functions of time, each a formula or a table. For `identiflow structure`, one may be the
+    word `arbitrary`."""
     doses: Doses = Field(default_factory=list)
     """Amounts added to states at known times: a list of doses, or a table of them."""
     events: list[EventSettings] = Field(default_factory=list)
@@ -181,19 +182,21 @@ class OdeStudySettings(StudySettings):
     """A study of ODEs that are written in the config."""
 
     kind: ClassVar[str] = "ode"
+    has_equations: ClassVar[bool] = True
 
     model: OdeSettings
     """The model."""
-    data: DataSettings
+    data: DataSettings | None = None
     """Measured files, or the times at which to simulate."""
     conditions: dict[str, ConditionSettings] = Field(default_factory=dict)
     """Experiments, such as doses, that share the parameters."""
 
     def build(self, rng: "Generator") -> "Study":
-        from identiflow.models.ode.study import build
+        from identiflow.models.ode import study, unobserved
 
-        return build(self, rng)
+        return study.build(self, rng) if self.data else unobserved.build(self)
 
     def files(self) -> list[Path]:
+        tables = source_files(self.data) if self.data else []
         sections = (self.model, *self.conditions.values())
-        return [*(path for one in sections for path in one.files()), *source_files(self.data)]
+        return [*(path for one in sections for path in one.files()), *tables]

@@ -15,6 +15,7 @@ from identiflow.problem.subjects import study_of
 
 
 def build(settings: OdeStudySettings, rng: np.random.Generator) -> Study:
+    assert settings.data
     ode = settings.model
     equations = read_equations(
         ode, settings.conditions, settings.parameters, settings.data.covariates

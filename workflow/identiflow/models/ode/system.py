@@ -14,6 +14,7 @@ from identiflow.models.ode.model import InitialValueProblem, OdeModel
 from identiflow.models.ode.pattern import Pattern, eliminate
 from identiflow.models.ode.recorder import Recorder
 from identiflow.models.ode.reduction import constant_states, upstream
+from identiflow.models.ode.source import Source
 from identiflow.models.ode.symbols import TIME, column, insert, names_in, symbol
 from identiflow.models.ode.trajectory import Dynamics
 
@@ -106,7 +107,8 @@ class System:
         parameters = self._parameters([*ivp.parameters, *named, *names_in(formulas.values())])
         recorder = Recorder(ivp.states, parameters, free, self._terms)
         tape = recorder.tape([insert(column(formulas.values()), ivp.constants)])
-        return OdeModel(tuple(parameters), ivp, tape, stops, (points, rows))
+        source = ivp.source.with_formulas(outputs=formulas.values())
+        return OdeModel(tuple(parameters), ivp, tape, stops, (points, rows), source)
 
     def _ivp(
         self, times: Array, outputs: list[ca.SX], free: Collection[str], horizon: float
@@ -146,6 +148,7 @@ class System:
             jumps,
             earlier,
             np.array([moving.index(name) for name in inherited], dtype=np.intp),
+            Source.of(self),
         )
 
     def _check(self, times: Array) -> None:
