@@ -44,7 +44,7 @@ def load(paths: Sequence[Path | str], overrides: Mapping[str, Any] | None = None
     """The config in these files. A top-level key of a later one replaces an earlier one's."""
     merged: dict[str, Any] = {}
     for path in paths:
-        merged |= _read(Path(path))
+        merged |= read(Path(path))
     return validate(merged | dict(overrides or {}), ", ".join(map(str, paths)))
 
 
@@ -75,7 +75,7 @@ def explain(error: ValidationError) -> str:
     return f"{where}: {cause}" if where else cause
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is past the limit of {MAX_BYTES:,} bytes for a config")

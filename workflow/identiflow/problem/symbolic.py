@@ -28,6 +28,9 @@ class Program(NamedTuple):
     results: Sequence[int] = ()
 
 
+EMPTY = Program()
+
+
 class Table(NamedTuple):
     """A known input, which keeps its first and last values beyond its times."""
 
@@ -50,17 +53,17 @@ class Jump(NamedTuple):
 class Symbolic:
     """One experiment: dx/dt = rates, x(start) = initial, and the outputs that are observed."""
 
-    outputs: Program = Program()
+    outputs: Program = EMPTY
     states: tuple[str, ...] = ()
-    initial: Program = Program()
+    initial: Program = EMPTY
     """A state here stands for its value in the steady state of the `earlier` experiment."""
-    rates: Program = Program()
+    rates: Program = EMPTY
     start: float = 0.0
     inputs: tuple[str, ...] = ()
     """The parameters that are really known functions of time, which may be anything."""
     tables: tuple[Table, ...] = ()
     jumps: tuple[Jump, ...] = ()
-    jumping: Program = Program()
+    jumping: Program = EMPTY
     has_events: bool = False
     """Whether states also jump when some condition comes true."""
     earlier: "Symbolic | None" = None

@@ -54,11 +54,20 @@ class Combinations(Result):
                     basis=basis,
                     parameters=names[uses].tolist(),
                 )
-                for interval, (text, kind, basis, uses) in zip(intervals(stored), formulas, strict=True)
+                for interval, (text, kind, basis, uses) in zip(
+                    intervals(stored), formulas, strict=True
+                )
                 if text
             ],
             [
-                Shortfall(reported_kind(basis_of(c)), names[list(c.members)].tolist(), c.rank, found, stopped, basis_of(c))
+                Shortfall(
+                    reported_kind(basis_of(c)),
+                    names[list(c.members)].tolist(),
+                    c.rank,
+                    found,
+                    stopped,
+                    basis_of(c),
+                )
                 for c, (found, stopped) in zip(components(stored), searches, strict=False)
                 if found < c.rank
             ],

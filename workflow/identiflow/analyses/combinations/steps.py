@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from identiflow.analyses.combinations.settings import CombinationsSettings
+from identiflow.analyses.combinations.terms import TERMS, stored_formula, terms_record
 from identiflow.analyses.estimate import estimate
 from identiflow.analyses.intervals.steps import ProfileRequest, ProfileSlots, Profiling
 from identiflow.analyses.intervals.variables import (
@@ -13,11 +14,9 @@ from identiflow.analyses.intervals.variables import (
     interval_records,
     interval_variables,
 )
-from identiflow.analyses.subsets.steps import COMPONENTS, components
-from identiflow.analyses.combinations.terms import TERMS, stored_formula, terms_record
 from identiflow.analyses.structure.stored import proof_of
 from identiflow.analyses.subsets.basis import DESCRIPTION, basis_of, reported_kind
-from identiflow.methods.subsets.structure import Component
+from identiflow.analyses.subsets.steps import COMPONENTS, components
 from identiflow.engine.context import Context
 from identiflow.engine.step import (
     SIDES,
@@ -32,20 +31,25 @@ from identiflow.methods.combinations.formula import Formula
 from identiflow.methods.combinations.numerical import explain
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import profile
+from identiflow.methods.subsets.structure import Component
 
 POINTS = 9
 
 _EACH = ("combination",)
-_FORMULAS = COMPONENTS | TERMS | {
-    "found": Variable("how many of its formulas were found", ("component",), int),
-    "stopped_early": Variable("whether its search was cut short", ("component",), bool),
-    "expression": Variable("the formula", _EACH, str),
-    "kind": Variable("structural or practical", _EACH, str),
-    "basis": Variable(DESCRIPTION, _EACH, str),
-    "explains": Variable("the components that it belongs to", (*_EACH, "component"), bool),
-    "miss": Variable("the most of its gradient in the null space, at a fresh point", _EACH),
-    "uses": Variable("the parameters in it", (*_EACH, "parameter"), bool),
-}
+_FORMULAS = (
+    COMPONENTS
+    | TERMS
+    | {
+        "found": Variable("how many of its formulas were found", ("component",), int),
+        "stopped_early": Variable("whether its search was cut short", ("component",), bool),
+        "expression": Variable("the formula", _EACH, str),
+        "kind": Variable("structural or practical", _EACH, str),
+        "basis": Variable(DESCRIPTION, _EACH, str),
+        "explains": Variable("the components that it belongs to", (*_EACH, "component"), bool),
+        "miss": Variable("the most of its gradient in the null space, at a fresh point", _EACH),
+        "uses": Variable("the parameters in it", (*_EACH, "parameter"), bool),
+    }
+)
 _INTERVALS = interval_variables(*_EACH, units="those of the expression")
 _COORDS = {"side": SIDES, "point": range(POINTS)}
 
@@ -120,7 +124,9 @@ def _formulas(context: Context, task: Task) -> Record:
         "expression": list(distinct),
         "kind": [reported_kind(basis) for basis in bases],
         "basis": bases,
-        "explains": [[any(f.text == text for f in own) for own, _ in searches] for text in distinct],
+        "explains": [
+            [any(f.text == text for f in own) for own, _ in searches] for text in distinct
+        ],
         "miss": [one.miss for one in found],
         "uses": [np.isin(names, one.parameters) for one in found],
         **terms_record([one.terms for one in found], len(names)),

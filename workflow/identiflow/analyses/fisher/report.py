@@ -20,8 +20,8 @@ def findings(view: CurveView) -> list[Finding]:
     elif rank < size and not view.context.ran("subsets"):
         text = (
             f"The Fisher matrix has rank {rank} of {size}: near the estimate, even noiseless data "
-            f"at these {points_of(view)} would determine only {counted(rank, 'combination')} of the "
-            "parameters."
+            f"at these {points_of(view)} would determine only "
+            f"{counted(rank, 'combination')} of the parameters."
         )
     else:
         return []

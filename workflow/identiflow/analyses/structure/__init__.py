@@ -13,11 +13,15 @@ _SERVED = {"structure", "subsets", "combinations"}
 def _runs(study: StudySettings) -> bool:
     if study.analyses is None:
         return study.has_equations or "structure" in study.model_fields_set
-    return bool(_SERVED & {*study.analyses} if study.has_equations else "structure" in study.analyses)
+    return bool(
+        _SERVED & {*study.analyses} if study.has_equations else "structure" in study.analyses
+    )
 
 
 def _section(study: StudySettings) -> dict[str, Any]:
-    return {"effort": study.section("structure")["effort"] or (ALONE if study.only_structure else 1)}
+    return {
+        "effort": study.section("structure")["effort"] or (ALONE if study.only_structure else 1)
+    }
 
 
 ANALYSIS = Analysis(__name__, settings=StructureSettings, section=_section, runs=_runs)

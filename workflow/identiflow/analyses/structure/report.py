@@ -35,18 +35,26 @@ def findings(view: View) -> list[Finding]:
         shown = linked if alone else linked[:MOST_NAMED]
         found += [Finding("found", _group(result, group, alone)) for group in shown]
         if rest := linked[len(shown) :]:
-            found.append(Finding("found", f"The report has {counted(len(rest), 'more such group')}."))
+            found.append(
+                Finding("found", f"The report has {counted(len(rest), 'more such group')}.")
+            )
     if alone:
         if idle := [name for group in result.groups if not group.rank for name in group.parameters]:
             found.append(Finding("found", f"No combination holds {listed(idle, len(idle))}."))
         rest_of = [name for name in result.parameters if name not in result.unidentifiable]
         if result.exact and rest_of:
-            found.append(Finding("found", f"Locally identifiable: {listed(rest_of, len(rest_of))}."))
+            found.append(
+                Finding("found", f"Locally identifiable: {listed(rest_of, len(rest_of))}.")
+            )
     cures = [next((cure for cure in result.cures if cure.observe), None)]
     if not view.context.ran("subsets"):
         cures.append(next((cure for cure in result.cures if not cure.observe), None))
     if any(view.of_interest(name) for name in result.unidentifiable):
-        found += [Finding("next", _cure(cure)) for cure in cures if cure]
+        ways = "; or else ".join(_cure(cure) for cure in cures if cure)
+        if ways:
+            found.append(
+                Finding("next", f"To make every parameter identifiable in principle, {ways}.")
+            )
     return found
 
 
@@ -91,7 +99,7 @@ def _shortfall(result: Structure, group: Group) -> list[str]:
 def _cure(cure: Cure) -> str:
     parts = [f"measure {listed(cure.observe)} as well"] if cure.observe else []
     parts += [f"learn {listed(cure.know)} some other way"] if cure.know else []
-    return f"To make every parameter identifiable in principle, {', and '.join(parts)}."
+    return " and ".join(parts)
 
 
 def study_findings(view: StudyView) -> list[Finding]:

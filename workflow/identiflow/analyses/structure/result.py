@@ -77,7 +77,9 @@ class Structure(Result):
         )
         if rank < 0:
             return found._numerical(context, curve) if context.ran("subsets") else found
-        return found._with([Group(g.parameters, g.rank, [f.text for f in g.formulas]) for g in proved])
+        return found._with(
+            [Group(g.parameters, g.rank, [f.text for f in g.formulas]) for g in proved]
+        )
 
     @classmethod
     def of_study(cls, context: Context) -> "Structure":

@@ -30,7 +30,9 @@ def prove_problem(problem: Problem, rng: np.random.Generator, effort: float = 1.
     def setup(index: int) -> Setup:
         experiment = problem.experiments[index]
         slots = zip(experiment.model.parameters, experiment.slots, strict=False)
-        given = {name: values.get(slot, slot) if isinstance(slot, str) else slot for name, slot in slots}
+        given = {
+            name: values.get(slot, slot) if isinstance(slot, str) else slot for name, slot in slots
+        }
         return Setup(experiment.model.source.symbolic, given)  # type: ignore[attr-defined]
 
     used = {s for e in problem.experiments for s in e.slots[: len(e.model.parameters)]}
@@ -71,7 +73,9 @@ def _prove(context: Context, task: Task) -> Record:
         "expression": [one.text for _, one in found],
         "combination_group": [i for i, _ in found],
         "uses": marks([one.parameters for _, one in found]),
-        **terms_record([one.formula and one.formula.mapped(axes) for _, one in found], axes.shape[1]),
+        **terms_record(
+            [one.formula and one.formula.mapped(axes) for _, one in found], axes.shape[1]
+        ),
         "stopped_early": proof.stopped_early,
         "observe": [", ".join(cure.observe) for cure in proof.cures],
         "know": marks([cure.know for cure in proof.cures]),

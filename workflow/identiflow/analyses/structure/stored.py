@@ -14,7 +14,9 @@ VARIABLES = TERMS | {
     "rank": Variable("how many combinations data could determine; -1 without a proof", kind=int),
     "reason": Variable("why the rank is not exact", kind=str),
     "analysed": Variable("false for a parameter of the noise", ("parameter",), bool),
-    "group_members": Variable("parameters that no data can determine", ("group", "parameter"), bool),
+    "group_members": Variable(
+        "parameters that no data can determine", ("group", "parameter"), bool
+    ),
     "group_rank": Variable("how many combinations of them data could determine", ("group",), int),
     "expression": Variable("the formula", ("combination",), str),
     "combination_group": Variable("the group that it belongs to", ("combination",), int),
@@ -42,7 +44,7 @@ class ProvedGroup:
 
 
 def proof_of(context: Context, curve: int) -> tuple[list[ProvedGroup], bool]:
-    """The groups that are proved unidentifiable, and whether it is proved that there are no more."""
+    """The groups that are proved unidentifiable, and whether there are provably no more."""
     # A kind of model may have a `structure` of its own, which is another analysis.
     if not context.ran("structure") or "exact" not in context.read("structure"):
         return [], False

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from identiflow.methods.subsets.structure import Component, Kind
 from identiflow.methods.subsets.columns import Subset
+from identiflow.methods.subsets.structure import Component, Kind
 
 Basis = Literal["proof", "numerical", "times", "noise"]
 DESCRIPTION = "proof or numerical, if it is structural; times or noise, if it is practical"

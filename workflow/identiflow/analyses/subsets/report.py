@@ -1,7 +1,8 @@
 """Which parameters can make up for each other, and what to measure."""
 
 from identiflow.analyses.fisher.result import Fisher
-from identiflow.analyses.structure.sampling import points_of
+from identiflow.analyses.structure.advice import beyond_any_data
+from identiflow.analyses.structure.sampling import other_points, points_of
 from identiflow.analyses.subsets.result import NamedComponent, Subsets
 from identiflow.analyses.subsets.sections import sections
 from identiflow.report.views import CurveView, Reporter
@@ -42,19 +43,32 @@ def findings(view: CurveView) -> list[Finding]:
         text = f"Noiseless data at these {points_of(view)} would determine {claim} "
         text += f"{counted(size, 'parameter')}, locally."
         result.append(Finding("headline", text))
-    shown = [component for component in shown if _wanting(view, component.parameters)]
-    if shown and all(component.to_measure for component in shown):
+    wanting = [component for component in shown if _wanting(view, component.parameters)]
+    return result + [Finding("next", step) for step in _steps(view, wanting)]
+
+
+def _steps(view: CurveView, components: list[NamedComponent]) -> list[str]:
+    steps = []
+    if missed := [name for c in components if c.basis == "times" for name in c.parameters]:
+        names = [name for name in missed if name not in beyond_any_data(view)] or missed
+        # A flat profile has led to this advice already.
+        if all(
+            name not in view.intervals or view.intervals[name].verdict != "flat" for name in names
+        ):
+            steps.append(f"To resolve {listed(names, 5)}, {other_points(view)}.")
+    others = [component for component in components if component.basis != "times"]
+    if others and all(component.to_measure for component in others):
         # Better to measure the apparatus than the very thing that is sought.
         sets = [
             min(c.to_measure, key=lambda names: sum(view.of_interest(n) for n in names))
-            for c in shown
+            for c in others
         ]
-        names = [name for chosen in sets for name in chosen]
-        gain = "identifiable in principle" if exact else "determined, at least roughly"
-        text = f"Measure {listed(names)} some other way, and the rest of "
-        text += f"{'that group' if len(shown) == 1 else 'each group'} is {gain}."
-        result.append(Finding("next", text))
-    return result
+        names = list(dict.fromkeys(name for chosen in sets for name in chosen))
+        noisy = others[0].basis == "noise"
+        gain = "determined, at least roughly" if noisy else "identifiable in principle"
+        which = "that group" if len(others) == 1 else "each group"
+        steps.append(f"Measure {listed(names)} some other way, and the rest of {which} is {gain}.")
+    return steps
 
 
 def _wanting(view: CurveView, names: list[str]) -> bool:
@@ -73,7 +87,10 @@ def _component(component: NamedComponent, points: str) -> str:
         "times": f"at these {points}",
         "noise": "within the noise",
     }[component.basis]
-    return f"Near the estimate, {names} make up for each other {how}: the data determine {rank} of them."
+    return (
+        f"Near the estimate, {names} make up for each other {how}: the data determine {rank} of "
+        "them."
+    )
 
 
 REPORT = Reporter(80, Subsets.read, findings, sections)

@@ -79,7 +79,14 @@ class Subsets(Result):
             found,
             [
                 Relation(
-                    i, names[members[i]].tolist(), kinds[i], requested[i], x, y, formula or None, bases[i]
+                    i,
+                    names[members[i]].tolist(),
+                    kinds[i],
+                    requested[i],
+                    x,
+                    y,
+                    formula or None,
+                    bases[i],
                 )
                 for i, x, y, formula in pairs
                 if i >= 0

@@ -104,7 +104,9 @@ def _to_measure(components: Sequence[NamedComponent], points: str) -> Table:
         more = len(c.to_measure) > MOST_SETS or not c.all_to_measure
         choices = " or ".join(sets + ["others"] * more) or "none found"
         size = len(c.parameters) - c.rank
-        rows.append([", ".join(c.parameters), label(c.basis, points), str(c.rank), str(size), choices])
+        rows.append(
+            [", ".join(c.parameters), label(c.basis, points), str(c.rank), str(size), choices]
+        )
     return Table(
         ["Component", "Kind", "Rank", "To measure", "Any one of these sets"],
         rows,

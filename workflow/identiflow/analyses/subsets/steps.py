@@ -10,7 +10,14 @@ from identiflow.analyses.combinations.settings import CombinationsSettings
 from identiflow.analyses.estimate import estimate
 from identiflow.analyses.intervals.steps import ProfileRequest, ProfileSlots, Profiling
 from identiflow.analyses.structure.stored import proof_of
-from identiflow.analyses.subsets.basis import DESCRIPTION, Basis, basis_of, component_of, method_kind, reported_kind
+from identiflow.analyses.subsets.basis import (
+    DESCRIPTION,
+    Basis,
+    basis_of,
+    component_of,
+    method_kind,
+    reported_kind,
+)
 from identiflow.arrays import Array, Mask, stacked
 from identiflow.engine.context import Context, remembered
 from identiflow.engine.step import (
@@ -181,7 +188,9 @@ def _slots(context: Context, curve: int) -> list[_Slot]:
 @remembered
 def _profile(context: Context, curve: int, index: int) -> SubsetProfile:
     best, slot = estimate(context, curve), _slots(context, curve)[index]
-    return SubsetProfile.of(best.problem, best.x, slot.members, slot.profiled, method_kind(slot.basis))
+    return SubsetProfile.of(
+        best.problem, best.x, slot.members, slot.profiled, method_kind(slot.basis)
+    )
 
 
 def _profile_slots(context: Context) -> ProfileSlots:
@@ -227,7 +236,11 @@ def _curves(context: Context, task: Task) -> Record:
         members = [slot.members[i] for i in shown]
         accuracy = _profile(context, task.curve, index).axis.problem.accuracy
         for pair in pairs(
-            grid[:, shown], trail[:, shown], members.index(slot.profiled), method_kind(slot.basis), accuracy
+            grid[:, shown],
+            trail[:, shown],
+            members.index(slot.profiled),
+            method_kind(slot.basis),
+            accuracy,
         ):
             x, y = names[members[pair.x]], names[members[pair.y]]
             rows.append((index, x, y, pair.relation.text(x) if pair.relation else ""))

@@ -125,7 +125,7 @@ class Conditions:
         return np.zeros((0, unknowns), np.int64)
 
     def _reordered(self, solutions: Residues) -> Residues:
-        """These solutions, and others from which no term can be left out; one for each set of terms."""
+        """These solutions and others that can spare no term, one for each set of terms."""
         used = np.flatnonzero(solutions.any(axis=0))
         if len(solutions) > 1 and len(used) <= MOST_TO_REORDER:
             self._samples.affords(ORDERINGS * len(used) ** 3 / 2 + SYSTEM_WORK)

@@ -66,7 +66,7 @@ class Writer:
         raise NoProof(SINGULAR)
 
     def rest(self, whole_powers: Mapping[int, int]) -> tuple[Rest, list[int]] | None:
-        """The steady state that the experiment starts from, if any, and every state's value in it."""
+        """The steady state that the experiment starts from, if any, and each state's value."""
         algebra, earlier = self._algebra, self._model.earlier
         if not earlier:
             return None
@@ -87,7 +87,7 @@ class Writer:
         return Rest(*(tuple(nodes[i] for i in kept) for nodes in (values, rates, starts))), values
 
     def pieces(self, before: Sequence[int], whole_powers: Mapping[int, int]) -> list[Flow]:
-        """The first few, as far as they can be written as they stand, after the steady state `before`."""
+        """Of the first few, those that need no freeing. `before` is any steady state."""
         found: list[Flow] = []
         since: Moment = self._start
         alone = Writer(self._algebra, replace(self._model, earlier=None), self._parameters)

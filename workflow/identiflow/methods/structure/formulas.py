@@ -11,11 +11,11 @@ from identiflow.methods.combinations.formula import Formula
 from identiflow.methods.combinations.search import Reach, search
 from identiflow.methods.structure.algebra import Algebra
 from identiflow.methods.structure.field import CHECK
+from identiflow.methods.structure.limits import Budget
 from identiflow.methods.structure.printing import node_of, readable, text_of
 from identiflow.methods.structure.samples import Samples
 from identiflow.methods.structure.spaces import ExactSpaces
 from identiflow.methods.structure.taylor import Settled, Taylor
-from identiflow.methods.structure.limits import Budget
 from identiflow.methods.subsets.columns import Subset
 
 REACHES = (

@@ -12,9 +12,9 @@ from functools import reduce
 import numpy as np
 
 from identiflow.methods.structure.algebra import Algebra
-from identiflow.methods.structure.limits import Budget, NoProof
 from identiflow.methods.structure.field import SEARCH
 from identiflow.methods.structure.kernels import Residues
+from identiflow.methods.structure.limits import Budget, NoProof
 from identiflow.methods.structure.taylor import Point, Taylor
 
 TRIES = 8

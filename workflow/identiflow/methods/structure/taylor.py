@@ -8,9 +8,9 @@ import numpy as np
 
 from identiflow.methods.structure import kernels
 from identiflow.methods.structure.algebra import Algebra
-from identiflow.methods.structure.limits import Budget, NoProof
 from identiflow.methods.structure.field import Field
 from identiflow.methods.structure.kernels import Residues
+from identiflow.methods.structure.limits import Budget, NoProof
 
 TRIES = 300
 """Random points in which to find one where every root exists. Each root halves the chance."""

@@ -13,7 +13,7 @@ from identiflow.methods.subsets.probe import Probe, around
 from identiflow.problem.problem import Problem
 
 Kind = Literal["structural", "practical"]
-"""Whether a direction is null to numerical accuracy at the problem's times, or only in the noise."""
+"""Null to numerical accuracy at the problem's times, or only lost in the noise."""
 
 MOST_SETS_TO_MEASURE = 20
 DISTANT, DISTANT_TRIES = 6.0, 40

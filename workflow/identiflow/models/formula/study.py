@@ -14,12 +14,12 @@ from identiflow.models.formula.program import Program
 from identiflow.models.formula.scope import CONSTANTS, Scope, refuse_clashes
 from identiflow.models.formula.settings import FormulaStudySettings
 from identiflow.models.formula.source import source_of
-from identiflow.problem.unobserved import ARBITRARY, possible_parameters, study_without_data
 from identiflow.problem.columns import UNCONDITIONED
 from identiflow.problem.declare import declare
 from identiflow.problem.observations import Observed, observations
 from identiflow.problem.study import Study
 from identiflow.problem.subjects import study_of
+from identiflow.problem.unobserved import ARBITRARY, possible_parameters, study_without_data
 
 TIMES = ("t", "time")
 """Either name stands for the variable, if that is the time."""
@@ -37,7 +37,10 @@ def build(settings: FormulaStudySettings, rng: np.random.Generator) -> Study:
         }
     )
     parameters = [declare(name, given) for name, given in settings.parameters.items()]
-    written = {name: formulas(settings, name, [*covariates, *settings.parameters]) for name in settings.conditions or [UNCONDITIONED]}
+    written = {
+        name: formulas(settings, name, [*covariates, *settings.parameters])
+        for name in settings.conditions or [UNCONDITIONED]
+    }
     used = {s.name() for own in written.values() for f in own.values() for s in ca.symvar(f)}
     taken = [p for p in parameters if p.name in used]
     inputs = [*(p.name for p in taken), model.variable, *covariates]
@@ -51,7 +54,9 @@ def build(settings: FormulaStudySettings, rng: np.random.Generator) -> Study:
     def model_for(condition: str, observed: Sequence[Observed]) -> FormulaModel:
         outputs = [(program(condition, o.output), _variables(o)) for o in observed]
         rows = np.hstack([variables for _, variables in outputs])[1:]
-        levels = {n: None if np.ptp(row) else row[0] for n, row in zip(covariates, rows, strict=True)}
+        levels = {
+            n: None if np.ptp(row) else row[0] for n, row in zip(covariates, rows, strict=True)
+        }
         own = [written[condition][o.output] for o in observed]
         source = source_of(own, model.variable, levels)
         return FormulaModel(tuple(p.name for p in taken), tuple(outputs), source)
@@ -81,7 +86,9 @@ def build_without_data(settings: FormulaStudySettings) -> Study:
     )
     plain = settings.model_copy(update={"model": model.model_copy(update={"expressions": written})})
     sources = {
-        name: source_of(formulas(plain, name, [*covariates, *names]).values(), model.variable, covariates)
+        name: source_of(
+            formulas(plain, name, [*covariates, *names]).values(), model.variable, covariates
+        )
         for name in settings.conditions or [UNCONDITIONED]
     }
     variable = "time" if model.variable in TIMES else model.variable
@@ -89,7 +96,9 @@ def build_without_data(settings: FormulaStudySettings) -> Study:
     return replace(study, variable=variable)
 
 
-def formulas(settings: FormulaStudySettings, condition: str, known: Sequence[str]) -> dict[str, ca.SX]:
+def formulas(
+    settings: FormulaStudySettings, condition: str, known: Sequence[str]
+) -> dict[str, ca.SX]:
     """Each output, in the symbols of the variable and of the `known` names."""
     model = settings.model
     names = [model.variable, *known]

@@ -147,8 +147,8 @@ class OdeSettings(Settings):
     expressions: dict[str, Formula] = Field(default_factory=dict)
     """Named formulas that any other may use, in any order."""
     inputs: dict[str, Input] = Field(default_factory=dict)
-    """Known functions of time, each a formula or a table. For `identiflow structure`, one may be the
-    word `arbitrary`."""
+    """Known functions of time, each a formula or a table. For `identiflow structure`, one may be
+    the word `arbitrary`."""
     doses: Doses = Field(default_factory=list)
     """Amounts added to states at known times: a list of doses, or a table of them."""
     events: list[EventSettings] = Field(default_factory=list)

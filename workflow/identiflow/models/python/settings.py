@@ -85,6 +85,12 @@ class PythonStudySettings(StudySettings):
     data: DataSettings
     """Measured files, or the times at which to simulate."""
 
+    @field_validator("analyses")
+    @classmethod
+    def _numerical_structure(cls, names: list[str] | None) -> list[str] | None:
+        """Without equations, what `structure` reports comes from `combinations`."""
+        return [*names, "combinations"] if names and "structure" in names else names
+
     def build(self, rng: "Generator") -> "Study":
         from identiflow.models.python.study import build
 
