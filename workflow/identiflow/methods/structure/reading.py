@@ -23,7 +23,8 @@ class Reader:
     A switch or table that changes before the time `until`, or at it, becomes an arbitrary input.
 
     Each unknown among `whole_powers` takes that value n, except that where x starts at 0, xⁿ
-    becomes xⁿ times the unknown. That is the part of its derivative by n that is a multiple of log t.
+    becomes xⁿ times the unknown. That is the part of its derivative by n that is a multiple of
+    log t.
     """
 
     def __init__(
