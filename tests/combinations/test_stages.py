@@ -85,7 +85,8 @@ def test_every_combination_has_an_interval_when_the_profile_slots_run_out(run_st
 
 
 def test_without_a_formula_there_are_still_the_curves(run_study):
-    results = run_study(growth("a*exp(b)", 0, a=1, b=1))
+    """The threshold is never reached, but it puts the model beyond the exact method."""
+    results = run_study(growth("a*exp(b) + (x > 1000)", 0, a=1, b=1))
     summary = results.summary
     assert (summary["subsets"], summary["combinations"]) == ([["a", "b"]], [])
     assert "No formula passed the check" in (results.folder / "report.html").read_text()

@@ -185,7 +185,7 @@ def test_nothing_is_to_be_quoted_while_another_run_is_advised():
 def test_the_headline_names_the_combinations_that_are_determined():
     flat = entry(None, None, "flat")
     product = Combination(
-        **vars(entry(0.9, 1.1)), expression="a*b", kind="structural", parameters=[]
+        **vars(entry(0.9, 1.1)), expression="a*b", kind="structural", basis="proof", parameters=[]
     )
     content = summary({"a": flat, "b": flat}, results={"combinations": Combinations([product], [])})
     assert terminal_lines(content)[1] == "In combination, they determine a*b."

@@ -249,7 +249,7 @@ class Algebra:
         """A formula multiplied out."""
         if a not in self._expanded:
             terms = self._terms(a)
-            whole = {((a, 1),): Fraction(1)}
+            whole: dict[Monomial, Fraction] = {((a, 1),): Fraction(1)}
             self._expanded[a] = terms if terms is not None and len(terms) <= MOST_TERMS else whole
         return self._expanded[a]
 

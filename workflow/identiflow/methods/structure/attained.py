@@ -9,7 +9,7 @@ from identiflow.methods.structure.field import SEARCH
 from identiflow.methods.structure.flows import Flow, Writer
 from identiflow.methods.structure.independence import unrelated
 from identiflow.methods.structure.limits import Budget, NoProof
-from identiflow.methods.structure.steady import conserved, resting_point
+from identiflow.methods.structure.steady import Rest, conserved, resting_point
 from identiflow.methods.structure.taylor import Taylor, settle
 
 WHOLE_POWERS = (2, 3, 4)
@@ -30,7 +30,7 @@ def attained(
     exponents = sorted({node for flow in freed for node in flow.exponents})
     whole = {node: WHOLE_POWERS[i % len(WHOLE_POWERS)] for i, node in enumerate(exponents)}
     try:
-        outputs, rests = [*known], {}
+        outputs, rests = [*known], dict[Rest, None]()
         for writer in writers:
             rest, before = writer.rest(whole) or (None, [])
             outputs += [y for piece in writer.pieces(before, whole) for y in piece.outputs]

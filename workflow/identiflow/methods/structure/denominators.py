@@ -28,8 +28,8 @@ def denominators(samples: Samples, members: Subset) -> list[Sum]:
     """Shortest first."""
     base, factors = samples.first(1)[0], {}
     polynomials = samples.divisors()
-    for row in np.flatnonzero(base.directions[:, list(members)].any(axis=1)):
-        *others, last = np.flatnonzero(base.directions[row, : len(base.point.values)])
+    for row in np.flatnonzero(base.directions[:, list(members)].any(axis=1)).tolist():
+        *others, last = np.flatnonzero(base.directions[row, : len(base.point.values)]).tolist()
         for column in others:
             polynomials += _entry(samples, row, column, last)
     for polynomial in polynomials:

@@ -207,7 +207,8 @@ class Writer:
         """A short, strong pulse of an arbitrary input does what a jump does."""
         algebra, model = self._algebra, self._model
         clock = reader.arbitrary("clock", time) if model.earlier else time
-        rates, pulses = reader.read(model.rates, clock, states), []
+        rates = reader.read(model.rates, clock, states)
+        pulses: list[tuple[object, int, int]] = []  # an input's name, a state and its change
         if model.earlier:
             # Arbitrary inputs blend the two experiments, and the first may last for ever.
             waiting = self._reader(model.earlier, fraction(model.earlier.start), math.inf, {})

@@ -57,8 +57,8 @@ def _convolve(left: Residues, a: int, right: Residues, b: int, k: int, prime: in
 def _function(operation: int, argument: int, extra: int, salt: int, prime: int) -> int:
     """A function of a constant, or -1 if it has no value modulo this prime."""
     if operation in (RAISE, ROOT):
-        square = operation == RAISE or _power(argument, prime // 2, prime) == 1
-        return _power(argument, extra, prime) if argument and square else -1
+        exists = operation == RAISE or _power(argument, prime // 2, prime) == 1
+        return _power(argument, extra, prime) if argument and exists else -1
     # The value of exp or log is unrelated to its argument, but the same for the same argument.
     mixed = argument
     for _ in range(3):

@@ -42,7 +42,8 @@ def node_of(algebra: Algebra, formula: Formula, symbols: Sequence[int]) -> int:
         terms = []
         for coefficient, powers in zip(part.coefficients, part.powers, strict=True):
             factors = (
-                algebra.power(symbols[i], Fraction(powers[i])) for i in np.flatnonzero(powers)
+                algebra.power(symbols[i], Fraction(powers[i]))
+                for i in np.flatnonzero(powers).tolist()
             )
             terms.append(reduce(algebra.mul, factors, algebra.number(int(coefficient))))
         parts.append(reduce(algebra.add, terms))

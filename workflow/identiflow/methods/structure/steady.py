@@ -97,7 +97,8 @@ class _Equations:
     def linear(self, point: Point, columns: list[int], rows: slice) -> bool:
         held = {i: value for i, value in enumerate(point.values.tolist()) if i not in columns}
         moved = self.taylor.draw(SEARCH, self.rng, held, point.salt)
-        return np.array_equal(*(self._at(at, columns)[rows, :-1] for at in (point, moved)))
+        here, there = (self._at(at, columns)[rows, :-1] for at in (point, moved))
+        return np.array_equal(here, there)
 
     def can_die_out(self, point: Point, states: list[int], totals: int) -> bool:
         """Whether some states, which make up no conserved total, would stay at 0 once there.

@@ -133,7 +133,7 @@ class Taylor:
     def delay(self, series: Residues) -> int:
         """The most orders that any node waits before it moves, as x²⁰ does when x starts at 0."""
         moving = series[:, 1:] != 0
-        awake, code = series.any(axis=1), self._code
+        awake, code = np.count_nonzero(series, axis=1) > 0, self._code
         late = (code[:, 0] == kernels.MUL) & awake[code[:, 1]] & awake[code[:, 2]] & ~awake
         return series.shape[1] if late.any() else int(moving.argmax(axis=1).max(initial=0)) + 1
 

@@ -58,7 +58,8 @@ class Source:
             jumps=tuple(jumps),
             has_events=bool(system.events),
         )
-        return cls(outline, meanings, system.earlier and system.earlier.source).with_formulas(
+        earlier = system.earlier.source if system.earlier else None
+        return cls(outline, meanings, earlier).with_formulas(
             initial=[system.initial[state] for state in place],
             rates=system.rates.values(),
             jumping=jumping,
@@ -79,7 +80,8 @@ class Source:
     @cached_property
     def symbolic(self) -> Symbolic:
         programs: dict[str, Any] = {name: self._program(*own) for name, own in self.saved.items()}
-        return replace(self.outline, **programs, earlier=self.earlier and self.earlier.symbolic)
+        earlier = self.earlier.symbolic if self.earlier else None
+        return replace(self.outline, **programs, earlier=earlier)
 
     def _program(self, saved: str, symbols: list[str]) -> Program:
         import casadi as ca

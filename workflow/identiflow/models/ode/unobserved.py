@@ -13,7 +13,7 @@ def build(settings: OdeStudySettings) -> Study:
     ode, conditions = settings.model, settings.conditions
     defined = {*ode.equations, *ode.outputs, *ode.expressions, *ode.inputs, *BUILT_IN}
     names = possible_parameters(settings, defined)
-    unknown = {}
+    unknown: dict[str, str] = {}
     for state in ode.equations:
         if state not in ode.initial:
             unknown[state] = _fresh(f"{state}_0", {*defined, *names, *unknown.values()})
