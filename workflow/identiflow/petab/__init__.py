@@ -1,1 +1,1 @@
-"""PEtab v1 problems: an SBML model, and tables of conditions, measurements and parameters."""
+"""PEtab problems: an SBML model, and tables of conditions, measurements and parameters."""

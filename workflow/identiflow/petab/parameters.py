@@ -3,57 +3,73 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from identiflow.config.parameters import ParameterSettings
 from identiflow.errors import InputError
-from identiflow.petab.tables import cell
-from identiflow.problem.declare import declare
+from identiflow.petab.contents import Contents, ParameterRow
+from identiflow.petab.priors import read_prior
+from identiflow.problem.declare import declare, refuse_unknown
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.priors import Prior
+from identiflow.problem.ranges import around_guess
+
+_LEAST = {"log": 0.0, "linear": -math.inf}
+"""Where each scale ends."""
 
 
-def read_parameter(name: str, row: Mapping[str, Any], given: ParameterSettings | None) -> Parameter:
-    lower, upper, value = (
-        float(row.get(key, math.nan)) for key in ("lowerBound", "upperBound", "nominalValue")
+def read_parameters(contents: Contents, given: Mapping[str, ParameterSettings]) -> list[Parameter]:
+    rows = contents.parameters
+    refuse_unknown(given, list(rows))
+    parameters = [_parameter(name, row, given.get(name)) for name, row in rows.items()]
+    if all(p.fixed for p in parameters):
+        raise InputError("no parameter is estimated, which leaves nothing to determine")
+    if contents.version == 2 and any(p.prior for p in parameters if not p.fixed):
+        # Once one parameter has a prior, version 2 takes the others to be uniform in their value.
+        return [replace(p, prior=p.prior or Prior("uniform")) for p in parameters]
+    return parameters
+
+
+def _parameter(name: str, row: ParameterRow, given: ParameterSettings | None) -> Parameter:
+    written = given.model_dump(exclude_none=True, exclude_unset=True) if given else {}
+    if written.setdefault("fixed", not row.estimate or row.lower == row.upper):
+        if not math.isnan(row.nominal):
+            written.setdefault("value", row.nominal)
+        return declare(name, ParameterSettings(**written))
+
+    prior, lower, upper = read_prior(name, row)
+    lower, upper = written.get("bounds", (lower, upper))
+    guess = written.get("value", row.nominal)
+    positive = lower > 0 or (lower == 0 and upper == math.inf and guess > 0)
+    logarithmic = row.scale != "lin" if row.scale else positive
+    scale = written.setdefault("scale", "log" if logarithmic else "linear")
+    if lower == _LEAST[scale] or upper == math.inf:
+        default = _unbounded(name, lower, upper, guess, scale)
+    else:
+        default, written["bounds"] = None, (lower, upper)
+    parameter = replace(declare(name, ParameterSettings(**written), default), prior=prior)
+    if "value" in written or not math.isfinite(row.nominal):
+        return parameter
+    # Published nominal values may lie beyond the bounds, and published likelihoods are at them.
+    return replace(parameter, value=row.nominal)
+
+
+def _unbounded(name: str, lower: float, upper: float, guess: float, scale: str) -> Parameter:
+    """On an unbounded side, the search starts around the guess and goes on as the data ask."""
+    least = _LEAST[scale]
+    known = [number for number in (lower, guess, upper) if least < number < math.inf]
+    if not known:
+        raise InputError(
+            f"parameter '{name}' is unbounded, so it needs a nominal value or `bounds`"
+        )
+    lowest = min(known) if scale == "log" else max(known, key=abs)
+    below, above = (
+        around_guess(name, lowest, scale),
+        around_guess(name, max(map(abs, known)), scale),
     )
-    logarithmic = row["parameterScale"] != "lin"
-    # What the table's own scale is, in natural logarithms.
-    base = math.log(10) if row["parameterScale"] == "log10" else 1.0
-    kind = cell(row, "objectivePriorType") or "parameterScaleUniform"
-    prior = None
-    if numbers := cell(row, "objectivePriorParameters"):
-        a, b = map(float, numbers.split(";"))
-        on_log = logarithmic and kind.startswith("parameterScale")
-        if on_log:
-            a, b = a * base, b * base
-        if kind.lower().endswith("uniform"):
-            a, b = (math.exp(a), math.exp(b)) if on_log else (a, b)
-            lower, upper = max(lower, a), min(upper, b)
-            prior = Prior("uniform", of_log=on_log)
-        else:
-            of_value = kind.startswith("log")
-            laplace = kind.lower().endswith("laplace")
-            prior = Prior("laplace" if laplace else "normal", a, b, on_log or of_value, of_value)
-    elif not kind.lower().endswith("uniform"):
-        raise InputError(f"parameter '{name}' has a {kind} prior, but no objectivePriorParameters")
-
-    written = given.model_dump(exclude_unset=True) if given else {}
-    written.setdefault("fixed", not int(row["estimate"]) or lower == upper)
-    lower, upper = written.get("bounds") or (lower, upper)
-    if not written["fixed"]:
-        if not (
-            math.isfinite(upper - lower)
-            and lower < upper
-            and (lower > 0 or not logarithmic or "scale" in written)
-        ):
-            raise InputError(
-                f"parameter '{name}' needs finite bounds, positive on a log scale, not "
-                f"[{lower:g}, {upper:g}]; give `bounds` under `parameters`"
-            )
-        written |= {"bounds": (lower, upper)}
-        written.setdefault("scale", "log" if logarithmic else "linear")
-        value = min(max(value, lower), upper)
-    if not math.isnan(value):
-        written.setdefault("value", value)
-    return replace(declare(name, ParameterSettings(**written)), prior=prior)
+    return replace(
+        above,
+        value=guess,
+        lower=below.lower if lower == least else lower,
+        upper=above.upper if upper == math.inf else upper,
+        widest=(max(lower, below.extremes[0]), min(upper, above.extremes[1])),
+    )

@@ -1,73 +1,86 @@
-"""A PEtab problem's tables, read and checked by the petab library."""
+"""What the readers of both versions of PEtab do with a table."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-import petab.v1 as petab
-from petab.v1.models.sbml_model import SbmlModel
 
 from identiflow.errors import InputError
-from identiflow.models.sbml.network import Network
-from identiflow.petab.files import files_by_kind
+
+OVERRIDE_COLUMNS = ["observableId", "observableParameters", "noiseParameters"]
 
 
-@dataclass(frozen=True)
-class Tables:
-    network: Network
-    parameters: pd.DataFrame
-    conditions: pd.DataFrame
-    observables: pd.DataFrame
-    measurements: pd.DataFrame
+def read_table(files: list[Path]) -> pd.DataFrame:
+    """The rows of all the files, without the blanks and spaces that spreadsheets leave."""
+    with blaming(files):
+        table = pd.concat(map(_read, files), ignore_index=True)
+    return table.dropna(how="all").reset_index(drop=True)
 
 
-def read_petab(path: Path) -> Tables:
-    files = files_by_kind(path)
-
-    def read(kind: str, reader: Callable[[Path], pd.DataFrame]) -> pd.DataFrame:
-        with _blaming(files[kind]):
-            table = pd.concat(map(reader, files[kind]), ignore_index=kind == "measurement_files")
-        # Spreadsheets save rows and columns that hold nothing but tabs.
-        blank = table.isna().all(axis=1) & (table.index.isna() | (kind == "measurement_files"))
-        return table.loc[~blank, ~table.columns.astype(str).str.startswith("Unnamed: ")]
-
-    parameters = read("parameter_file", petab.get_parameter_df)
-    conditions = read("condition_files", petab.get_condition_df)
-    observables = read("observable_files", petab.get_observable_df)
-    measurements = read("measurement_files", petab.get_measurement_df)
-    network = Network(files["sbml_files"][0], set(conditions.columns))
-    model = SbmlModel(network.model, sbml_document=network.document)
-    if measurements.empty:
-        raise InputError(f"{path} has no measurements")
-    with _blaming(files["observable_files"]):
-        petab.check_observable_df(observables)
-    with _blaming(files["condition_files"]):
-        petab.check_condition_df(conditions, model, observables)
-    with _blaming(files["measurement_files"]):
-        measurements = measurements.astype({"time": float, "measurement": float})
-        petab.check_measurement_df(measurements, observables)
-        petab.assert_measurement_conditions_present_in_condition_table(measurements, conditions)
-    with _blaming(files["parameter_file"]):
-        petab.check_parameter_df(parameters)
-    return Tables(network, parameters, conditions, observables, measurements)
+def _read(file: Path) -> pd.DataFrame:
+    table = pd.read_csv(
+        file,
+        sep="\t",
+        index_col=False,
+        skipinitialspace=True,
+        float_precision="round_trip",
+        # Any other encoding can only show in names and comments, which are not used.
+        encoding_errors="replace",
+    ).rename(columns=str.strip)
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        table[column] = table[column].map(lambda v: v.strip() if isinstance(v, str) else v)
+    return table.loc[:, ~table.columns.str.startswith("Unnamed: ")]
 
 
-@contextmanager
-def _blaming(files: list[Path]) -> Iterator[None]:
-    try:
-        # The library warns of its own use of pandas, which is nothing that a user can mend.
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except (AssertionError, KeyError, TypeError, ValueError, NotImplementedError) as error:
-        reason = " ".join(str(error).split())
-        raise InputError(f"{', '.join(map(str, files))} is not valid PEtab: {reason}") from None
+def read_measurements(files: list[Path]) -> pd.DataFrame:
+    """The measurements in order of time, with every column that holds overrides."""
+    table = read_table(files)
+    with blaming(files):
+        table = table.astype({"time": float, "measurement": float})
+        if table.empty:
+            raise ValueError("it has no measurements")
+        for row in table[table["time"].isna() | ~np.isfinite(table["measurement"])].itertuples():
+            raise ValueError(
+                f"a measurement of {row.observableId} lacks its time or a finite value"
+            )
+    table = table.reindex(columns=table.columns.union(OVERRIDE_COLUMNS, sort=False))
+    return table.sort_values("time", kind="stable")
+
+
+def distinct(measurements: pd.DataFrame, *others: str) -> pd.DataFrame:
+    """One row for each set of overrides: the petab library takes milliseconds to check a row.
+
+    It is the row with the lowest value, which is the one that a log scale could refuse.
+    """
+    columns = [*OVERRIDE_COLUMNS, *(column for column in others if column in measurements)]
+    return measurements.sort_values("measurement").drop_duplicates(columns).reset_index(drop=True)
+
+
+def texts(table: pd.DataFrame, *columns: str) -> list[tuple[str, ...]]:
+    """For each row, its cells in these columns as text."""
+    cells = table.reindex(columns=columns).astype(object).fillna("").map(str)
+    return list(cells.itertuples(index=False, name=None))
 
 
 def cell(row: Mapping[str, Any], column: str) -> str:
     """A cell as text, which is empty if the cell or its column is."""
     value = row.get(column)
-    return "" if pd.isna(value) else str(value).strip()
+    return "" if pd.isna(value) else str(value)
+
+
+@contextmanager
+def blaming(files: list[Path]) -> Iterator[None]:
+    """Turns the complaints of pandas and of the petab library into one that names the files."""
+    try:
+        # The library warns of its own use of pandas, which is nothing that a user can mend.
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (AssertionError, AttributeError, KeyError, TypeError, ValueError) as error:
+        reason = " ".join(str(error).split())[:500]
+        if isinstance(error, KeyError) and " " not in reason:
+            reason = f"it has no column {reason}"
+        raise InputError(f"{', '.join(map(str, files))} is not valid PEtab: {reason}") from None

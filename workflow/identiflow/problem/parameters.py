@@ -25,8 +25,9 @@ class Parameter:
     unit: str = ""
     label: str = ""
     """What it is in words, for reports."""
-    role: Literal["model", "amplitude", "nuisance", "noise"] = "model"
-    """The outputs are proportional to an amplitude. A nuisance describes the apparatus."""
+    role: Literal["model", "amplitude", "nuisance", "observation", "noise"] = "model"
+    """The outputs are proportional to an amplitude. A nuisance describes the apparatus. An
+    observation parameter is the scale factor or offset of some measurements."""
     prior: Prior | None = None
     physical_range: bool = False
     """Whether its bounds are known, as a fraction's are, or as the pre-bleach level confines C0."""

@@ -1,20 +1,19 @@
 """An SBML model as ODEs (SBML Level 3 Version 2, sections 4.6 to 4.11).
 
-A species is integrated in the units that its name has in formulas: as an amount if it has only
-substance units, and otherwise as a concentration.
+A species' name means its amount if it has only substance units, and otherwise its concentration.
+That is also what is integrated, except in a compartment whose size changes. There it is the amount,
+which neither growth nor a jump in size alters.
 """
 
-import math
-from collections.abc import Collection, Mapping
-from pathlib import Path
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
 
 import casadi as ca
 import libsbml
 
 from identiflow.errors import InputError
-from identiflow.models.ode.system import TIME, symbol
+from identiflow.models.ode.system import TIME, names_in, symbol
 from identiflow.models.sbml.mathml import translate
-from identiflow.tables.vocabulary import SECONDS
 
 
 def state_name(identifier: str) -> str:
@@ -22,25 +21,56 @@ def state_name(identifier: str) -> str:
     return f"(state {identifier})"
 
 
+def symbol_of(name: str) -> ca.SX:
+    """The inverse of a symbol's `name()`."""
+    return TIME if name == TIME.name() else symbol(name)
+
+
+def substitute(formulas: list[ca.SX], meaning: Callable[[str], ca.SX]) -> list[ca.SX]:
+    """The formulas with all their symbols replaced at once, each by the meaning of its name."""
+    column = ca.vertcat(ca.SX(0, 1), *formulas)
+    old = ca.symvar(column)
+    if not old:
+        return formulas
+    new = ca.vertcat(*(meaning(each.name()) for each in old))
+    return ca.vertsplit(ca.substitute(column, ca.vertcat(*old), new))
+
+
+class Memo:
+    """Formulas that are derived when first asked for, and may ask for one another."""
+
+    def __init__(self, derive: Callable[[str], ca.SX]) -> None:
+        self._derive = derive
+        self._known: dict[str, ca.SX | None] = {}
+
+    def __call__(self, name: str) -> ca.SX:
+        if name not in self._known:
+            self._known[name] = None
+            try:
+                self._known[name] = self._derive(name)
+            except RecursionError:
+                raise InputError("the SBML's formulas are nested too deeply") from None
+        if (formula := self._known[name]) is None:
+            raise InputError(f"in the SBML, '{name}' depends on itself")
+        return formula
+
+
 class Network:
-    """A checked SBML model. `varying` names what the conditions set."""
+    """A checked SBML model, in formulas of the time, its states, and a symbol for each constant.
 
-    def __init__(self, path: Path, varying: Collection[str]) -> None:
-        self.document = libsbml.readSBMLFromFile(str(path))
-        self.model = model = self.document.getModel()
-        for error in map(self.document.getError, range(self.document.getNumErrors())):
-            if error.isFatal() or (
-                error.isError() and error.getCategory() == libsbml.LIBSBML_CAT_XML
-            ):
-                reason = error.getShortMessage()
-                raise InputError(f"{path}, line {error.getLine()}, is not valid SBML: {reason}")
-        if model is None:
-            raise InputError(f"{path} holds no SBML model")
-        if found := self._unsupported():
-            raise InputError(
-                f"{path} uses {' and '.join(found)}, which identiflow does not support"
-            )
+    `varying` names what must be a state, because something outside the file changes it on the way.
+    A reaction's local parameter goes by the name `reaction.parameter`, unless `renamed` maps that
+    to another.
+    """
 
+    def __init__(
+        self,
+        document: libsbml.SBMLDocument,
+        varying: Collection[str] = (),
+        renamed: Mapping[str, str] = {},
+    ) -> None:
+        self.document = document  # which owns the memory of the model's elements
+        self.model = model = document.getModel()
         rules = [rule for rule in model.getListOfRules() if rule.isSetMath()]
         self.assigned = {r.getVariable(): r.getMath() for r in rules if r.isAssignment()}
         self.driven = {r.getVariable(): r.getMath() for r in rules if r.isRate()}
@@ -51,162 +81,160 @@ class Network:
             for kind in (model.compartments, model.species, model.parameters, model.reactions)
             for element in kind
         }
-        self.shares: dict[str, list[tuple[str, int, libsbml.SpeciesReference]]] = {}
+        self._shares: dict[str, list[tuple[str, int, libsbml.SpeciesReference]]] = {}
         """For each species that reactions change: the reaction, a sign and the stoichiometry."""
+        self._locals: dict[str, str] = {}
         for reaction in model.reactions:
-            for sign, references in ((-1, reaction.reactants), (1, reaction.products)):
-                for reference in references:
-                    species = model.getSpecies(reference.getSpecies())
-                    if species is None:
-                        raise InputError(f"{path} has no species '{reference.getSpecies()}'")
-                    if reference.isSetId():
-                        self.elements[reference.getId()] = reference
-                    if not (species.getBoundaryCondition() or species.getConstant()):
-                        share = (reaction.getId(), sign, reference)
-                        self.shares.setdefault(species.getId(), []).append(share)
-        # Whatever a condition sets is a state too, so that it outlasts a pre-equilibration.
-        ruled = self.assigned | self.driven
-        moving = [
-            s.getId()
-            for s in model.species
-            if s.getId() in self.shares or s.getId() in varying or s.getCompartment() in ruled
+            self._add_reaction(reaction, renamed)
+        for name in renamed.keys() - self._locals.keys():
+            raise InputError(f"the SBML has no reaction with the local parameter '{name}'")
+
+        jumping = [
+            a.getVariable() for event in model.events for a in event.getListOfEventAssignments()
         ]
-        self.states = [s for s in dict.fromkeys([*moving, *self.driven]) if s not in self.assigned]
-        for name in self.assigned.keys() & varying:
-            raise InputError(f"a condition sets '{name}', which an assignment rule already sets")
-
-    def time_unit(self) -> str:
-        """The one that the model states, if any. Level 2 states it by redefining `time`."""
-        name = self.model.getTimeUnits()
-        if (definition := self.model.getUnitDefinition(name or "time")) is None:
-            return "s" if name == "second" else ""
-        seconds = math.prod(u.getMultiplier() * 10.0 ** u.getScale() for u in definition.units)
-        return next((u for u, s in SECONDS.items() if math.isclose(s, seconds)), name)
-
-    def _unsupported(self) -> list[str]:
-        model, document = self.model, self.document
-        plugins = map(document.getPlugin, range(document.getNumPlugins()))
-        packages = [p.getPackageName() for p in plugins if document.getLevel() > 2]
-        features = {
-            "events": model.getNumEvents(),
-            "algebraic rules": any(rule.isAlgebraic() for rule in model.getListOfRules()),
-            "fast reactions": any(r.isSetFast() and r.getFast() for r in model.reactions),
-            "reactions without a kinetic law": not all(
-                r.isSetKineticLaw() and r.getKineticLaw().isSetMath() for r in model.reactions
-            ),
-            **{
-                f"the SBML package '{name}'": name not in ("layout", "render", "groups")
-                for name in packages
-                if name != "l3v2extendedmath"
-            },
+        for name in (*self.assigned, *self.driven, *self.starts, *jumping):
+            if name not in self.elements:
+                raise InputError(f"the SBML sets '{name}', but does not define it")
+        for name in self.assigned.keys() & {*self.driven, *jumping}:
+            raise InputError(f"the SBML changes '{name}', which an assignment rule already sets")
+        changing = dict.fromkeys([*self.driven, *jumping, *varying])
+        self.diluted = {
+            s.getId(): s.getCompartment()
+            for s in model.species
+            if (s.getCompartment() in changing or s.getCompartment() in self.assigned)
+            and not (s.getHasOnlySubstanceUnits() or s.getId() in self.assigned)
         }
-        return [name for name, used in features.items() if used]
+        """The concentrations in compartments whose size changes, with those compartments."""
+        reacting = [s.getId() for s in model.species if s.getId() in self._shares]
+        moving = dict.fromkeys([*reacting, *self.diluted, *changing])
+        self.states = {state_name(name): name for name in moving if name not in self.assigned}
+        """From the name of each state's symbol to its name in the SBML."""
+        self.value = Memo(self._value)
+        """What a name stands for over time. One that the SBML does not know is a constant."""
+        self.stated = Memo(self._stated)
+        """The file's own starting value of a name, in the others' starting values."""
+        self._rate = Memo(self._derive_rate)
 
+    def _add_reaction(self, reaction: libsbml.Reaction, renamed: Mapping[str, str]) -> None:
+        law = reaction.getKineticLaw()
+        for local in map(law.getParameter, range(law.getNumParameters())):
+            name = f"{reaction.getId()}.{local.getId()}"
+            self._locals[name] = renamed.get(name, name)
+            self.elements[self._locals[name]] = local
+        for sign, references in ((-1, reaction.reactants), (1, reaction.products)):
+            for reference in references:
+                species = self.model.getSpecies(reference.getSpecies())
+                if species is None:
+                    raise InputError(f"the SBML has no species '{reference.getSpecies()}'")
+                if reference.isSetId():
+                    self.elements[reference.getId()] = reference
+                if not (species.getBoundaryCondition() or species.getConstant()):
+                    share = (reaction.getId(), sign, reference)
+                    self._shares.setdefault(species.getId(), []).append(share)
 
-class Setting:
-    """The network under one condition. `given` replaces constants and starting values."""
+    def is_derived(self, name: str) -> bool:
+        """Whether the name follows from others at all times, so that nothing can set it."""
+        return name in self.assigned or isinstance(self.elements.get(name), libsbml.Reaction)
 
-    def __init__(self, network: Network, given: Mapping[str, ca.SX]) -> None:
-        self._network, self._given = network, given
-        self._states = {name: symbol(state_name(name)) for name in network.states}
-        self._known: dict[tuple[str, bool], ca.SX | None] = {}
+    def holds_amount(self, name: str) -> bool:
+        """Whether the state is an amount, though its name means a concentration."""
+        return name in self.diluted and name not in self.driven
 
-    def knows(self, name: str) -> bool:
-        return name in self._given or name in self._network.elements
-
-    def value(self, name: str, start: bool = False) -> ca.SX:
-        """What a name stands for over time, or at the `start`."""
-        if (name, start) not in self._known:
-            self._known[name, start] = None
-            self._known[name, start] = self._derive(name, start)
-        if (value := self._known[name, start]) is None:
-            raise InputError(f"in the SBML, '{name}' depends on itself")
-        return value
-
+    @cached_property
     def rates(self) -> dict[str, ca.SX]:
-        network = self._network
-        rates, diluted = {}, {}
-        for name in self._states:
-            if name in network.driven:
-                rates[name] = self._formula(network.driven[name])
-                continue
-            species = network.elements[name]
-            rates[name] = ca.SX(0)
-            for reaction, sign, reference in network.shares.get(name, []):
-                rates[name] += sign * self._stoichiometry(reference) * self.value(reaction)
-            if factor := species.getConversionFactor() or network.model.getConversionFactor():
-                rates[name] *= self.value(factor)
-            if not species.getHasOnlySubstanceUnits():
-                rates[name] /= self._size(species)
-                if species.getCompartment() in network.assigned | network.driven:
-                    diluted[name] = self._size(species)
-        moving = ca.vertcat(TIME, *self._states.values())
-        speeds = ca.vertcat(1, *rates.values())
-        for name, size in diluted.items():
-            if ca.depends_on(size, ca.vertcat(*(self._states[other] for other in diluted))):
-                raise InputError(
-                    "an SBML compartment whose size follows from a concentration in a changing "
-                    "compartment is not supported"
-                )
-            rates[name] -= self._states[name] * ca.jtimes(size, moving, speeds) / size
-        return rates
+        return {state: self._rate(name) for state, name in self.states.items()}
 
-    def _derive(self, name: str, start: bool) -> ca.SX:
-        network = self._network
-        element = network.elements.get(name)
-        if name in network.assigned:
-            return self._formula(network.assigned[name], start)
+    def formula(self, node: libsbml.ASTNode, reaction: str = "") -> ca.SX:
+        """Some mathematics of the model, or of one reaction, whose local parameters come first."""
+
+        def meaning(name: str) -> ca.SX:
+            name = self._locals.get(f"{reaction}.{name}", name)
+            if name not in self.elements:
+                raise InputError(f"the SBML uses '{name}', but does not define it")
+            return self.value(name)
+
+        return translate(node, meaning, self._rate_of, self.model)
+
+    def jump(self, values: Mapping[str, ca.SX], keep_amounts: bool) -> dict[str, ca.SX]:
+        """The states' new values when these names get these values, all at once.
+
+        When a compartment's size jumps, an SBML event keeps the amounts in it, and a PEtab
+        condition the concentrations.
+        """
+        states = {state_name(name): value for name, value in values.items()}
+        for name, compartment in self.diluted.items():
+            size, concentration = self.value(compartment), values.get(name, self.value(name))
+            resized = any(state in states for state in names_in([size]))
+            if name not in values and not resized:
+                continue
+            (new_size,) = substitute([size], lambda n: states.get(n, symbol_of(n)))
+            if self.holds_amount(name):
+                states[state_name(name)] = concentration * (size if keep_amounts else new_size)
+            elif keep_amounts and resized:
+                states[state_name(name)] = concentration * size / new_size
+        return states
+
+    def _value(self, name: str) -> ca.SX:
+        element = self.elements.get(name)
+        if name in self.assigned:
+            return self.formula(self.assigned[name])
         if isinstance(element, libsbml.Reaction):
-            return self._formula(element.getKineticLaw().getMath(), start, element.getKineticLaw())
-        if not start:
-            return self._states[name] if name in self._states else self.value(name, True)
-        if name in self._given:
-            return self._given[name]
-        if name in network.starts:
-            return self._formula(network.starts[name], True)
-        if isinstance(element, libsbml.Species):
-            amount = element.getHasOnlySubstanceUnits()
-            if element.isSetInitialAmount():
-                return ca.SX(element.getInitialAmount()) / (
-                    1 if amount else self._size(element, True)
-                )
-            number = self._number(
-                name, element.getInitialConcentration(), element.isSetInitialConcentration()
-            )
-            return number * (self._size(element, True) if amount else 1)
+            return self.formula(element.getKineticLaw().getMath(), name)
+        if isinstance(element, libsbml.SpeciesReference) and element.isSetStoichiometryMath():
+            return self._stoichiometry(element)
+        if self.holds_amount(name):
+            return symbol(state_name(name)) / self.value(self.diluted[name])
+        return symbol_of(state_name(name) if state_name(name) in self.states else name)
+
+    def _stated(self, name: str) -> ca.SX:
+        element = self.elements.get(name)
+        if name in self.starts:
+            return self.formula(self.starts[name])
         if isinstance(element, libsbml.Compartment):
             return ca.SX(element.getSize() if element.isSetSize() else 1.0)
         if isinstance(element, libsbml.SpeciesReference):
-            return self._number(name, element.getStoichiometry())
-        if element is None:
-            raise InputError(f"the SBML uses '{name}', but does not define it")
-        return self._number(name, element.getValue(), element.isSetValue())
+            return _stated_stoichiometry(element)
+        if isinstance(element, libsbml.Parameter) and element.isSetValue():
+            return ca.SX(element.getValue())
+        if isinstance(element, libsbml.Species):
+            size, amount = self.value(element.getCompartment()), element.getHasOnlySubstanceUnits()
+            if element.isSetInitialAmount():
+                return ca.SX(element.getInitialAmount()) / (1 if amount else size)
+            if element.isSetInitialConcentration():
+                return ca.SX(element.getInitialConcentration()) * (size if amount else 1)
+        raise InputError(f"'{name}' has no value, either in the SBML or among the parameters")
 
-    @staticmethod
-    def _number(name: str, number: float, is_set: bool = True) -> ca.SX:
-        if not is_set or math.isnan(number):
-            raise InputError(f"neither the SBML nor a table gives '{name}' a value")
-        return ca.SX(number)
+    def _derive_rate(self, name: str) -> ca.SX:
+        if name in self.driven:
+            return self.formula(self.driven[name])
+        rate = ca.SX(0)
+        if name not in self._shares:
+            return rate
+        for reaction, sign, reference in self._shares[name]:
+            rate += sign * self._stoichiometry(reference) * self.value(reaction)
+        species = self.elements[name]
+        if factor := species.getConversionFactor() or self.model.getConversionFactor():
+            rate *= self.value(factor)
+        if species.getHasOnlySubstanceUnits() or self.holds_amount(name):
+            return rate
+        return rate / self.value(species.getCompartment())
 
-    def _size(self, species: libsbml.Species, start: bool = False) -> ca.SX:
-        return self.value(species.getCompartment(), start)
+    def _rate_of(self, formula: ca.SX) -> ca.SX:
+        states = [name for name in names_in([formula]) if name in self.states]
+        speeds = [self._rate(self.states[state]) for state in states]
+        moving = ca.vertcat(TIME, *map(symbol, states))
+        return ca.densify(ca.jtimes(formula, moving, ca.vertcat(ca.SX(1), *speeds)))
 
     def _stoichiometry(self, reference: libsbml.SpeciesReference) -> ca.SX:
-        if reference.isSetStoichiometryMath():
-            return self._formula(reference.getStoichiometryMath().getMath())
+        if reference.isSetStoichiometryMath() and reference.getStoichiometryMath().isSetMath():
+            return self.formula(reference.getStoichiometryMath().getMath())
         if reference.isSetId():
             return self.value(reference.getId())
-        return self._number(
-            f"the stoichiometry of {reference.getSpecies()}", reference.getStoichiometry()
-        )
+        return _stated_stoichiometry(reference)
 
-    def _formula(
-        self, node: libsbml.ASTNode, start: bool = False, law: libsbml.KineticLaw | None = None
-    ) -> ca.SX:
-        def meaning(name: str) -> ca.SX:
-            if law and (local := law.getParameter(name)):
-                return self._number(name, local.getValue(), local.isSetValue())
-            return self.value(name, start)
 
-        formula = translate(node, meaning, self._network.model)
-        return ca.substitute(formula, TIME, ca.SX(0)) if start else formula
+def _stated_stoichiometry(reference: libsbml.SpeciesReference) -> ca.SX:
+    """libsbml keeps a rational one of Level 1 or 2 as a numerator and a denominator."""
+    if reference.getLevel() > 2 and not reference.isSetStoichiometry():
+        return ca.SX(1)
+    return ca.SX(reference.getStoichiometry() / reference.getDenominator())
