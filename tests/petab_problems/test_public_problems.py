@@ -23,12 +23,19 @@ def benchmark(shared, name):
     return load(next((shared / "data/petab").glob(f"{name}*/*.yaml")))
 
 
-@pytest.mark.parametrize("case", [f"{number:04}" for number in range(1, 21)])
-def test_the_petab_test_suite(shared, case):
-    folder = shared / "data/petab-test-suite" / case
+@pytest.mark.parametrize(
+    ("suite", "case"),
+    [
+        *(("petab-test-suite", f"{number:04}") for number in range(1, 21)),
+        *(("petab-test-suite-v2", f"{number:04}") for number in range(1, 33) if number != 19),
+    ],
+)
+def test_the_petab_test_suites(shared, suite, case):
+    folder = shared / "data" / suite / case
     problem = load(folder / f"_{case}.yaml")
     solution = yaml.safe_load((folder / f"_{case}_solution.yaml").read_text())
-    errors = [at.standard for e, values in problem.each(problem.start) for at in e.errors(values)]
+    nominal = problem.scales.coordinates(np.array([p.value for p in problem.free]))
+    errors = [at.standard for e, values in problem.each(nominal) for at in e.errors(values)]
     assert problem.nll() == pytest.approx(-solution["llh"], abs=1e-6)
     assert np.sum(np.concatenate(errors) ** 2) == pytest.approx(solution["chi2"], abs=1e-6)
 
