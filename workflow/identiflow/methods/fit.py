@@ -36,11 +36,10 @@ def polish(problem: Problem, x: Array) -> Array:
     return minimise(problem.linearise, x, problem, tolerance=max(1e-9, problem.resolution / 10)).x
 
 
-def overtake(problem: Problem, estimate: Array, fits: Sequence[tuple[Array, float]]) -> Array:
-    """The estimate or, if one of these later fits has a lower objective, the optimum near that."""
-    lowest, value = min(fits, key=lambda found: found[1], default=(estimate, np.inf))
-    if value < problem.objective(estimate) - max(BETTER, 10 * problem.resolution):
-        return problem.relabel(polish(problem, lowest))
+def overtake(problem: Problem, estimate: Array, later: Fits) -> Array:
+    """The estimate or, if one of the `later` fits has a lower objective, the optimum near that."""
+    if later.lowest < problem.objective(estimate) - max(BETTER, 10 * problem.resolution):
+        return problem.relabel(polish(problem, later.ranked().ends[0]))
     return estimate
 
 
@@ -67,7 +66,7 @@ def conclude(problem: Problem, ends: Array, objectives: Array) -> Estimate | Non
 
     Of fits that are equally good, as when two rates can swap, it comes from the first.
     """
-    fits = Fits(np.array([problem.relabel(x) for x in ends]).reshape(ends.shape), objectives)
+    fits = Fits(ends, objectives).relabelled(problem)
     if problem.exact:
         likeliest = x = problem.start
     elif np.isfinite(fits.lowest):
@@ -96,8 +95,7 @@ def resume(problem: Problem, better: Array, earlier: Array, rng: np.random.Gener
     """The estimate after a profile has met a fit that is far better than the `earlier` ones."""
     known = Fits.of([fit(problem, better)])
     fits = explore(problem, known, RESUMED * len(better), rng).fits
-    with np.errstate(all="ignore"):
-        best = _with_swaps(problem, fits + Fits(earlier, problem.objective(earlier)))
+    best = _with_swaps(problem, fits + Fits.at(problem, earlier))
     assert best
     return best
 

@@ -166,7 +166,7 @@ def _collect(context: Context, task: Task) -> Record:
         if len(rows) < len(limits["verdict"]):
             row = {
                 name: limits[name][len(rows)].tolist()
-                for name in ("reach", "held_by", "grid", "delta_nll")
+                for name in ("reach", "held_by", "gaps", "grid", "delta_nll")
             }
             row |= {name: limits[name][len(rows)] for name in ("verdict", "lower", "upper")}
         else:  # structural and practical formulas together may outnumber the slots

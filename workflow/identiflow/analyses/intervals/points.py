@@ -8,10 +8,8 @@ import numpy as np
 from identiflow.arrays import Array
 from identiflow.engine.step import Variable, per_parameter
 from identiflow.methods.profile.axis import Axis, Point
+from identiflow.methods.search.fits import Fits
 from identiflow.problem.problem import Problem
-
-Fits = list[tuple[Array, float]]
-"""Coordinates, each with the objective there."""
 
 
 def point_variables(*dims: str) -> dict[str, Variable]:
@@ -38,7 +36,7 @@ class Paths:
     def store(self, points: Sequence[Array]) -> Array:
         """Natural values along `parameter`, with those that the problem holds fixed."""
         values = np.tile(self._row, (len(points), 1))
-        values[:, self._columns] = self.problem.natural(np.array(points))
+        values[:, self._columns] = self.problem.natural(np.reshape(points, (len(points), len(self._columns))))
         return values
 
     def restore(self, values: Array) -> Array:
@@ -64,5 +62,4 @@ class Paths:
     def fits(self, values: Array, objectives: Array) -> Fits:
         """Those that did not fail, with any twins in their usual order."""
         done = np.isfinite(objectives)
-        pairs = zip(self.restore(values[done]), objectives[done], strict=True)
-        return [(self.problem.relabel(x), value) for x, value in pairs]
+        return Fits(self.restore(values[done]), objectives[done]).relabelled(self.problem)

@@ -10,14 +10,20 @@ A stage says what to profile, and takes as many of `Profiling.steps` as it needs
 The last two share good fits among a curve's profiles, which must then be of one problem.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from identiflow.analyses.intervals.points import Fits, Paths, point_variables
-from identiflow.analyses.intervals.variables import interval_record, interval_variables
+from identiflow.analyses.intervals.points import Paths, point_variables
+from identiflow.analyses.intervals.records import (
+    profile_record,
+    profile_records,
+    profile_variables,
+    restore_profile,
+)
 from identiflow.arrays import Array
 from identiflow.engine.context import Context, remembered
 from identiflow.engine.step import (
@@ -31,11 +37,19 @@ from identiflow.engine.step import (
     per_parameter,
     record_of,
 )
-from identiflow.methods.fit import BETTER, overtake
+from identiflow.methods.fit import overtake
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
-from identiflow.methods.profile.limits import Profile, limits
+from identiflow.methods.profile.limits import limits
 from identiflow.methods.profile.scout import CEILING, fit_grid_point, grid_point, scout
+from identiflow.methods.profile.together import Profiled, reconcile, seen_from
+from identiflow.methods.search.fits import Fits
 from identiflow.problem.problem import Problem
+
+MET = {
+    "met_path": per_parameter("further good fits that finding the limits met", "met"),
+    "met_objective": Variable("the objective at each", ("met",)),
+}
+SETTLED = profile_variables("quantity") | {"estimate": per_parameter("the final estimate")}
 
 
 @dataclass(frozen=True)
@@ -47,6 +61,9 @@ class ProfileRequest:
     alternatives: Sequence[Array] | Array = ()
     ceiling: float = CEILING
     """How far the profile is followed up."""
+    until: float = math.inf
+    """A fit this much better than the estimate ends the work on all of the curve's profiles. The
+    stage's own last step must then make them anew."""
 
 
 @dataclass(frozen=True)
@@ -62,17 +79,6 @@ class ProfileSlots:
     """Of each quantity."""
 
 
-def _limit_variables(*dims: str) -> dict[str, Variable]:
-    return {
-        **point_variables(*dims, "point"),
-        **interval_variables(*dims),
-        "reach_path": per_parameter("the parameters at each reach", *dims, "side"),
-        "reach_objective": Variable("the objective there", (*dims, "side")),
-        "optimum": Variable("the objective from which the threshold is measured", dims),
-        "optimum_path": per_parameter("the parameters there", *dims),
-    }
-
-
 @dataclass(frozen=True, eq=False)
 class Profiling:
     stage: str
@@ -83,16 +89,22 @@ class Profiling:
 
     @property
     def steps(self) -> tuple[Step, Step, Step, Step]:
-        def step(name: str, depth: int, variables: dict[str, Variable], run: Any) -> Step:
-            return Step(f"{self.name}_{name}", lambda c: self._layout(c, depth, variables), run)
-
-        settled = _limit_variables("quantity") | {"estimate": per_parameter("the final estimate")}
         return (
-            step("scouts", 2, point_variables("visit"), self._scout),
-            step("points", 3, point_variables(), self._point),
-            step("limits", 2, _limit_variables(), self._limits),
-            step("intervals", 1, settled, self._settle),
+            self.step("scouts", 2, point_variables("visit"), self._scout),
+            self.step("points", 3, point_variables(), self._point),
+            self.step("limits", 2, profile_variables() | MET, self._limits),
+            self.step("intervals", 1, SETTLED, self._settle),
         )
+
+    def step(
+        self,
+        name: str,
+        depth: int,
+        variables: dict[str, Variable],
+        run: Callable[[Context, Task], Record | None],
+    ) -> Step:
+        """A step with a task for each curve (`depth` 1), profile (2) or grid point (3)."""
+        return Step(f"{self.name}_{name}", lambda c: self._layout(c, depth, variables), run)
 
     def _layout(self, context: Context, depth: int, variables: dict[str, Variable]) -> Layout:
         table = _profile_slots(context, self)
@@ -113,18 +125,51 @@ class Profiling:
         dataset = context.row(curve, self.stage, f"{self.name}_{step}")
         return record_of(dataset, map(str, dataset.data_vars))
 
+    def requests(self, context: Context, curve: int) -> list[ProfileRequest]:
+        """Those of a curve's slots that are not empty."""
+        slots = range(len(_profile_slots(context, self).quantities))
+        return [request for i in slots if (request := self.request(context, curve, i))]
+
+    def met(self, context: Context, curve: int) -> Fits:
+        """Every fit that the first three steps have kept, and the alternatives."""
+        stored, (request, fits) = self.read(context, curve, "limits"), _gridded(context, self, curve)
+        paths = _paths(context, self, request.axis.problem)
+        for path in ("path", "met_path", "reach_path"):
+            fits += paths.fits(stored[path], stored[path.replace("path", "objective")])
+        return fits + paths.fits(stored["optimum_path"], stored["optimum"])
+
+    def profiled(self, context: Context, curve: int) -> Profiled:
+        """A curve's profiles as the third step left them. None of its slots may be empty."""
+        requests = self.requests(context, curve)
+        axes, profiles = [request.axis for request in requests], []
+        paths = _paths(context, self, axes[0].problem)
+        stored, scouts = (self.read(context, curve, step) for step in ("limits", "scouts"))
+        for i, axis in enumerate(axes):
+            profile = restore_profile(paths, axis, stored, i)
+            met = seen_from(axis, paths.fits(stored["met_path"][i], stored["met_objective"][i]))
+            profiles.append(replace(profile, met=[*paths.points(scouts, i), *met]))
+        return Profiled(axes, profiles, requests[0].estimate, self.met(context, curve))
+
+    def record(self, context: Context, profiled: Profiled, estimate: Array) -> dict[str, Any]:
+        """The `SETTLED` variables."""
+        paths = _paths(context, self, profiled.axes[0].problem)
+        pairs = zip(profiled.axes, profiled.profiles, strict=True)
+        rows = [profile_record(paths, axis, profile, estimate) for axis, profile in pairs]
+        points = _profile_slots(context, self).points
+        return profile_records(rows, points) | {"estimate": paths.store([estimate])[0]}
+
     def _scout(self, context: Context, task: Task) -> Record | None:
         if not (request := self.request(context, *task.index)):
             return None
-        axis = request.axis
+        axis, others = request.axis, request.alternatives
         trail = scout(
-            axis, request.estimate, request.alternatives, request.ceiling, task.checkpoint
+            axis, request.estimate, others, request.ceiling, task.checkpoint, request.until
         )
         return _paths(context, self, axis.problem).record(axis, trail) if trail else None
 
     def _point(self, context: Context, task: Task) -> Record | None:
         request, trail = _scouted(context, self, *task.index[:2])
-        if not (request and trail):
+        if not (request and trail) or _abandoned(context, self, task.curve, "scouts"):
             return None
         wanted = grid_point(trail, task.index[2], _profile_slots(context, self).points)
         axis = request.axis
@@ -133,68 +178,27 @@ class Profiling:
 
     def _limits(self, context: Context, task: Task) -> Record | None:
         request, trail = _scouted(context, self, *task.index)
-        if not (request and trail):
-            return {"verdict": "failed"} if request else None
-        axis, (best, others) = request.axis, _shared_fits(context, self, task.curve)
-        grid = _paths(context, self, axis.problem).points(
-            self.read(context, task.curve, "points"), task.index[1]
-        )
-        result = limits(axis, best, grid, trail, _seen_from(axis, others))
-        return self._result(context, request, result)
+        if not request or _abandoned(context, self, task.curve, "scouts", "points"):
+            return None
+        axis, (best, fits) = request.axis, _overtaken(context, self, task.curve)
+        paths = _paths(context, self, axis.problem)
+        grid = paths.points(self.read(context, task.curve, "points"), task.index[1])
+        result = limits(axis, best, grid, trail, seen_from(axis, fits))
+        given = {id(point) for point in [*grid, *trail, *result.grid]}
+        level = result.best.value + THRESHOLD
+        met = [point for point in result.met if point.value < level and id(point) not in given]
+        estimate = request.estimate if axis.problem.exact else result.best.x
+        return profile_record(paths, axis, result, estimate) | {
+            "met_path": paths.store([point.x for point in met]),
+            "met_objective": [point.value for point in met],
+        }
 
     def _settle(self, context: Context, task: Task) -> Record | None:
         """Redoes the limits that another quantity's search has since shown to be wrong."""
-        stored, curve = self.read(context, task.curve, "limits"), task.curve
-        count = len(_profile_slots(context, self).quantities)
-        results = {name: _writable(stored[name]) for name in _limit_variables()}
-        requests = {i: s for i in range(count) if (s := self.request(context, curve, i))}
-        if not requests:
+        if not self.requests(context, task.curve):
             return None
-        first = next(iter(requests.values()))
-        problem, best = first.axis.problem, first.estimate
-        paths = _paths(context, self, problem)
-        live = [i for i in requests if np.isfinite(results["optimum"][i])]
-        for _ in range(4 if live else 0):
-            lowest = np.nanargmin(results["optimum"])
-            floor = results["optimum"][lowest]
-            best = problem.relabel(paths.restore(results["optimum_path"][lowest]))
-            others = paths.fits(results["path"], results["objective"])
-            others += paths.fits(results["reach_path"], results["reach_objective"])
-            good = [(x, value) for x, value in others if value < floor + THRESHOLD - 10 * BETTER]
-            settled = True
-            for i in live:
-                if results["verdict"][i] == "failed":  # a second search would be as slow, and fail
-                    own = {name: values[i, ...] for name, values in results.items()}
-                    _amend(own, requests[i].axis, paths, [(best, floor), *good])
-                    continue
-                axis, (low, high) = requests[i].axis, (results["lower"][i], results["upper"][i])
-                seen = [axis.natural(p.position) for p in _seen_from(axis, good)]
-                outside = min(seen, default=low) < low or max(seen, default=high) > high
-                if outside or results["optimum"][i] > floor + 5 * BETTER:
-                    grid = paths.points(results, i)
-                    again = limits(axis, best, grid, [], _seen_from(axis, others))
-                    for name, value in self._result(context, requests[i], again).items():
-                        results[name][i] = value
-                    settled = False
-            if settled:
-                break
-        final = first.estimate if problem.exact else best
-        for i, request in requests.items():
-            results["value"][i] = request.axis.value(final)
-        return results | {"estimate": paths.store([final])[0]}
-
-    def _result(self, context: Context, request: ProfileRequest, result: Profile) -> Record:
-        axis, sides = request.axis, (result.lower, result.upper)
-        paths = _paths(context, self, axis.problem)
-        estimate = request.estimate if axis.problem.exact else result.best.x
-        return {
-            **paths.record(axis, result.grid),
-            **interval_record(axis, result, estimate),
-            "reach_path": paths.store([side.point.x for side in sides]),
-            "reach_objective": [side.point.value for side in sides],
-            "optimum": result.best.value,
-            "optimum_path": paths.store([result.best.x])[0],
-        }
+        profiled = reconcile(self.profiled(context, task.curve))
+        return self.record(context, profiled, profiled.best)
 
 
 @remembered
@@ -218,36 +222,35 @@ def _scouted(
 
 
 @remembered
-def _shared_fits(context: Context, profiling: Profiling, curve: int) -> tuple[Array, Fits]:
-    """The best point that any of a curve's profiles met, and all of their fits."""
-    slots = range(len(_profile_slots(context, profiling).quantities))
-    request = next(s for i in slots if (s := profiling.request(context, curve, i)))
-    problem, best = request.axis.problem, request.estimate
-    stored = profiling.read(context, curve, "points")
-    fits = _paths(context, profiling, problem).fits(stored["path"], stored["objective"])
-    fits += [(x, float(problem.objective(x))) for x in request.alternatives]
-    return overtake(problem, best, fits), fits
+def _first(context: Context, profiling: Profiling, curve: int) -> tuple[ProfileRequest, float]:
+    """One of a curve's requests, and the objective at its estimate."""
+    request = profiling.requests(context, curve)[0]
+    return request, float(request.axis.problem.objective(request.estimate))
 
 
-def _writable(values: Array) -> Array:
-    """A copy, in which a text may be replaced by a longer one."""
-    return values.astype(object if values.dtype.kind in "UT" else values.dtype)
+@remembered
+def _abandoned(context: Context, profiling: Profiling, curve: int, *steps: str) -> bool:
+    """Whether these steps met a fit so much better that the profiles must be made anew."""
+    request, value = _first(context, profiling, curve)
+    met = (profiling.read(context, curve, step)["objective"] for step in steps)
+    return any((objectives < value - request.until).any() for objectives in met)
 
 
-def _amend(own: Mapping[str, Array], axis: Axis, paths: Paths, good: Fits) -> None:
-    """Brings a failed profile's variables up to these fits, the best first, without refitting."""
-    (best, floor), seen = good[0], [p for p in _seen_from(axis, good) if np.isfinite(p.position)]
-    overtaken = own["optimum"] > floor + 5 * BETTER
-    if overtaken:
-        own["optimum"][...], own["optimum_path"][...] = floor, paths.store([best])[0]
-        own["delta_nll"][...] = own["objective"] - floor
-    for side, sign in enumerate((-1, 1) if seen else ()):
-        far = seen[int(np.argmax([sign * point.position for point in seen]))]
-        if overtaken or sign * axis.natural(far.position) > sign * own["reach"][side]:
-            own[SIDES[side]][...], own["held_by"][side] = np.nan, ""
-            own["reach"][side], own["reach_objective"][side] = axis.natural(far.position), far.value
-            own["reach_path"][side] = paths.store([far.x])[0]
+@remembered
+def _gridded(context: Context, profiling: Profiling, curve: int) -> tuple[ProfileRequest, Fits]:
+    """One of a curve's requests, and the alternatives with the fits of all scouts and grids."""
+    request = _first(context, profiling, curve)[0]
+    problem = request.axis.problem
+    others = np.reshape(request.alternatives, (-1, len(problem.free)))
+    fits, paths = Fits.at(problem, others), _paths(context, profiling, problem)
+    for step in ("scouts", "points"):
+        stored = profiling.read(context, curve, step)
+        fits += paths.fits(stored["path"], stored["objective"])
+    return request, fits
 
 
-def _seen_from(axis: Axis, fits: Fits) -> list[Point]:
-    return [Point(axis.locate(x)[0], x, value) for x, value in fits]
+@remembered
+def _overtaken(context: Context, profiling: Profiling, curve: int) -> tuple[Array, Fits]:
+    """The best point that any of a curve's profiles has led to, and all of their fits."""
+    request, fits = _gridded(context, profiling, curve)
+    return overtake(request.axis.problem, request.estimate, fits), fits

@@ -7,7 +7,8 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.engine.step import Variable, record_of
-from identiflow.methods.profile.axis import THRESHOLD, Axis
+from identiflow.methods.profile.axis import Axis
+from identiflow.methods.profile.gaps import MOST_VALLEYS
 from identiflow.methods.profile.limits import Profile
 from identiflow.report.interval import Hold, Interval
 from identiflow.report.result import known
@@ -15,8 +16,9 @@ from identiflow.report.result import known
 if TYPE_CHECKING:
     from xarray import Dataset
 
-GAP = 1.25 * THRESHOLD
-"""A lower ridge between two optima is too slight to part their intervals."""
+MOST_GAPS = MOST_VALLEYS - 1
+INTERVAL = ("verdict", "value", "lower", "upper", "reach", "held_by", "gaps")
+"""The variables from which a typed interval follows."""
 
 
 def interval_variables(*dims: str, units: str = "quantity_unit") -> dict[str, Variable]:
@@ -28,6 +30,11 @@ def interval_variables(*dims: str, units: str = "quantity_unit") -> dict[str, Va
         "upper": Variable("upper 95% limit; NaN where open", dims, units=units),
         "reach": Variable("the farthest value that fits", (*dims, "side"), units=units),
         "held_by": Variable("parameters whose bounds set that value", (*dims, "side"), str),
+        "gaps": Variable(
+            "stretches between the limits in which nothing fits; NaN where there are no more",
+            (*dims, "gap", "side"),
+            units=units,
+        ),
         "grid": Variable("the quantity's value along its profile", (*dims, "point"), units=units),
         "delta_nll": Variable("the objective's rise above its optimum", (*dims, "point")),
     }
@@ -37,6 +44,7 @@ def interval_record(axis: Axis, result: Profile, estimate: Array) -> dict[str, A
     """Those variables, for one profile."""
     sides = (result.lower, result.upper)
     reach = [axis.natural(side.point.position) for side in sides]
+    gaps = [[axis.natural(end) for end in gap] for gap in result.gaps]
     return {
         "verdict": result.verdict,
         "value": axis.value(estimate),
@@ -44,6 +52,7 @@ def interval_record(axis: Axis, result: Profile, estimate: Array) -> dict[str, A
         "upper": reach[1] if result.upper.state == "closed" else np.nan,
         "reach": reach,
         "held_by": [", ".join(side.held_by) for side in sides],
+        "gaps": gaps + [[np.nan] * 2] * (MOST_GAPS - len(gaps)),
         "grid": [axis.natural(point.position) for point in result.grid],
         "delta_nll": [point.value - result.best.value for point in result.grid],
     }
@@ -53,18 +62,19 @@ def interval_records(rows: Sequence[dict[str, Any] | None], points: int) -> dict
     """Several such records along a new first dimension. None leaves its place empty."""
     empty: dict[str, Any] = dict.fromkeys(("value", "lower", "upper"), np.nan)
     empty |= {"verdict": "", "reach": [np.nan] * 2, "held_by": [""] * 2}
+    empty["gaps"] = [[np.nan] * 2] * MOST_GAPS
     table = {name: [(row or empty)[name] for row in rows] for name in empty}
     for name in ("grid", "delta_nll"):
         table[name] = [row[name] if row and row[name] else [np.nan] * points for row in rows]
     return table
 
 
-def intervals(dataset: "Dataset") -> list[Interval]:
+def intervals(dataset: "Dataset", prefix: str = "") -> list[Interval]:
     """Each profile's, from one curve's part of a dataset that has those variables."""
-    names = ("verdict", "value", "lower", "upper", "reach", "held_by", "grid", "delta_nll")
+    names = [prefix + name for name in INTERVAL]
     found = []
     for row in zip(*record_of(dataset, names).values(), strict=True):
-        verdict, value, lower, upper, reach, held_by, grid, rise = row
+        verdict, value, lower, upper, reach, held_by, gaps = row
         holds = [
             Hold(at, by.split(", ")) if by else None for at, by in zip(reach, held_by, strict=True)
         ]
@@ -78,19 +88,11 @@ def intervals(dataset: "Dataset") -> list[Interval]:
                 lower_held=holds[0],
                 upper_held=holds[1],
                 reach=reach.tolist() if verdict == "failed" and np.isfinite(reach).all() else None,
-                gaps=_gaps(grid, rise, *reach) or None,
+                gaps=gaps[np.isfinite(gaps).all(axis=1)].tolist() or None,
             )
         )
     return found
 
 
-def by_quantity(dataset: "Dataset") -> dict[str, Interval]:
-    return dict(zip(dataset["quantity"].values.tolist(), intervals(dataset), strict=True))
-
-
-def _gaps(grid: Array, rise: Array, low: float, high: float) -> list[list[float]]:
-    """The first and last of each run of grid points that the data reject, between two that fit."""
-    inside = (grid > low) & (grid < high) & np.isfinite(rise)
-    grid, rise = grid[inside], rise[inside]
-    runs = np.split(np.arange(len(grid)), np.flatnonzero(np.diff(rise > THRESHOLD)) + 1)
-    return [[grid[run[0]], grid[run[-1]]] for run in runs if np.any(rise[run] > GAP)]
+def by_quantity(dataset: "Dataset", prefix: str = "") -> dict[str, Interval]:
+    return dict(zip(dataset["quantity"].values.tolist(), intervals(dataset, prefix), strict=True))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from identiflow.analyses.estimate import estimate
+from identiflow.analyses.intervals.records import profile_variables
 from identiflow.analyses.intervals.steps import ProfileRequest, ProfileSlots, Profiling
 from identiflow.analyses.ridge.settings import RidgeSettings
 from identiflow.arrays import Array
@@ -22,6 +23,7 @@ from identiflow.engine.step import (
 )
 from identiflow.errors import InputError, suggestion
 from identiflow.methods.fit import overtake
+from identiflow.methods.search.fits import Fits
 from identiflow.methods.profile.axis import THRESHOLD, Axis
 from identiflow.methods.ridge.plane import Plane, loosest_pair
 from identiflow.methods.ridge.transversal import Hyperbola, Polyline, base_point, restrict
@@ -156,7 +158,7 @@ PROFILES = Profiling("ridge", "ridge", _profile_slots, _request).steps[:3]
 
 def _layout(context: Context) -> Layout:
     limits = PROFILES[-1].layout(context)
-    profiled = {n: replace(v, dims=("quantity", *v.dims)) for n, v in limits.variables.items()}
+    profiled = {n: replace(v, dims=("quantity", *v.dims)) for n, v in profile_variables().items()}
     variables = CROSSING | TRACED | profiled
     coords = {"quantity": limits.table["quantity"], "floor": OTHERS, "axis": ["first", "second"]}
     return Layout({"curve": context.curves}, variables, limits.coords | coords, limits.labels)
@@ -168,7 +170,7 @@ def _trace(context: Context, task: Task) -> Record:
         context.row(task.curve, "ridge", "ridge_limits"),
     )
     record = record_of(crossing, CROSSING)
-    record |= record_of(limits, PROFILES[-1].layout(context).variables)
+    record |= record_of(limits, profile_variables())
     plane, on_curve, base = _crossing(context, task.curve)
     if not plane:
         return record | {"outcome": "single"}
@@ -179,7 +181,7 @@ def _trace(context: Context, task: Task) -> Record:
         optima = on_curve.coordinates(
             np.delete(record["optimum_path"][profiled], plane.pair, axis=1)
         )
-        base = overtake(on_curve, base, [*zip(optima, record["optimum"][profiled], strict=True)])
+        base = overtake(on_curve, base, Fits(optima, record["optimum"][profiled]))
         origin = on_curve.lift(base)
         floor = min(floor, value := float(problem.objective(origin)))
         rise = value - floor

@@ -78,6 +78,12 @@ class Axis:
             rest = 1 - value if self.quantity.scale == "logit" else 1.0
             return float(np.log(np.divide(value, rest))), gradient / (value * rest)
 
+    def positions(self, points: Array) -> list[float]:
+        """The position of each row."""
+        if self.quantity:
+            return [self.locate(x)[0] for x in points]
+        return list(points[:, self.column].tolist())
+
     def natural(self, position: float) -> float:
         """The quantity's natural value at a position."""
         if not self.quantity:
@@ -86,6 +92,14 @@ class Axis:
             return position
         odds = float(np.exp(position))
         return odds / (1 + odds) if self.quantity.scale == "logit" else odds
+
+    def position(self, value: float) -> float:
+        """The inverse of `natural`."""
+        if not self.quantity:
+            return float(self._scales.coordinates(np.array([value]))[0])
+        if self.quantity.scale == "linear":
+            return value
+        return float(np.log(np.divide(value, 1 - value if self.quantity.scale == "logit" else 1)))
 
     def value(self, x: Array) -> float:
         """The quantity's natural value at a point."""

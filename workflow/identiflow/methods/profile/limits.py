@@ -68,6 +68,8 @@ def limits(
     """
     problem = axis.problem
     origin = witness(axis, best)
+    if not (grid or trail):  # the quantity is infinite or undefined at the estimate
+        return Profile("failed", Side("failed", origin), Side("failed", origin), origin, [])
     grid = _repair(axis, list(grid))
     known = [origin, *grid, *trail]
     witnesses = [p for p in witnesses if math.isfinite(p.position)]
@@ -114,10 +116,7 @@ def along(
     axis: Axis, estimate: Array, trail: Sequence[Point], witnesses: Sequence[Point], points: int
 ) -> Profile:
     """The grid and the limits that follow from a scout's trail."""
-    if not trail:  # the quantity is infinite or undefined at the estimate
-        origin = witness(axis, estimate)
-        return Profile("failed", Side("failed", origin), Side("failed", origin), origin, [])
-    grid = [fit_grid_point(axis, grid_point(trail, i, points)) for i in range(points)]
+    grid = [fit_grid_point(axis, grid_point(trail, i, points)) for i in range(points) if trail]
     return limits(axis, estimate, grid, trail, witnesses)
 
 

@@ -1,12 +1,14 @@
 """Makes all of a problem's profiles agree with every fit that any of them has met."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.methods.fit import Estimate, resume
+from identiflow.methods.fit import Estimate, overtake, resume
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
 from identiflow.methods.profile.gaps import without_fits
 from identiflow.methods.profile.limits import Profile, Side, along, limits
@@ -18,6 +20,8 @@ MUCH_BETTER = 0.5
 """A fit that gains this much may lie in another valley, with other solutions and another REML
 term, so the profiles are made anew. After a smaller gain, only their limits are."""
 MOST_PASSES, MOST_RESTARTS = 4, 6
+MARGIN = 0.02
+"""A fit refutes a limit only if it lies this far under the threshold, which moves it by 0.5%."""
 
 
 @dataclass(frozen=True)
@@ -33,15 +37,14 @@ class Profiled:
 
 def fits_of(problem: Problem, points: Sequence[Point]) -> Fits:
     """The points that did not fail, with any twins in their usual order."""
-    ends = np.array([problem.relabel(point.x) for point in points]).reshape(-1, len(problem.free))
-    return Fits(ends, np.array([point.value for point in points])).ranked()
+    ends = np.reshape([point.x for point in points], (-1, len(problem.free)))
+    return Fits(ends, np.array([point.value for point in points])).ranked().relabelled(problem)
 
 
 def seen_from(axis: Axis, fits: Fits) -> list[Point]:
     """The fits as points of this axis. The profile at each is no higher than its value."""
-    pairs = zip(fits.ends, fits.objectives, strict=True)
-    points = [Point(axis.locate(x)[0], x, value) for x, value in pairs]
-    return [point for point in points if np.isfinite(point.position)]
+    rows = zip(axis.positions(fits.ends), fits.ends, fits.objectives.tolist(), strict=True)
+    return [Point(*row) for row in rows if math.isfinite(row[0])]
 
 
 def reconcile(given: Profiled) -> Profiled:
@@ -49,11 +52,8 @@ def reconcile(given: Profiled) -> Profiled:
     axes, profiles, fits, best = given.axes, list(given.profiles), given.fits, given.best
     problem, better = axes[0].problem, axes[0].better
     for passes in range(MOST_PASSES + 1):
-        lowest = min((profile.best for profile in profiles), key=lambda point: point.value)
-        floor = float(problem.objective(best))
-        if lowest.value < floor - better / 2:
-            best, floor = problem.relabel(lowest.x), lowest.value
-        margin = max(2 * better, 0.02)
+        best = overtake(problem, best, fits)
+        floor, margin = float(problem.objective(best)), max(2 * better, MARGIN)
         good = (
             Fits(best[None], np.array([floor])) + fits[fits.objectives < floor + THRESHOLD - margin]
         )
@@ -93,6 +93,29 @@ def _amended(axis: Axis, profile: Profile, good: Sequence[Point], slack: float) 
     return replace(profile, verdict="failed", lower=sides[0], upper=sides[1], best=best, gaps=gaps)
 
 
+def profile_all(
+    axes: Sequence[Axis], estimate: Array, others: Array, points: int, until: float = math.inf
+) -> Profiled:
+    """The profiles of one problem, in this process, once they agree.
+
+    It gives no profiles if a scout finds a fit that is better by `until`.
+    """
+    problem, trails = axes[0].problem, []
+    fits, level = Fits.at(problem, others), float(problem.objective(estimate)) - until
+    for axis in axes:
+        trails.append(scout(axis, estimate, others, until=until))
+        fits += fits_of(problem, trails[-1])
+        if fits.lowest < level:
+            return Profiled(axes, [], estimate, fits)
+    best, profiles = overtake(problem, estimate, fits), []
+    for axis, trail in zip(axes, trails, strict=True):
+        profiles.append(along(axis, best, trail, seen_from(axis, fits), points))
+        fits += fits_of(problem, profiles[-1].met)
+        if fits.lowest < level:
+            return Profiled(axes, [], estimate, fits)
+    return reconcile(Profiled(axes, profiles, best, fits))
+
+
 def redo(
     problem: Problem,
     axes: Sequence[Axis],
@@ -103,36 +126,19 @@ def redo(
 ) -> tuple[Estimate, Profiled]:
     """Searches on from a much better fit than the `earlier` ones, and makes every profile anew.
 
-    `problem` is without its REML term, which is built again at the new optimum. The best of the
-    earlier fits comes first.
+    `problem` is without its REML term, which is built again at the new optimum.
     """
-    for restarts in range(MOST_RESTARTS + 1):
-        estimate, before = resume(problem, better, earlier, rng), problem.objective(earlier[0])
+    for restarts in count():
+        before, estimate = Fits.at(problem, earlier).lowest, resume(problem, better, earlier, rng)
         # If only the REML term favours the other valley, searching again would not settle it.
-        may_restart = restarts < MOST_RESTARTS and estimate.level < before
-        restricted = problem.restricted(estimate.likeliest)
-        axes, earlier = [axis.of(restricted) for axis in axes], estimate.alternatives
-        others = with_noise_of(restricted, estimate.x, earlier)
-        until = MUCH_BETTER if may_restart else np.inf
-        level = float(restricted.objective(estimate.x)) - until
-        with np.errstate(all="ignore"):
-            fits = Fits(others, restricted.objective(others))
-        trails = []
-        for axis in axes:
-            trails.append(scout(axis, estimate.x, others, until=until))
-            fits += fits_of(restricted, trails[-1])
-            if fits.lowest < level:
-                break
-        else:
-            profiles = [
-                along(axis, estimate.x, trail, seen_from(axis, fits), points)
-                for axis, trail in zip(axes, trails, strict=True)
-            ]
-            fits += fits_of(restricted, [point for profile in profiles for point in profile.met])
-            if fits.lowest >= level:
-                break
-        better = fits.ranked().ends[0]
-    return estimate, reconcile(Profiled(axes, profiles, estimate.x, fits))
+        until = MUCH_BETTER if restarts < MOST_RESTARTS and estimate.level < before else math.inf
+        restricted, earlier = problem.restricted(estimate.likeliest), estimate.alternatives
+        others = with_noise_of(restricted, estimate.x, np.vstack([earlier, better]))
+        axes = [axis.of(restricted) for axis in axes]
+        if (profiled := profile_all(axes, estimate.x, others, points, until)).profiles:
+            break
+        better = profiled.fits.ranked().ends[0]
+    return estimate, profiled
 
 
 def with_noise_of(restricted: Problem, x: Array, others: Array) -> Array:

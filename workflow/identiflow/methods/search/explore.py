@@ -68,9 +68,7 @@ def explore(problem: Problem, known: Fits, evaluations: int, rng: np.random.Gene
             survived, temperature = 0, _temperature(problem, parents[0].x)
     if parents[0].value < finished.lowest - ROUGH:
         finish(parents[0])
-    others = Fits.of([*rough, *parents]).varied(problem, KEPT).ends
-    with np.errstate(all="ignore"):
-        finished += Fits(others, problem.objective(others))
+    finished += Fits.at(problem, Fits.of([*rough, *parents]).varied(problem, KEPT).ends)
     return Progress(finished.varied(problem, KEPT), descent.evaluations)
 
 

@@ -34,6 +34,12 @@ class Fits:
         ends, objectives = zip(*((found.x, found.value) for found in optima), strict=True)
         return cls(np.array(ends), np.array(objectives))
 
+    @classmethod
+    def at(cls, problem: Problem, points: Array) -> "Fits":
+        """The points as they are, with the problem's objective at each."""
+        with np.errstate(all="ignore"):
+            return cls(points, problem.objective(points) if len(points) else np.empty(0))
+
     def __add__(self, other: "Fits") -> "Fits":
         ends = np.vstack([self.ends, other.ends])
         return Fits(ends, np.append(self.objectives, other.objectives))
@@ -47,6 +53,13 @@ class Fits:
     @property
     def lowest(self) -> float:
         return float(np.nanmin(self.objectives, initial=np.inf))
+
+    def relabelled(self, problem: Problem) -> "Fits":
+        """With any twins in their usual order."""
+        ends = self.ends.copy()
+        for row in np.flatnonzero(~problem.in_order(ends)):
+            ends[row] = problem.relabel(ends[row])
+        return Fits(ends, self.objectives)
 
     def ranked(self) -> "Fits":
         """Those that did not fail, best first."""

@@ -12,9 +12,9 @@ from identiflow.frap.parameters import RECOVERY_UNITS
 from identiflow.frap.problems import recovery_problem
 from identiflow.frap.study import frap_study
 from identiflow.methods.adequacy import misfit
-from identiflow.methods.fit import multistart, overtake
+from identiflow.methods.fit import multistart
 from identiflow.methods.profile.axis import Axis
-from identiflow.methods.profile.limits import profile
+from identiflow.methods.profile.together import profile_all
 from identiflow.problem.problem import Problem
 
 STARTS, SWEEP, POINTS = 6, 512, 11
@@ -54,12 +54,8 @@ def _recover(context: Context, task: Task) -> Record:
         n for n in RECOVERY_UNITS if n in problem.names and (levelled or n != "mobile_fraction")
     ]
     axes = {name: Axis(problem, name) for name in names}
-    for _ in range(3):  # a profile can beat the best fit
-        results = {name: profile(axis, x, best.alternatives, POINTS) for name, axis in axes.items()}
-        better = overtake(problem, x, [(r.best.x, r.best.value) for r in results.values()])
-        if better is x:
-            break
-        x = better
+    profiled = profile_all([*axes.values()], x, best.alternatives, POINTS)
+    results, x = dict(zip(axes, profiled.profiles, strict=True)), profiled.best
     rows = [interval_record(axes[n], results[n], x) if n in axes else None for n in RECOVERY_UNITS]
     fitted = {"estimate": problem.natural(x), "misfit": " ".join(misfit(problem, x))}
     return interval_records(rows, POINTS) | fitted
