@@ -14,12 +14,16 @@ import numpy as np
 from identiflow.arrays import Array
 from identiflow.methods.optimise import minimise
 from identiflow.methods.profile.axis import THRESHOLD, Axis
-from identiflow.methods.profile.limits import Profile, Side, profile
-from identiflow.methods.profile.together import Profiled, fits_of, reconcile
-from identiflow.methods.search.swaps import MOST_SOLUTIONS
+from identiflow.methods.profile.limits import Profile, Side, along, profile
+from identiflow.methods.profile.scout import scout
+from identiflow.methods.profile.together import Profiled, fits_of, reconcile, seen_from
+from identiflow.methods.search.swaps import APART, MOST_SOLUTIONS, covariance_of
+from identiflow.methods.search.fits import Fits
 
 MOST_WORK = 1000
 """Solutions get profiles of their own while solutions × quantities × parameters is at most this."""
+MOST_ADDED = 3
+"""Parameters that are profiled though nobody asked, only to tell solutions apart."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,12 @@ class Solution:
     which it lies."""
 
 
-def with_solutions(profiled: Profiled) -> tuple[Profiled, list[Solution]]:
-    """The solutions, best first, and the overall profiles once they agree with those too."""
+def with_solutions(profiled: Profiled, optima: Array) -> tuple[Profiled, list[Solution]]:
+    """The overall profiles once they agree with the solutions too, and those, best first.
+
+    `optima` are the other ends of the search, which may differ in parameters without a profile.
+    """
+    asked, profiled = len(profiled.axes), _with_telling_axes(profiled, optima)
     for _ in range(2):
         if len(solutions := _solutions(profiled)) == 1:
             break
@@ -42,7 +50,28 @@ def with_solutions(profiled: Profiled) -> tuple[Profiled, list[Solution]]:
         before, profiled = profiled, reconcile(replace(profiled, fits=fits))
         if all(old is new for old, new in zip(before.profiles, profiled.profiles, strict=True)):
             break
-    return profiled, solutions
+    profiled = replace(profiled, axes=profiled.axes[:asked], profiles=profiled.profiles[:asked])
+    return profiled, [replace(s, profiles=s.profiles[:asked]) for s in solutions]
+
+
+def _with_telling_axes(profiled: Profiled, optima: Array) -> Profiled:
+    """Adds the profiles of parameters that have none, and in which good optima lie far apart."""
+    problem, best = profiled.axes[0].problem, profiled.best
+    held = np.any([axis.held for axis in profiled.axes], axis=0)
+    unprofiled = np.array([p.role == "model" for p in problem.free]) & ~held
+    if not unprofiled.any():
+        return profiled
+    fits = Fits.at(problem, optima)
+    good = fits.ends[fits.objectives < problem.objective(best) + THRESHOLD]
+    own, names = covariance_of(problem, problem.linearise(best)).diagonal(), []
+    for x in good:
+        variance = np.maximum(own, covariance_of(problem, problem.linearise(x)).diagonal())
+        distance = unprofiled * np.abs(x - best) / np.sqrt(variance)
+        if distance.max() > APART:
+            names.append(problem.names[distance.argmax()])
+    axes = [Axis(problem, name) for name in dict.fromkeys(names)][:MOST_ADDED]
+    added = [along(a, best, scout(a, best, good), seen_from(a, profiled.fits), 0) for a in axes]
+    return replace(profiled, axes=[*profiled.axes, *axes], profiles=[*profiled.profiles, *added])
 
 
 def _solutions(profiled: Profiled) -> list[Solution]:

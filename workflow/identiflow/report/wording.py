@@ -66,10 +66,11 @@ def with_unit(text: str, unit: str) -> str:
 
 
 def limits(entry: Interval, unit: str = "") -> str:
-    """As `0.758 to 1.89 µm²/s`, `below 0.02 /s` or `no limits`."""
-    if entry.unlimited:
+    """As `0.758 to 1.89 µm²/s`, `below 0.02 /s`, `no limits` or, with a gap, `1 to 2 or 5 to 6`."""
+    if entry.unlimited and not entry.gaps:
         return "not established" if entry.verdict == "failed" else "no limits"
-    return between(entry.lower, entry.upper, unit)
+    ends = [entry.lower, *(end for gap in entry.gaps or () for end in gap), entry.upper]
+    return with_unit(" or ".join(map(between, ends[::2], ends[1::2])), unit)
 
 
 def between(lower: float | None, upper: float | None, unit: str = "") -> str:
@@ -84,7 +85,7 @@ def stated(entry: Interval, unit: str = "") -> str:
     if entry.lower is None or entry.upper is None:
         return limits(entry, unit)
     if entry.grade != "determined":
-        return f"{limits(entry, unit)} (95%){', in separate ranges' if entry.gaps else ''}"
+        return f"{limits(entry, unit)} (95%)"
     return f"{with_unit(estimate_of(entry), unit)} (95%: {limits(entry)})"
 
 
@@ -104,12 +105,6 @@ def headline(data: str, graded: Mapping[Kind, list[str]]) -> Finding:
     if failed := texts[-1]:
         sentences.append(f"For {failed}, no full interval could be established.")
     return Finding("headline", " ".join(sentences))
-
-
-def gaps(entry: Interval) -> list[str]:
-    """A sentence on the values between an interval's limits that the data reject, if any."""
-    spans = [" to ".join(dict.fromkeys(map(number, gap))) for gap in entry.gaps or ()]
-    return [f"The data reject at least {listed(spans, 3)}."] if spans else []
 
 
 def held(entry: Interval) -> list[str]:

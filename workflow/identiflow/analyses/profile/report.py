@@ -9,7 +9,6 @@ from identiflow.report.wording import (
     Finding,
     Kind,
     estimate_of,
-    gaps,
     headline,
     held,
     limits,
@@ -61,7 +60,7 @@ def _verdict(entry: Interval, unit: str) -> str:
         if low != high:
             known.append(f"values from {low} to {high} fit, and the interval may be wider")
         return f"{'; '.join(known) or 'its profile failed'}."
-    if entry.verdict == "flat":
+    if entry.verdict == "flat" and not entry.gaps:
         return "flat, so other values fit exactly as well."
     if entry.gaps:
         text = f"{span} (95%), in separate ranges."
@@ -74,7 +73,7 @@ def _verdict(entry: Interval, unit: str) -> str:
         text = f"weakly, {span} (95%), spanning {number(entry.fold_range, 2)}-fold."
     else:
         text = f"{span} (95%), with no {'lower' if lower is None else 'upper'} limit."
-    return " ".join([text, *gaps(entry), *held(entry)])
+    return " ".join([text, *held(entry)])
 
 
 def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:

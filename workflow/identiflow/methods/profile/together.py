@@ -47,8 +47,11 @@ def seen_from(axis: Axis, fits: Fits) -> list[Point]:
     return [Point(*row) for row in rows if math.isfinite(row[0])]
 
 
-def reconcile(given: Profiled) -> Profiled:
-    """Redoes each profile that a better fit has overtaken, or that leaves out a good one."""
+def reconcile(given: Profiled, unless_below: float = -math.inf) -> Profiled:
+    """Redoes each profile that a better fit has overtaken, or that leaves out a good one.
+
+    It stops short on meeting a fit under `unless_below`, after which all must be made anew.
+    """
     axes, profiles, fits, best = given.axes, list(given.profiles), given.fits, given.best
     problem, better = axes[0].problem, axes[0].better
     for passes in range(MOST_PASSES + 1):
@@ -69,6 +72,8 @@ def reconcile(given: Profiled) -> Profiled:
                 profiles[i] = limits(axis, best, profile.grid, profile.met, seen_from(axis, fits))
                 fits += fits_of(problem, profiles[i].met)
                 redone = True
+                if fits.lowest < unless_below:
+                    return Profiled(axes, [], best, fits)
         if not redone:
             break
     return Profiled(axes, profiles, best, fits)
@@ -113,7 +118,7 @@ def profile_all(
         fits += fits_of(problem, profiles[-1].met)
         if fits.lowest < level:
             return Profiled(axes, [], estimate, fits)
-    return reconcile(Profiled(axes, profiles, best, fits))
+    return reconcile(Profiled(axes, profiles, best, fits), level)
 
 
 def redo(

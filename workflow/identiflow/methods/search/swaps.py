@@ -5,9 +5,9 @@ from itertools import combinations
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.methods.optimise import Optimum
 from identiflow.methods.search.descent import Descent
 from identiflow.methods.search.fits import NEARLY_AS_GOOD, Fits
+from identiflow.problem.linearisation import Linearisation
 from identiflow.problem.problem import Problem
 
 MOST_SOLUTIONS = 24
@@ -28,7 +28,7 @@ def swapped(problem: Problem, best: Array) -> Fits:
     found = [descent.fine(best, 1)]
     if found[0].status == "failed":
         return Fits.of(found)
-    spreads = [_covariance(problem, found[0])]
+    spreads = [covariance_of(problem, found[0].at)]
     level = found[0].value + NEARLY_AS_GOOD
     columns = {i for i, p in enumerate(problem.free) if p.role == "model"}
     fruitful: set[int] = set()
@@ -45,7 +45,7 @@ def swapped(problem: Problem, best: Array) -> Fits:
             again = descent.fine(problem.relabel(again.x), 40)
             if again.value > level:
                 continue
-            own = _covariance(problem, again)
+            own = covariance_of(problem, again.at)
             pairs = zip(found, spreads, strict=True)
             if all(_apart(again.x - other.x, np.maximum(own, theirs)) for other, theirs in pairs):
                 found.append(again)
@@ -77,9 +77,10 @@ def _swaps(
     return [swaps[i] for i in np.argsort(objectives, kind="stable") if np.isfinite(objectives[i])]
 
 
-def _covariance(problem: Problem, at: Optimum) -> Array:
+def covariance_of(problem: Problem, at: Linearisation) -> Array:
+    """The Wald covariance of the coordinates, in which no SD exceeds WIDEST_SD."""
     widths = problem.widths
-    stiffness, axes = np.linalg.eigh(at.at.curvature @ np.diag(widths) * widths[:, None])
+    stiffness, axes = np.linalg.eigh(at.curvature @ np.diag(widths) * widths[:, None])
     axes = axes * widths[:, None]
     return np.asarray(axes / (np.maximum(stiffness, 0) + WIDEST_SD**-2) @ axes.T)
 
