@@ -10,13 +10,12 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 from scipy.special import stdtrit
 
-from identiflow.analyses.intervals.points import Paths
-from identiflow.analyses.intervals.steps import _amend
 from identiflow.methods.checkpoint import Checkpoint
 from identiflow.methods.fit import fit
-from identiflow.methods.profile.axis import THRESHOLD, Axis
-from identiflow.methods.profile.limits import limits, profile
+from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
+from identiflow.methods.profile.limits import Profile, Side, limits, profile
 from identiflow.methods.profile.scout import fit_grid_point, grid_point, scout
+from identiflow.methods.profile.together import _amended
 from identiflow.problem.noise import Noise
 from identiflow.problem.quantity import Quantity, Rational
 from toys import LINE, Z95, T, line, linear, positive, problem_of
@@ -228,14 +227,17 @@ def test_a_scout_resumes_to_the_same_trail():
 
 
 @pytest.mark.parametrize(
-    ("floor", "limits", "reach"), [(0.0, [3.8, np.nan], [3.8, 4.3]), (-5.0, [np.nan] * 2, [4, 4.3])]
+    ("floor", "limits", "reach"), [(0.0, [3.8, None], [3.8, 4.3]), (-5.0, [None] * 2, [4, 4.3])]
 )
 def test_a_failed_profile_gives_way_to_other_profiles_fits(floor, limits, reach):
     problem = problem_of(line, [linear("a", 4), linear("b", 2)])
-    own = {"lower": 3.8, "upper": 4.1, "reach": [3.8, 4.1], "held_by": ["", ""], "optimum": 0.0}
-    own |= dict.fromkeys(["objective", "delta_nll", "reach_objective", "optimum_path"], (1.0, 1.0))
-    own = {name: np.array(value) for name, value in own.items()} | {"reach_path": np.ones((2, 2))}
-    good = [(problem.start, floor), (np.array([4.3, 2]), floor + 1)]
-    _amend(own, Axis(problem, "a"), Paths(problem, problem.names), good)
-    np.testing.assert_array_equal([own["lower"], own["upper"], *own["reach"]], limits + reach)
-    np.testing.assert_array_equal(own["delta_nll"], [1 - floor] * 2)
+    axis = Axis(problem, "a")
+    best, far = (Point(a, np.array([a, 2.0]), floor + rise) for a, rise in [(4, 0), (4.3, 1)])
+    lower, upper = (Point(a, np.array([a, 2.0]), THRESHOLD) for a in (3.8, 4.1))
+    own = Profile(
+        "failed", Side("closed", lower), Side("failed", upper), replace(best, value=0), []
+    )
+    amended = _amended(axis, own, [best, far], 0.01)
+    assert ends(axis, amended) == limits
+    assert [amended.lower.point.position, amended.upper.point.position] == reach
+    assert amended.best.value == floor

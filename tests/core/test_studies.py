@@ -23,25 +23,6 @@ def test_noiseless_data_with_proportional_noise_centre_the_interval_on_the_truth
     assert [found["lower"], found["upper"]] == pytest.approx([2 - half, 2 + half], abs=1e-4)
 
 
-def test_rates_that_can_swap_leave_a_gap_in_the_interval(run_study):
-    """Oral dosing: absorption at 1.2 and elimination at 0.2 fit just as well the other way."""
-    study = {
-        "model": {
-            "type": "ode",
-            "equations": {"gut": "-ka*gut", "blood": "ka*gut - ke*blood"},
-            "initial": {"gut": 100, "blood": 0},
-            "outputs": {"y": "blood/V"},
-        },
-        "parameters": {"ka": 1.2, "ke": 0.2, "V": 10},
-        "data": {"times": {"start": 0.5, "stop": 12, "step": 0.5}},
-        "noise": {"sigma": 0.2},
-        "analyses": ["profile"],
-    }
-    found = run_study(study).summary["profile"]["ka"]
-    ((first, last),) = found["gaps"]
-    assert found["lower"] < 0.2 < first < last < 1.2 < found["upper"]
-
-
 def test_measured_data_without_noise_are_fitted_from_most_starts(run_study):
     study = {
         "model": {

@@ -170,7 +170,7 @@ def test_doubts_about_the_data_come_first_and_a_lost_cell_is_named():
 
 def test_two_solutions_are_not_passed_off_as_one_interval():
     content = summary({"ka": entry(0.2, 1.4, gaps=[[0.3, 0.9]])})
-    assert "separate ranges. The data reject at least 0.3 to 0.9" in said(content, "weak")
+    assert "0.2 to 0.3 or 0.9 to 1.4 (95%), in separate ranges" in said(content, "weak")
     assert "`bounds`" in said(content, "next") and "Quote the est" not in said(content, "next")
 
 

@@ -108,6 +108,13 @@ def _with_swaps(problem: Problem, fits: Fits) -> Estimate | None:
     return conclude(problem, fits.ends, fits.objectives)
 
 
+def with_noise_of(restricted: Problem, x: Array, others: Array) -> Array:
+    """Fits of the problem without its REML term, given the noise that the term leads to."""
+    if any(s.restriction for e in restricted.experiments for s in e.series):
+        return np.where(restricted.of_noise, x, others)
+    return others
+
+
 def fit_from_sweep(
     problem: Problem, guesses: Sequence[Array], rng: np.random.Generator, starts: int, points: int
 ) -> tuple[Array, Array]:

@@ -17,8 +17,8 @@ from identiflow.methods.profile.axis import THRESHOLD, Axis
 from identiflow.methods.profile.limits import Profile, Side, along, profile
 from identiflow.methods.profile.scout import scout
 from identiflow.methods.profile.together import Profiled, fits_of, reconcile, seen_from
-from identiflow.methods.search.swaps import APART, MOST_SOLUTIONS, covariance_of
 from identiflow.methods.search.fits import Fits
+from identiflow.methods.search.swaps import APART, MOST_SOLUTIONS, covariance_of
 
 MOST_WORK = 1000
 """Solutions get profiles of their own while solutions × quantities × parameters is at most this."""

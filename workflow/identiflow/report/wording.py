@@ -1,7 +1,7 @@
 """Numbers, names and intervals as the page and the terminal write them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -89,9 +89,12 @@ def stated(entry: Interval, unit: str = "") -> str:
     return f"{with_unit(estimate_of(entry), unit)} (95%: {limits(entry)})"
 
 
-def headline(data: str, graded: Mapping[Kind, list[str]]) -> Finding:
-    """What `data` determine, from the names under each grade and under `failed`."""
-    total = sum(map(len, graded.values()))
+def headline(data: str, graded: Mapping[Kind, list[str]], told: Sequence[str] = ()) -> Finding:
+    """What `data` determine, from the names under each grade and under `failed`.
+
+    Parameters that another sentence has `told` of count only towards the total.
+    """
+    total = sum(map(len, graded.values())) + len(told)
     texts, whole = [], f" of the {total} parameters"
     for names in (graded.get(kind, []) for kind in (*GRADES, "failed")):
         text = listed(names, total)

@@ -36,7 +36,9 @@ class Paths:
     def store(self, points: Sequence[Array]) -> Array:
         """Natural values along `parameter`, with those that the problem holds fixed."""
         values = np.tile(self._row, (len(points), 1))
-        values[:, self._columns] = self.problem.natural(np.reshape(points, (len(points), len(self._columns))))
+        values[:, self._columns] = self.problem.natural(
+            np.reshape(points, (len(points), len(self._columns)))
+        )
         return values
 
     def restore(self, values: Array) -> Array:

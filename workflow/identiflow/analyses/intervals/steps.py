@@ -132,7 +132,10 @@ class Profiling:
 
     def met(self, context: Context, curve: int) -> Fits:
         """Every fit that the first three steps have kept, and the alternatives."""
-        stored, (request, fits) = self.read(context, curve, "limits"), _gridded(context, self, curve)
+        stored, (request, fits) = (
+            self.read(context, curve, "limits"),
+            _gridded(context, self, curve),
+        )
         paths = _paths(context, self, request.axis.problem)
         for path in ("path", "met_path", "reach_path"):
             fits += paths.fits(stored[path], stored[path.replace("path", "objective")])

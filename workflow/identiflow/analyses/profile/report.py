@@ -1,7 +1,10 @@
 """A verdict on each profiled quantity, and what would improve it."""
 
+import math
+
 from identiflow.analyses.profile.result import Profiles
 from identiflow.analyses.profile.sections import sections
+from identiflow.analyses.profile.solutions import differing, solution_findings
 from identiflow.report.interval import Interval
 from identiflow.report.views import CurveView, Reporter
 from identiflow.report.wording import (
@@ -17,28 +20,58 @@ from identiflow.report.wording import (
     with_unit,
 )
 
+MOST_NUISANCES = 6
+"""With more, the answer counts them. The report's table has every one."""
+CROWDED = 14
+"""With more quantities, those that have the same verdict and no limit share a line."""
+
 
 def findings(view: CurveView) -> list[Finding]:
     entries = view[Profiles].by_name
     main = [name for name in entries if view.of_interest(name)] or list(entries)
-    found = [
-        Finding(
-            _kind(entries[name]),
-            _verdict(entries[name], view.unit(name)),
-            view.titled(name),
-        )
-        for name in main
-    ]
-    if others := [_nuisance(view, name) for name in entries if name not in main]:
-        found.append(Finding("found", "; ".join(others) + ".", "Nuisance parameters", aside=True))
+    found = _verdicts(view, main)
+    if others := [name for name in entries if name not in main]:
+        found.append(Finding("found", _nuisances(view, others), "Nuisance parameters", aside=True))
     if not view.sound:
         return found
     names = [name for name in main if view.role(name) == "model"] or main
     kinds: tuple[Kind, ...] = (*GRADES, "failed")
     graded = {kind: [name for name in names if _kind(entries[name]) == kind] for kind in kinds}
-    steps = _steps(view, graded)
+    steps = [Finding("next", step) for step in _steps(view, graded)]
+    return [*_headlines(view, graded), *found, *solution_findings(view), *steps]
+
+
+def _headlines(view: CurveView, graded: dict[Kind, list[str]]) -> list[Finding]:
     data = "These simulated data" if view.study.simulated else "These data"
-    return [headline(data, graded), *found, *(Finding("next", step) for step in steps)]
+    if (count := len(view[Profiles].solutions)) < 2:
+        return [headline(data, graded)]
+    split = differing(view)
+    text = f"{data} fit {count} separate solutions"
+    text += f", which differ in {listed(split, 5)}." if split else "."
+    apart = [name for name in graded["weak"] if name in split]
+    rest = headline("They", graded | {"weak": [n for n in graded["weak"] if n not in apart]}, apart)
+    return [Finding("headline", f"{text} {rest.text}".rstrip())]
+
+
+def _verdicts(view: CurveView, names: list[str]) -> list[Finding]:
+    """A line for each. In a large model, the best determined come first."""
+    entries, crowded = view[Profiles].by_name, len(names) > CROWDED
+    if crowded:
+        names = sorted(names, key=lambda name: entries[name].fold_range or math.inf)
+    lines: dict[tuple[Kind, str, str], list[str]] = {}
+    for name in names:
+        entry = entries[name]
+        own = "" if crowded and entry.unlimited else name
+        line = _kind(entry), _verdict(entry, view.unit(name)), own
+        lines.setdefault(line, []).append(view.titled(name))
+    return [Finding(kind, text, listed(same, len(same))) for (kind, text, _), same in lines.items()]
+
+
+def _nuisances(view: CurveView, names: list[str]) -> str:
+    if len(names) <= MOST_NUISANCES:
+        return "; ".join(_nuisance(view, name) for name in names) + "."
+    sure = sum(view[Profiles].by_name[name].grade == "determined" for name in names)
+    return f"{sure} of the {len(names)} are determined; the report has their intervals."
 
 
 def _kind(entry: Interval) -> Kind:
@@ -83,7 +116,7 @@ def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
     if split := [name for name in loose if entries[name].gaps]:
         steps.append(
             f"Separate solutions fit for {listed(split, 4)}, as when two rates can swap. If you "
-            "know which is right, set `bounds` that keep only that one."
+            "know which is right, quote its own intervals, or set `bounds` that keep only that one."
         )
         loose = [name for name in loose if name not in split]
     if flat:
@@ -91,8 +124,8 @@ def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
             f"More of the same data will not determine {listed(flat, 5)}: measure another output, "
             "or fix a parameter that is known from elsewhere."
         )
-    if graded["weak"]:
-        steps.append(f"For {listed(graded['weak'], 4)}, quote the limits and not the best fit.")
+    if weak := [name for name in graded["weak"] if name not in split]:
+        steps.append(f"For {listed(weak, 4)}, quote the limits and not the best fit.")
     steps += view.advice.next_steps(view, loose)
     if failed := graded["failed"]:
         steps.append(
@@ -101,8 +134,9 @@ def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
         )
     if len(flat + loose) > 1 and not view.context.ran("subsets"):
         steps.append("Add `combinations` to `analyses` to find what is determined in their place.")
+    others = view[Profiles].solutions[1:]
     in_doubt = any(result.in_doubt() for result in view.results.values())
-    if not (graded["weak"] or graded["undetermined"] or failed or in_doubt):
+    if not (graded["weak"] or graded["undetermined"] or failed or in_doubt or others):
         steps.append("Quote the estimates with their intervals.")
     return steps
 

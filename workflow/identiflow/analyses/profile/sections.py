@@ -3,6 +3,7 @@
 from identiflow.analyses.intervals.panels import HOW_TO_READ, profile_panel, verdict_cell
 from identiflow.analyses.profile.paths import path_blocks
 from identiflow.analyses.profile.result import Profiles
+from identiflow.analyses.profile.solutions import solution_sections
 from identiflow.report.blocks import Block, Caution, Cell, Picture, Section, Table
 from identiflow.report.figures import panels
 from identiflow.report.interval import WEAK
@@ -26,7 +27,8 @@ def sections(view: CurveView) -> list[Section]:
     if not view.sound:
         blocks.insert(0, Caution("These intervals assume that the model fits, and it does not."))
     paths = path_blocks(view.problem, stored, view)
-    return [Section("Profiles", blocks)] + [Section("Parameter paths", paths)] * bool(paths)
+    main = [*solution_sections(view), Section("Profiles", blocks)]
+    return main + [Section("Parameter paths", paths)] * bool(paths)
 
 
 def _table(view: CurveView, names: list[str]) -> Table:

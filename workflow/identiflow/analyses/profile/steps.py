@@ -9,10 +9,11 @@ from identiflow.analyses.intervals.steps import SETTLED, ProfileRequest, Profile
 from identiflow.analyses.intervals.variables import INTERVAL, interval_record, interval_variables
 from identiflow.analyses.profile.settings import ProfileSettings
 from identiflow.engine.context import Context
-from identiflow.errors import InputError, suggestion
 from identiflow.engine.step import Record, Task, Variable, per_parameter
+from identiflow.errors import InputError, suggestion
+from identiflow.methods.fit import with_noise_of
 from identiflow.methods.profile.axis import Axis
-from identiflow.methods.profile.together import MUCH_BETTER, reconcile, redo, with_noise_of
+from identiflow.methods.profile.together import MUCH_BETTER, reconcile, redo
 from identiflow.methods.solutions import with_solutions
 
 SOLUTION = "solution_"
@@ -69,7 +70,10 @@ def _conclude(context: Context, task: Task) -> Record:
     profiled, solutions = with_solutions(profiled, others)
     problem, final = best.problem, best.x if best.problem.exact else profiled.best
     rows = [
-        [interval_record(axis, own, s.x) for axis, own in zip(profiled.axes, s.profiles, strict=True)]
+        [
+            interval_record(axis, own, s.x)
+            for axis, own in zip(profiled.axes, s.profiles, strict=True)
+        ]
         for s in solutions
     ]
     return PROFILES.record(context, profiled, final) | {

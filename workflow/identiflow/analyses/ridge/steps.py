@@ -23,11 +23,11 @@ from identiflow.engine.step import (
 )
 from identiflow.errors import InputError, suggestion
 from identiflow.methods.fit import overtake
-from identiflow.methods.search.fits import Fits
 from identiflow.methods.profile.axis import THRESHOLD, Axis
 from identiflow.methods.ridge.plane import Plane, loosest_pair
 from identiflow.methods.ridge.transversal import Hyperbola, Polyline, base_point, restrict
 from identiflow.methods.ridge.valley import Valley, trace
+from identiflow.methods.search.fits import Fits
 from identiflow.problem.reparametrise import Reparametrised
 
 OTHERS = ("held", "refitted")

@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.methods.fit import Estimate, overtake, resume
+from identiflow.methods.fit import Estimate, overtake, resume, with_noise_of
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
 from identiflow.methods.profile.gaps import without_fits
 from identiflow.methods.profile.limits import Profile, Side, along, limits
@@ -144,10 +144,3 @@ def redo(
             break
         better = profiled.fits.ranked().ends[0]
     return estimate, profiled
-
-
-def with_noise_of(restricted: Problem, x: Array, others: Array) -> Array:
-    """Fits of the problem without its REML term, given the noise that the term leads to."""
-    if any(s.restriction for e in restricted.experiments for s in e.series):
-        return np.where(restricted.of_noise, x, others)
-    return others
