@@ -5,6 +5,7 @@ import math
 from identiflow.analyses.profile.result import Profiles
 from identiflow.analyses.profile.sections import sections
 from identiflow.analyses.profile.solutions import differing, solution_findings
+from identiflow.analyses.structure.advice import steps_for_flat
 from identiflow.report.interval import Interval
 from identiflow.report.views import CurveView, Reporter
 from identiflow.report.wording import (
@@ -119,11 +120,7 @@ def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
             "know which is right, quote its own intervals, or set `bounds` that keep only that one."
         )
         loose = [name for name in loose if name not in split]
-    if flat:
-        steps.append(
-            f"More of the same data will not determine {listed(flat, 5)}: measure another output, "
-            "or fix a parameter that is known from elsewhere."
-        )
+    steps += steps_for_flat(view, flat)
     if weak := [name for name in graded["weak"] if name not in split]:
         steps.append(f"For {listed(weak, 4)}, quote the limits and not the best fit.")
     steps += view.advice.next_steps(view, loose)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from identiflow.analyses.estimate import estimate
+from identiflow.analyses.estimate import estimate, fitted_problem
 from identiflow.analyses.intervals.steps import SETTLED, ProfileRequest, ProfileSlots, Profiling
 from identiflow.analyses.intervals.variables import INTERVAL, interval_record, interval_variables
 from identiflow.analyses.profile.settings import ProfileSettings
@@ -51,14 +51,15 @@ def _request(context: Context, curve: int, quantity: int) -> ProfileRequest:
 def _conclude(context: Context, task: Task) -> Record:
     """Makes the profiles agree, anew if they found a much better fit, and sorts out solutions."""
     best, requests = estimate(context, task.curve), PROFILES.requests(context, task.curve)
-    likeliest, others = best.likeliest, best.alternatives
+    likeliest = best.problem.coordinates(context.row(task.curve, "fit")["likeliest"].values)
+    others = best.alternatives
     level = float(best.problem.objective(best.x)) - requests[0].until
     if (met := PROFILES.met(context, task.curve)).lowest >= level:
         profiled = reconcile(PROFILES.profiled(context, task.curve), level)
         met = profiled.fits
     if met.lowest < level:
         found, profiled = redo(
-            best.unrestricted,
+            fitted_problem(context, task.curve),
             [request.axis for request in requests],
             met.ranked().ends[0],
             np.vstack([likeliest, others]),
