@@ -6,7 +6,7 @@ model in 3 to 4% of fits. A series with correlated noise has a test of its own.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,8 @@ CURVE_LEVEL = 0.015
 """The same for the pooled test of a smooth curve."""
 LEVEL = 0.005
 """The same for each other test, over all of a problem's series."""
+POOLED_SHARE = 0.5
+"""In a study of many curves, this share of those levels goes to the tests of all curves together."""
 TOO_LARGE = 1.3
 """Residuals less than this many times their noise are near enough, however many there are."""
 SLIGHT = 0.1
@@ -50,8 +52,8 @@ class Adequacy:
     """A sentence for each way in which the model misses the data."""
     tested: bool
     """Whether the data were enough to show a miss. If not, a lack of signs means nothing."""
-    chance: float = math.nan
-    """How often a right model would leave residuals as smooth; NaN if that was not tested."""
+    may_be_noise: bool = False
+    """Whether correlated noise would explain every sign."""
 
 
 def misfit(problem: Problem, x: Array) -> list[str]:
@@ -59,28 +61,44 @@ def misfit(problem: Problem, x: Array) -> list[str]:
     return examine(problem, x).signs
 
 
-def examine(problem: Problem, x: Array) -> Adequacy:
-    """Every test of the residuals at `x`."""
+def examine(problem: Problem, x: Array, curves: int = 1) -> Adequacy:
+    """Every test of the residuals at `x`.
+
+    If the problem is one of several `curves`, it shares with them the chance of a false alarm.
+    """
     if problem.experiments[0].own_test:
         each = problem.each(x)
         signs = [sign for e, values in each if e.own_test for sign in e.own_test(e.outputs(values))]
         return Adequacy(signs, tested=True)
     if problem.exact or not len(problem.observed):
         return Adequacy([], tested=True)
-    with np.errstate(all="ignore"):
-        residuals = Residuals.of(problem, x)
-    known = not problem.of_noise.any()
+    residuals, known = Residuals.of(problem, x), not problem.of_noise.any()
     independent = residuals.where(lambda one: not _has_own_test(one))
-    signs = list(_sizes(residuals, known)) or [
-        *_patterns(independent),
+    share = 1.0 if curves == 1 else (1 - POOLED_SHARE) / curves
+    serial = [text for text, _ in patterned(independent, share)] if matters(independent) else []
+    others = [*_sizes(residuals, known)] or [
+        *([] if serial else _offsets(independent, share)),
         *_trends(residuals, problem),
     ]
     spare = residuals.where(lambda one: not one.series.noise.correlation).freedom
     longest = max(len(one.at.mean) for one in residuals.fitted)
     tested = spare >= FEWEST_SPARE or (known and residuals.freedom >= FEWEST_SPARE_IF_KNOWN)
     tested = tested or min(longest, 2 * residuals.freedom) >= FEWEST_IF_CORRELATED
-    chance = durbin_watson(independent).chance if independent.freedom > 1 else math.nan
-    return Adequacy(signs, tested or bool(signs), chance)
+    return Adequacy(others + serial, tested or bool(others + serial), bool(serial) and not others)
+
+
+def examine_together(fits: Mapping[str, tuple[Problem, Array]]) -> Adequacy:
+    """The tests of a pattern in time that curves share, each at its own fit."""
+    each = {name: Residuals.of(problem, x) for name, (problem, x) in fits.items()}
+    residuals = Residuals.joined(each).presumed_independent()
+    if matters(residuals) and (fault := shared_pattern(residuals)):
+        return Adequacy([f"Taken together, the curves' residuals {fault}."], True, True)
+    return Adequacy([], residuals.freedom >= 2 * FEWEST_SPARE)
+
+
+def shared_pattern(residuals: Residuals) -> str:
+    """What the residuals of many curves do that they should not, if anything."""
+    return _pattern(residuals, POOLED_SHARE * SERIAL_LEVEL, POOLED_SHARE * CURVE_LEVEL)
 
 
 def _has_own_test(one: Fitted) -> bool:
@@ -121,26 +139,24 @@ def _sizes(residuals: Residuals, known: bool) -> Iterator[str]:
                 yield f"The residuals{where} are {ratio:.2g} times as large as the noise."
 
 
-def _patterns(residuals: Residuals) -> list[str]:
+def _offsets(residuals: Residuals, share: float) -> list[str]:
     if not matters(residuals):
         return []
-    if found := patterned(residuals):
-        return [sentence for sentence, _ in found]
-    if _explains(shape.replicates(residuals), LEVEL / 2):
+    if _explains(shape.replicates(residuals), share * LEVEL / 2):
         return ["The fit misses the data by more than their replicates differ."]
-    if _explains(shape.levels(residuals), LEVEL / 2):
+    if _explains(shape.levels(residuals), share * LEVEL / 2):
         return ["The fit lies above the data of some conditions or outputs, and below others."]
     return []
 
 
-def patterned(residuals: Residuals) -> list[tuple[str, Residuals]]:
+def patterned(residuals: Residuals, share: float = 1.0) -> list[tuple[str, Residuals]]:
     """A sentence and the points, for a pattern in time in all the series together, or failing
-    that for each one in a single output or series."""
-    if fault := _pattern(residuals, SERIAL_LEVEL, CURVE_LEVEL):
+    that for each one in a single output or series. The tests' levels are multiplied by `share`."""
+    if fault := _pattern(residuals, share * SERIAL_LEVEL, share * CURVE_LEVEL):
         return [(f"The residuals {fault}.", residuals)]
     found, parts = [], _parts(residuals)
     for where, points in parts.items():
-        part, level = residuals.within(points), LEVEL / 2 / len(parts)
+        part, level = residuals.within(points), share * LEVEL / 2 / len(parts)
         if matters(part) and (fault := _pattern(part, level, level)):
             found.append((f"The residuals{where} {fault}.", part))
     return found

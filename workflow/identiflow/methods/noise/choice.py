@@ -10,19 +10,22 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.methods.noise.standings import Comparison, Standings
+from identiflow.methods.fit import Estimate, conclude, fit, multistart, resume
+from identiflow.methods.noise.standings import HOPELESS, STANDING, Comparison, Standings, leaders
+from identiflow.methods.noise.together import StudyNoise
 from identiflow.methods.noise.trials import Trial, Trials
 from identiflow.methods.noise.widening import widening
 from identiflow.methods.optimise import minimise
-from identiflow.problem.noise.accounts import Account, undecided, with_accounts
+from identiflow.methods.search.fits import NEARLY_AS_GOOD, Fits, same_optimum
+from identiflow.problem.noise.accounts import Account, Kind, undecided, with_accounts
 from identiflow.problem.problem import Problem
 
-STANDING = 3.0
-"""An account this far behind the best is e³, or 20 times, less likely, and is dropped."""
 LEAST_LEAD = 0.1
 """No rival comes closer than this, so that the estimate is the leader's alone."""
 FEWEST_TO_CHOOSE = 2
 """With fewer points to spare, the residuals say nothing of the noise."""
+MOST_CARRIED = 6
+"""Other fits under constant noise that are tried as starts under each other account."""
 
 
 @dataclass(frozen=True)
@@ -42,34 +45,21 @@ class NoiseChoice:
         return with_accounts(problem, self.accounts, self.temperature)
 
 
-@dataclass(frozen=True)
-class Chosen:
-    choice: NoiseChoice
-    fits: Array
-    """The best point under the accounts taken and then under each rival, in the coordinates of
-    the problem that `choice` gives."""
-
-
-def can_choose(problem: Problem) -> bool:
-    """Whether it has an output whose noise is undecided, and the points to spare for that."""
-    spare = len(problem.observed) - int(np.sum(~problem.of_noise))
-    return bool(undecided(problem)) and spare >= FEWEST_TO_CHOOSE
-
-
 def choose(
-    problem: Problem, starts: Sequence[Array] | Array, standings: Standings | None = None
-) -> Chosen:
-    """The noise of a declared problem, whose best fit is the first of the `starts`.
+    problem: Problem, best: Estimate, rng: np.random.Generator, study: StudyNoise | None = None
+) -> tuple[NoiseChoice, Estimate]:
+    """The noise of a declared problem, and its `best` fit made anew under that noise.
 
-    `standings` are those of a whole study, if the choice is not this problem's alone.
+    If the problem is one curve of many, `study` is what they have chosen together.
     """
-    if not (can_choose(problem) or standings):
-        return Chosen(NoiseChoice({}, *widening(problem, starts[0])), starts[0][None])
-    comparison = Comparison(problem, starts)
-    trials, standings = comparison.trials, standings or comparison.standings()
-    kinds = {name: min(standings[name], key=standings[name].__getitem__) for name in trials.outputs}
+    correlation = study.correlation if study else None
+    spare = len(problem.observed) - int(np.sum(~problem.of_noise))
+    if not undecided(problem) or (spare < FEWEST_TO_CHOOSE and not study):
+        return NoiseChoice({}, *widening(problem, best.x, correlation)), best
+    comparison, standings, best = _compare(problem, best, rng, study)
+    kinds, trials = leaders(standings, problem), comparison.trials
     leader = comparison.trial(kinds)
-    temperature, correlation = widening(leader.problem, leader.x)
+    temperature, correlation = widening(leader.problem, leader.x, correlation)
     rivals = [
         (name, comparison.trial(kinds | {name: kind}), behind)
         for name in kinds
@@ -77,7 +67,7 @@ def choose(
         if kind != kinds[name] and behind < STANDING
     ]
     accounts = {name: [account] for name, account in leader.accounts.items()}
-    fits = [leader.x]
+    fits = []
     if rivals:
         floor, settled = _restricted_fit(trials, leader, leader, temperature)
         accounts = {name: [account] for name, account in settled.accounts.items()}
@@ -89,24 +79,64 @@ def choose(
             handicaps = (leader.nll - rival.nll) / temperature + lead, floor - value + lead
             accounts[name].append(replace(own.accounts[name], handicaps=handicaps))
             fits.append(trials.placed({name: settled.accounts[name]}, own.x))
-    return Chosen(NoiseChoice(accounts, temperature, correlation), np.array(fits))
+    alternatives = np.vstack([best.alternatives[:1], *fits, best.alternatives[1:]])
+    return NoiseChoice(accounts, temperature, correlation), replace(best, alternatives=alternatives)
 
 
-def _restricted_fit(
-    trials: Trials, trial: Trial, leader: Trial, temperature: float
-) -> tuple[float, Trial]:
-    """A trial's best value in the objective that later methods use, and where it lies.
+def _compare(
+    problem: Problem, best: Estimate, rng: np.random.Generator, study: StudyNoise | None
+) -> tuple[Comparison, Standings, Estimate]:
+    """The accounts' trials and standings, and the estimate under the leading one.
 
-    There every rival shares the REML term of the leader.
+    Noise that grows with the signal weighs the data so differently that its best fit may lie in a
+    valley that constant noise passed over. So the search goes on under the likeliest such noise.
     """
-    problem = with_accounts(
-        trials.problem, {n: [a] for n, a in trial.accounts.items()}, temperature
+    others = best.alternatives[:MOST_CARRIED]
+    starts = [best.likeliest, *others, problem.start]
+    comparison = Comparison(problem, starts)
+    standings = study.standings if study else comparison.standings()
+    probe = leaders(standings, problem)
+    if _is_constant(probe) and not study:
+        probe = leaders(_without_constant(standings), problem)
+    if _is_constant(probe):
+        return comparison, standings, best
+    solutions = others[problem.objective(others) < best.level + NEARLY_AS_GOOD]
+    found, moved = _search(comparison.trial(probe), solutions[1:], rng)
+    if moved:
+        comparison = Comparison(problem, [*starts, found.likeliest])
+        standings = study.standings if study else comparison.standings()
+    leader = comparison.trial(leaders(standings, problem))
+    if _is_constant(leader.kinds) and leader.nll > best.level - 2 * same_optimum(problem):
+        return comparison, standings, best
+    ends = np.vstack([leader.x, found.alternatives, others])
+    ends = np.where(problem.of_noise, leader.x, ends)
+    with np.errstate(all="ignore"):
+        settled = conclude(leader.problem, ends, leader.problem.objective(ends))
+    assert settled
+    confirmed = found.confirmed if moved else best.confirmed
+    return comparison, standings, replace(settled, confirmed=confirmed)
+
+
+def _is_constant(kinds: Mapping[str, Kind]) -> bool:
+    return all(kind == "constant" for kind in kinds.values())
+
+
+def _without_constant(standings: Standings) -> Standings:
+    """The standings with constant noise put behind every other kind that has some hope."""
+    return {name: kinds | {"constant": HOPELESS / 2} for name, kinds in standings.items()}
+
+
+def _search(trial: Trial, solutions: Array, rng: np.random.Generator) -> tuple[Estimate, bool]:
+    """The estimate under a trial's noise, and whether it is a better optimum than the trial's.
+
+    `solutions` are the other good fits under constant noise.
+    """
+    problem = trial.problem
+    fits = Fits.of(
+        fit(problem, np.where(problem.of_noise, trial.x, x)) for x in (trial.x, *solutions)
     )
-    experiments = []
-    for own, led in zip(problem.experiments, leader.restricted.experiments, strict=True):
-        pairs = zip(own.series, led.series, strict=True)
-        series = tuple(replace(s, restriction=lead.restriction) for s, lead in pairs)
-        experiments.append(replace(own, series=series))
-    problem = problem.over(experiments)
-    end = minimise(problem.linearise, trial.x, problem, tolerance=1e-3)
-    return end.value, replace(trial, accounts=trials.read(trial.accounts, end.x), x=end.x)
+    found = resume(problem, fits.ends[0], fits.ends, rng)
+    if problem.objective(found.likeliest) > fits.objectives[0] - same_optimum(problem):
+        return found, False
+    # The searches that agreed did not lead here, so their agreement counts for nothing.
+    return multistart(problem, rng, guesses=[found.likeliest]) or found, True

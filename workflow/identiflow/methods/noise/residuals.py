@@ -1,8 +1,8 @@
 """A fit's residuals on a common scale, beside the part of the noise that the fit absorbed."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,7 @@ class Residuals:
     """Each point's place in that series."""
 
     @classmethod
+    @np.errstate(all="ignore")
     def of(cls, problem: Problem, x: Array) -> "Residuals":
         rng = np.random.default_rng(SEED)
         fitted, scores, slopes, rows = [], [], [], []
@@ -64,6 +65,22 @@ class Residuals:
         absorbed = basis[:, singular > 1]
         return cls(fitted, np.concatenate(scores), absorbed, owner, np.concatenate(rows))
 
+    @classmethod
+    def joined(cls, curves: Mapping[str, "Residuals"]) -> "Residuals":
+        """Those of curves that were fitted one by one. Each curve's name stands for a condition."""
+        from scipy.linalg import block_diag
+
+        parts = list(curves.values())
+        fitted = [replace(one, condition=name) for name in curves for one in curves[name].fitted]
+        firsts = np.cumsum([0, *(len(part.fitted) for part in parts)])
+        return cls(
+            fitted,
+            np.concatenate([part.scores for part in parts]),
+            block_diag(*(part.absorbed for part in parts)),
+            np.concatenate([part.owner + first for part, first in zip(parts, firsts, strict=False)]),
+            np.concatenate([part.rows for part in parts]),
+        )
+
     @cached_property
     def rest(self) -> Array:
         """The scores without the little that a least-squares fit to them could still absorb."""
@@ -85,6 +102,10 @@ class Residuals:
     def where(self, wanted: Callable[[Fitted], bool]) -> "Residuals":
         """The points of the series that are wanted."""
         return self.within(np.array([wanted(one) for one in self.fitted], dtype=bool)[self.owner])
+
+    def presumed_independent(self) -> "Residuals":
+        """The points of the series whose correlation nobody has stated."""
+        return self.where(lambda one: one.series.noise.presumed_independent)
 
     def each_output(self) -> dict[str, Mask]:
         names = np.array([one.series.name for one in self.fitted])[self.owner]

@@ -31,8 +31,15 @@ PRIORS: dict[Kind, float] = {
 tie, since it gives the least-squares estimate."""
 FLOOR_COST = 1.5
 """What `combined` noise pays for the floor that it has fitted."""
+STANDING = 3.0
+"""An account this far behind the best is e³, or 20 times, less likely, and is dropped."""
 HOPELESS = 12.0
 """An account this far behind is given no second look."""
+
+
+def leaders(standings: Standings, problem: Problem) -> dict[str, Kind]:
+    """The best kind for each of the problem's undecided outputs."""
+    return {name: min(standings[name], key=standings[name].__getitem__) for name in undecided(problem)}
 
 
 def pooled(each: Sequence[Standings], problems: Sequence[Problem]) -> Standings:
@@ -130,8 +137,7 @@ class Comparison:
         scores, clear = dict(self._scores), gain_at(CURVE_LEVEL)
         near = [key for key, score in scores.items() if score < min(scores.values()) + HOPELESS]
         for key in near if len(near) > 1 else ():
-            with np.errstate(all="ignore"):
-                residuals = Residuals.of(self._found[key].problem, self._found[key].x)
+            residuals = Residuals.of(self._found[key].problem, self._found[key].x)
             scores[key] -= max(smooth_gain(residuals)[0] - clear, 0) / 2
         return scores
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.methods.optimise import minimise
+from identiflow.methods.search.fits import SAME_OPTIMUM
 from identiflow.problem.noise.accounts import Account, Kind, Undecided, undecided, with_accounts
 from identiflow.problem.problem import Problem
 
@@ -55,7 +56,9 @@ class Trials:
     def fit(self, kinds: Mapping[str, Kind], starts: Sequence[Array]) -> Trial:
         """The fit from whichever start suits these kinds best."""
         guesses = [(self.guess(kinds, x), x) for x in starts]
-        (accounts, _), x = min(guesses, key=lambda guess: guess[0][1])
+        # Of solutions that are equally good, as when two rates can swap, the first stays first.
+        enough = min(cost for (_, cost), _ in guesses) + SAME_OPTIMUM
+        (accounts, _), x = next(guess for guess in guesses if not guess[0][1] > enough)
         trial = self._fit(accounts, x)
         if "combined" in kinds.values() and trial.nll < math.inf:
             # The floor is no parameter of the fit, so the two take turns.
@@ -77,7 +80,8 @@ class Trials:
 
     def _fit(self, accounts: Mapping[str, Account], x: Array) -> Trial:
         problem = with_accounts(self.problem, {name: [a] for name, a in accounts.items()})
-        end = minimise(problem.linearise, self.placed(accounts, x), problem, tolerance=1e-3)
+        with np.errstate(all="ignore"):
+            end = minimise(problem.linearise, self.placed(accounts, x), problem, tolerance=1e-3)
         return Trial(self.read(accounts, end.x), problem, end.x, end.value)
 
     def _means(self, x: Array) -> dict[str, list[Array]]:

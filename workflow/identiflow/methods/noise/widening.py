@@ -24,35 +24,55 @@ WORTH_ALLOWING = 0.3
 """A suspicion is dropped if the residuals show any correlation to be under this."""
 
 
-def widening(problem: Problem, x: Array) -> tuple[float, float]:
-    """What to divide the objective by, and the correlation that this allows for."""
+def widening(problem: Problem, x: Array, shared: float | None = None) -> tuple[float, float]:
+    """What to divide the objective by, and the correlation that this allows for.
+
+    `shared` is the correlation that a study's curves allow for together. It takes the place of what
+    one curve alone would only suspect.
+    """
     every = [series for experiment in problem.experiments for series in experiment.series]
-    if problem.exact or not any(series.noise.presumed_independent for series in every):
+    if not any(series.noise.presumed_independent for series in every):
         return 1.0, 0.0
-    with np.errstate(all="ignore"):
-        residuals = Residuals.of(problem, x).where(
-            lambda one: one.series.noise.presumed_independent
-        )
-    if residuals.freedom < 2 or not adequacy.matters(residuals):
+    residuals = Residuals.of(problem, x).presumed_independent()
+    if not _can_tell(residuals):
         return 1.0, 0.0
+    parts = [(part, _allowance(part)) for _, part in adequacy.patterned(residuals)]
+    if shared is not None:
+        parts.append((residuals, shared))
+    elif not parts:
+        parts.append((residuals, _suspected(residuals)))
     estimated = bool(problem.of_noise.any())
-    widest = 1.0, 0.0
-    for part, shown in _correlated(residuals, any(series.noise.chosen for series in every)):
-        likeliest, most = serial.correlation(part)
-        if shown or most >= WORTH_ALLOWING:
-            rho = max(likeliest, min(TYPICAL, most))
-            factor = serial.inflation(part, rho, estimated)
-            freedom = residuals.freedom if estimated else math.inf
+    freedom, widest = residuals.freedom if estimated else math.inf, (1.0, 0.0)
+    for part, rho in parts:
+        if rho and (factor := serial.inflation(part, rho, estimated)) > 1:
             widest = max(widest, (serial.temperature(factor, freedom), rho))
     return widest
 
 
-def _correlated(residuals: Residuals, chosen: bool) -> list[tuple[Residuals, bool]]:
-    """The points that may be correlated, each with whether a test has shown that they are."""
-    if shown := adequacy.patterned(residuals):
-        return [(part, True) for _, part in shown]
+def correlation_to_allow(residuals: Residuals) -> float:
+    """For the residuals of many curves together."""
+    residuals = residuals.presumed_independent()
+    if not _can_tell(residuals):
+        return 0.0
+    return _allowance(residuals) if adequacy.shared_pattern(residuals) else _suspected(residuals)
+
+
+def _can_tell(residuals: Residuals) -> bool:
+    return residuals.freedom >= 2 and adequacy.matters(residuals)
+
+
+def _allowance(residuals: Residuals) -> float:
+    likeliest, most = serial.correlation(residuals)
+    return max(likeliest, min(TYPICAL, most))
+
+
+def _suspected(residuals: Residuals) -> float:
+    """The correlation to allow for, where no test has shown one; mostly 0."""
+    chosen = any(one.series.noise.chosen for one in residuals.fitted)
     # Replicates at one time are separate samples, and no sequence.
     times = residuals.times
     replicated = np.any((times[1:] == times[:-1]) & (np.diff(residuals.owner) == 0))
-    suspected = chosen and not replicated and serial.durbin_watson(residuals).chance < SUSPICIOUS
-    return [(residuals, False)] if suspected else []
+    if not chosen or replicated or serial.durbin_watson(residuals).chance >= SUSPICIOUS:
+        return 0.0
+    rho = _allowance(residuals)
+    return rho if rho >= WORTH_ALLOWING else 0.0

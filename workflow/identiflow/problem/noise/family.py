@@ -75,6 +75,10 @@ class Family(ABC):
         """The root of the curvature by the mean for an optimiser, if dr/d(mean) will not do."""
         return None
 
+    def in_settings(self, sizes: dict[str, float]) -> dict[str, float]:
+        """The noise's sizes, with the spread under `sigma`, as the `noise` settings name them."""
+        return sizes
+
     def exact(self) -> "Family":
         """The family without any smoothing that was added for the optimiser's sake."""
         return self

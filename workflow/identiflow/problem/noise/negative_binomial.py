@@ -28,6 +28,9 @@ class NegativeBinomial(Poisson):
         """φ, and dφ/d(log spread)."""
         return np.maximum(spread, LEAST_DISPERSION), spread
 
+    def in_settings(self, sizes: dict[str, float]) -> dict[str, float]:
+        return {"dispersion": float(self.dispersion(sizes["sigma"])[0])} if sizes else {}
+
     def terms(self, observed: Array, mean: Array, spread: Each) -> tuple[Array, Each]:
         mean, phi = np.maximum(mean, SMALLEST), self.dispersion(spread)[0]
         k, excess = 1 / phi, 1 + phi * mean

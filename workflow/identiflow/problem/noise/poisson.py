@@ -49,6 +49,9 @@ class Poisson(Family):
 
         return np.asarray(poisson.ppf(ndtr(scores), np.maximum(mean, SMALLEST)))
 
+    def in_settings(self, sizes: dict[str, float]) -> dict[str, float]:
+        return {}
+
     def admits(self, observed: Array) -> Mask:
         return np.asarray((observed >= 0) & (observed == np.round(observed)))
 

@@ -1,0 +1,105 @@
+"""What was taken for the noise, in summary.json and in words."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from identiflow.methods.noise.choice import NoiseChoice
+from identiflow.problem.noise import Noise
+from identiflow.problem.noise.accounts import Kind
+from identiflow.problem.problem import Problem
+from identiflow.report.wording import Finding, listed, number
+
+WORDS: dict[Kind, str] = {
+    "constant": "normal with a constant SD",
+    "counts": "that of counts",
+    "lognormal": "log-normal",
+    "proportional": "normal with an SD in proportion to the signal",
+    "combined": "normal with a constant and a proportional part",
+}
+RIVALS: dict[Kind, str] = {
+    "constant": "constant",
+    "counts": "count",
+    "lognormal": "log-normal",
+    "proportional": "proportional",
+    "combined": "partly proportional",
+}
+POISSON = 1e-9
+"""Counts with a smaller dispersion are Poisson's."""
+
+
+@dataclass(frozen=True)
+class NoiseTaken:
+    """One output's noise. The distribution and the sizes are named as the config names them."""
+
+    distribution: str
+    chosen: bool
+    """Whether the data chose it."""
+    kind: Kind | None = None
+    rivals: tuple[Kind, ...] | None = None
+    """The other kinds that the intervals allow for."""
+    sigma: float | None = None
+    proportional: float | None = None
+    dispersion: float | None = None
+    correlation: float | None = None
+
+
+def noise_taken(
+    problem: Problem, values: Mapping[str, float], choice: NoiseChoice
+) -> dict[str, NoiseTaken]:
+    """By output. A size is given only if it is one number for all of the output's points."""
+    each: dict[str, list[Noise]] = defaultdict(list)
+    for series in (s for experiment in problem.experiments for s in experiment.series):
+        each[series.name].append(series.noise)
+    taken = {}
+    for name, noises in each.items():
+        distribution, sizes = noises[0].distribution.name, _sizes(noises[0], values)
+        if any(_sizes(noise, values) != sizes for noise in noises[1:]):
+            sizes = {}
+        kinds = tuple(account.kind for account in choice.accounts.get(name, ()))
+        if kinds and sizes.get("dispersion", 1) < POISSON:
+            distribution, sizes = "poisson", {}
+        chosen = (True, kinds[0], kinds[1:]) if kinds else (False, None, None)
+        taken[name] = NoiseTaken(distribution, *chosen, **sizes)
+    return taken
+
+
+def _sizes(noise: Noise, values: Mapping[str, float]) -> dict[str, float]:
+    terms = {"sigma": noise.sigma, "proportional": noise.proportional}
+    factor = values[noise.factor] if noise.factor else 1.0
+    sizes = {
+        key: factor * (values[term] if isinstance(term, str) else term)
+        for key, term in terms.items()
+        if isinstance(term, str | float) and term
+    }
+    if rho := noise.correlation:
+        sizes["correlation"] = values[rho] if isinstance(rho, str) else rho
+    return noise.distribution.in_settings(sizes)
+
+
+def noise_findings(taken: Mapping[str, NoiseTaken], own_sizes: bool = True) -> list[Finding]:
+    """A sentence for each kind of noise that the data chose. Many curves have no one size."""
+    outputs: dict[str, list[str]] = defaultdict(list)
+    for name, noise in taken.items():
+        if noise.kind:
+            size = _size(noise) if own_sizes and len(taken) <= 3 else ""
+            text = f"{WORDS[noise.kind]}{size}, as the data chose."
+            if noise.rivals:
+                rivals = listed(RIVALS[kind] for kind in noise.rivals)
+                text += f" The intervals also allow for {rivals} noise, which the data leave open."
+            outputs[text].append(name)
+    return [
+        Finding("found", text, f"Noise of {listed(names, 4)}" if len(taken) > 1 else "Noise", True)
+        for text, names in outputs.items()
+    ]
+
+
+def _size(noise: NoiseTaken) -> str:
+    if noise.kind == "counts":
+        if noise.dispersion:
+            return f" (negative binomial, with a dispersion of {number(noise.dispersion, 2)})"
+        return " (Poisson)"
+    parts = [number(noise.sigma, 2) + " in the log" * (noise.kind == "lognormal")] if noise.sigma else []
+    if noise.proportional:
+        parts.append(f"{number(100 * noise.proportional, 2)}%")
+    return f" ({' and '.join(parts)})" if parts else ""

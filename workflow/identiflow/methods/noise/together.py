@@ -1,0 +1,47 @@
+"""What the curves of one study show of their noise when they are taken together."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from identiflow.arrays import Array
+from identiflow.methods.noise.residuals import Residuals
+from identiflow.methods.noise.standings import STANDING, Comparison, Standings, leaders, pooled
+from identiflow.methods.noise.widening import correlation_to_allow
+from identiflow.problem.problem import Problem
+
+MOST_POOLED = 24
+"""Curves whose evidence is pooled. More would cost time, and show only faults too small to matter."""
+
+
+@dataclass(frozen=True)
+class StudyNoise:
+    """It is rounded, so that one more curve seldom changes it and the results of all the others."""
+
+    standings: Standings
+    """Only the kinds that are left standing."""
+    correlation: float
+    """What every curve's intervals allow for; 0 for none."""
+
+
+def pooled_curves(count: int) -> list[int]:
+    """The places of the curves that speak for a study, spread evenly over it."""
+    return np.unique(np.linspace(0, count - 1, MOST_POOLED).round().astype(int)).tolist()  # type: ignore[no-any-return]
+
+
+def agree(
+    problems: Mapping[str, Problem], each: Sequence[Standings], fits: Mapping[str, Array]
+) -> StudyNoise:
+    """The choice for all of these problems, from the standings and good fits of some of them."""
+    standings = {
+        name: {kind: float(np.ceil(behind)) for kind, behind in kinds.items() if behind < STANDING}
+        for name, kinds in pooled(each, list(problems.values())).items()
+    }
+    residuals = {}
+    for curve, starts in fits.items():
+        trial = Comparison(problems[curve], starts).trial(leaders(standings, problems[curve]))
+        if np.isfinite(trial.nll):
+            residuals[curve] = Residuals.of(trial.problem, trial.x)
+    correlation = correlation_to_allow(Residuals.joined(residuals)) if residuals else 0.0
+    return StudyNoise(standings, round(correlation, 1))
