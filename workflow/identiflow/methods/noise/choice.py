@@ -140,3 +140,23 @@ def _search(trial: Trial, solutions: Array, rng: np.random.Generator) -> tuple[E
         return found, False
     # The searches that agreed did not lead here, so their agreement counts for nothing.
     return multistart(problem, rng, guesses=[found.likeliest]) or found, True
+
+
+def _restricted_fit(
+    trials: Trials, trial: Trial, leader: Trial, temperature: float
+) -> tuple[float, Trial]:
+    """A trial's best value in the objective that later methods use, and where it lies.
+
+    There every rival shares the REML term of the leader.
+    """
+    problem = with_accounts(
+        trials.problem, {n: [a] for n, a in trial.accounts.items()}, temperature
+    )
+    experiments = []
+    for own, led in zip(problem.experiments, leader.restricted.experiments, strict=True):
+        pairs = zip(own.series, led.series, strict=True)
+        series = tuple(replace(s, restriction=lead.restriction) for s, lead in pairs)
+        experiments.append(replace(own, series=series))
+    problem = problem.over(experiments)
+    end = minimise(problem.linearise, trial.x, problem, tolerance=1e-3)
+    return end.value, replace(trial, accounts=trials.read(trial.accounts, end.x), x=end.x)

@@ -22,7 +22,7 @@ Standings = dict[str, dict[Kind, float]]
 
 PRIORS: dict[Kind, float] = {
     "constant": 0.0,
-    "counts": -1.5,
+    "counts": -3.0,
     "lognormal": 0.5,
     "proportional": 0.5,
     "combined": 0.5,

@@ -80,8 +80,7 @@ class Trials:
 
     def _fit(self, accounts: Mapping[str, Account], x: Array) -> Trial:
         problem = with_accounts(self.problem, {name: [a] for name, a in accounts.items()})
-        with np.errstate(all="ignore"):
-            end = minimise(problem.linearise, self.placed(accounts, x), problem, tolerance=1e-3)
+        end = minimise(problem.linearise, self.placed(accounts, x), problem, tolerance=1e-3)
         return Trial(self.read(accounts, end.x), problem, end.x, end.value)
 
     def _means(self, x: Array) -> dict[str, list[Array]]:

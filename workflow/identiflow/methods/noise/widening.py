@@ -15,11 +15,13 @@ from identiflow.methods.noise import serial
 from identiflow.methods.noise.residuals import Residuals
 from identiflow.problem.problem import Problem
 
-SUSPICIOUS = 0.15
-"""Residuals that are smoother than all but this share of independent ones leave a correlation
-standing. A short series seldom proves one, so with no `noise` given this is enough to widen."""
+SUSPICIOUS = {8: 0.15, 15: 0.25, 25: 0.25, 45: 0.1}
+"""By the points to spare: residuals that are smoother than all but this share of independent ones
+leave a correlation standing. A short series seldom proves one, so with no `noise` given this is
+enough to widen. A long series needs less of this caution, and in a very short one more of it
+would cost much width and catch little."""
 TYPICAL = 0.6
-"""A correlation in doubt is taken as this, unless the residuals show it to be larger or smaller."""
+"""A correlation in doubt is taken as this, unless the residuals show it to be smaller."""
 WORTH_ALLOWING = 0.3
 """A suspicion is dropped if the residuals show any correlation to be under this."""
 
@@ -62,6 +64,7 @@ def _can_tell(residuals: Residuals) -> bool:
 
 
 def _allowance(residuals: Residuals) -> float:
+    """The correlation to allow for, where a test has shown one."""
     likeliest, most = serial.correlation(residuals)
     return max(likeliest, min(TYPICAL, most))
 
@@ -72,7 +75,8 @@ def _suspected(residuals: Residuals) -> float:
     # Replicates at one time are separate samples, and no sequence.
     times = residuals.times
     replicated = np.any((times[1:] == times[:-1]) & (np.diff(residuals.owner) == 0))
-    if not chosen or replicated or serial.durbin_watson(residuals).chance >= SUSPICIOUS:
+    level = np.interp(residuals.freedom, list(SUSPICIOUS), list(SUSPICIOUS.values()))
+    if not chosen or replicated or serial.durbin_watson(residuals).chance >= level:
         return 0.0
-    rho = _allowance(residuals)
+    rho = min(TYPICAL, serial.correlation(residuals)[1])
     return rho if rho >= WORTH_ALLOWING else 0.0

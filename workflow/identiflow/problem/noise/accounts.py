@@ -6,6 +6,7 @@ names whichever is taken. Only that parameter's meaning and range change.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
@@ -23,6 +24,9 @@ from identiflow.problem.problem import Problem
 
 Kind = Literal["constant", "counts", "lognormal", "proportional", "combined"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+OVERDISPERSION_COST = 2.0
+"""What counts pay for scattering more than Poisson's. Without it, a short series of Poisson counts
+would get an interval a third wider than it needs."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +49,11 @@ class Undecided:
     series: tuple[Series, ...]
     declared: Parameter
 
-    @property
+    @cached_property
     def observed(self) -> Array:
         return np.concatenate([s.observed for s in self.series])
 
-    @property
+    @cached_property
     def typical(self) -> float:
         return max(float(self.observed.mean()), 1.0)
 
@@ -57,7 +61,7 @@ class Undecided:
         # This family loads SciPy, which a job that chooses no noise can do without.
         from identiflow.problem.noise.negative_binomial import Overdispersed
 
-        return Overdispersed(self.typical)
+        return Overdispersed(self.typical, OVERDISPERSION_COST / len(self.observed))
 
     def admits(self, kind: Kind) -> bool:
         """Whether noise of this kind could have given the data."""

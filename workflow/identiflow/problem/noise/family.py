@@ -80,7 +80,7 @@ class Family(ABC):
         return sizes
 
     def exact(self) -> "Family":
-        """The family without any smoothing that was added for the optimiser's sake."""
+        """The family without anything that was added for the objective's sake."""
         return self
 
     def sd(self, mean: Array, spread: Each) -> Each:

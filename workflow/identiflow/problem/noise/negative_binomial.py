@@ -10,7 +10,7 @@ from scipy.special import betainc, betaincc, digamma, gammaln, ndtr
 
 from identiflow.arrays import Array
 from identiflow.problem.noise import poisson
-from identiflow.problem.noise.family import Each
+from identiflow.problem.noise.family import Each, Family
 from identiflow.problem.noise.normal import HALF_LOG_2PI
 from identiflow.problem.noise.poisson import SMALLEST, Poisson
 
@@ -98,6 +98,20 @@ class Overdispersed(NegativeBinomial):
     label = "SD of a typical count over Poisson's"
 
     typical: float = 1.0
+    pull: float = 0.0
+    """What each point pays, in the objective, for a spread well above 1. It stands for the prior
+    chance that the counts are exactly Poisson's."""
+
+    def terms(self, observed: Array, mean: Array, spread: Each) -> tuple[Array, Each]:
+        r, size = super().terms(observed, mean, spread)
+        return r, size + self.pull * (1 - np.maximum(spread, 1) ** -2.0)
+
+    def slopes(self, observed: Array, mean: Array, spread: Each, r: Array) -> tuple[Each, ...]:
+        by_mean, by_spread, growth = super().slopes(observed, mean, spread, r)
+        return by_mean, by_spread, growth + np.greater_equal(spread, 1) * 2 * self.pull / spread**2
+
+    def exact(self) -> Family:
+        return Overdispersed(self.typical)
 
     def dispersion(self, spread: Each) -> tuple[Each, Each]:
         phi = np.maximum((spread * spread - 1) / self.typical, LEAST_DISPERSION)
