@@ -1,6 +1,7 @@
 """What the data choose when no `noise` is given, and what the intervals then allow for."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from scipy import stats
 from scipy.linalg import toeplitz
 
 from identiflow.methods.adequacy import examine
-from identiflow.methods.fit import fit
+from identiflow.methods.fit import conclude, fit
 from identiflow.methods.noise.choice import NoiseChoice, choose
 from identiflow.methods.noise.residuals import Residuals
 from identiflow.methods.noise.serial import durbin_watson, inflation
@@ -52,8 +53,11 @@ def settled(problem, choice, start):
 
 
 def analysed(problem):
-    chosen = choose(problem, [fit(problem, problem.start).x])
-    return chosen, *settled(problem, chosen.choice, chosen.fits[0])
+    first = fit(problem, problem.start)
+    best = conclude(problem, first.x[None], np.array([first.value]))
+    choice, best = choose(problem, best, np.random.default_rng(0))
+    chosen = SimpleNamespace(choice=choice, fits=[best.likeliest, *best.alternatives[1:]])
+    return chosen, *settled(problem, choice, best.likeliest)
 
 
 def limits(problem, x, others=()):
