@@ -27,6 +27,9 @@ def build(name: str, settings: StudySettings, seed: int, call_model: bool = True
     for problem in study.problems.values():
         if len(problem.free) > MAX_PARAMETERS:
             raise InputError(f"more than {MAX_PARAMETERS} parameters are free; fix some of them")
+    every = (s for p in study.problems.values() for e in p.experiments for s in e.series)
+    if len(study.problems) > 1 and any(s.noise.presumed_independent for s in every):
+        study = replace(study, implied=(*study.implied, "scatter"))
     return replace(study, problems={n: with_true_noise(p) for n, p in study.problems.items()})
 
 

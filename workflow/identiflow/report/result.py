@@ -26,6 +26,14 @@ class Result:
         """Sentences on how the study's model misses the data. They lead the answer."""
         return ()
 
+    def may_be_noise(self) -> bool:
+        """Whether correlated noise would explain all of those signs, and the intervals allow for it."""
+        return False
+
+    def labels(self) -> Mapping[str, str]:
+        """New words for the parameters whose meaning it has changed."""
+        return {}
+
     def rough(self) -> bool:
         """Whether its `intervals` come from a model of its own, which misses the data."""
         return False

@@ -21,6 +21,11 @@ AFTER_MISFIT: dict[Kind, str] = HEADINGS | {
     "weak": "Unreliable: would be determined weakly or on one side",
     "found": "Also found, for this ill-fitting model",
 }
+AFTER_CORRELATION: dict[Kind, str] = HEADINGS | {
+    "warning": "The model does not fit these data with independent noise",
+    "determined": "Determined only if the model is right, and the noise is at fault",
+    "weak": "Determined weakly or on one side, on the same condition",
+}
 AFTER_UNCONFIRMED_MISFIT: dict[Kind, str] = HEADINGS | {
     "warning": "The best fit found so far misses these data",
     "determined": "Unreliable: would be determined if this fit were good",
@@ -36,10 +41,16 @@ class Group:
     findings: list[Finding]
 
 
-def answer(findings: list[Finding], sound: bool) -> list[Group]:
+def answer(findings: list[Finding], sound: bool, may_be_noise: bool = False) -> list[Group]:
+    """`may_be_noise` if correlated noise would explain every sign of misfit."""
     findings = list(dict.fromkeys(findings))
     confirmed = all(found.kind != "unconfirmed" for found in findings)
-    headings = HEADINGS if sound else AFTER_MISFIT if confirmed else AFTER_UNCONFIRMED_MISFIT
+    if sound:
+        headings = HEADINGS
+    elif confirmed:
+        headings = AFTER_CORRELATION if may_be_noise else AFTER_MISFIT
+    else:
+        headings = AFTER_UNCONFIRMED_MISFIT
     return [
         Group(kind, heading, sorted(own, key=lambda found: found.aside))
         for kind, heading in headings.items()
@@ -51,6 +62,9 @@ def terminal_lines(groups: list[Group]) -> list[str]:
     lines = []
     for group in groups:
         texts = [f"{f.subject}: {f.text}" if f.subject else f.text for f in group.findings]
-        lines += [f"{group.heading}:", *(f"  {t}" for t in texts)] if group.heading else texts
+        if group.kind == "warning":  # whoever reads only the first line must learn what is wrong
+            lines += [f"{group.heading}: {texts[0]}", *(f"  {t}" for t in texts[1:])]
+        else:
+            lines += [f"{group.heading}:", *(f"  {t}" for t in texts)] if group.heading else texts
     # A control character in a user's name would be an instruction to the terminal.
     return ["".join(c if c.isprintable() else " " for c in line) for line in lines]

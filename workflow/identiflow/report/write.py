@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
@@ -41,6 +42,8 @@ class Report:
         for i, name in enumerate(context.curves):
             self.own[name] = {s: r.result(context, i) for s, r in reporters.items() if r.result}
             self.whole.curves[name] = CurveView(*shared, whole | self.own[name], i)
+        for result in self.own[context.curves[0]].values():
+            described |= {n: replace(described[n], label=text) for n, text in result.labels().items()}
         self.view = self.whole if len(self.own) > 1 else self.whole.curves[context.curves[0]]
 
     @cached_property
@@ -57,6 +60,7 @@ class Report:
             "description": study.description,
             "simulated": study.simulated,
             "answer": terminal_lines(answer_of(self.view, self.reporters)),
+            "misfit": [*dict.fromkeys(s for view in (whole, *whole.curves.values()) for s in view.signs)],
             "notes": study.notes,
             "set_aside": study.set_aside,
             "quantities": whole.quantities,
@@ -85,7 +89,7 @@ def answer_of(view: CurveView | StudyView, reporters: list[Reporter]) -> list[Gr
     if failed := sum(view.failed_calls.values()):
         text = f"{counted(failed, 'call')} of the model failed; the report gives the reasons."
         findings.append(Finding("found", text))
-    return answer(findings, view.sound)
+    return answer(findings, view.sound, view.may_be_noise)
 
 
 def write_report(context: Context, folder: Path) -> None:

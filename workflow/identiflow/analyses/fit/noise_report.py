@@ -24,6 +24,8 @@ RIVALS: dict[Kind, str] = {
     "proportional": "proportional",
     "combined": "partly proportional",
 }
+MOST_SIZED = 3
+"""With more outputs, the answer groups them by their kind of noise and leaves out its size."""
 POISSON = 1e-9
 """Counts with a smaller dispersion are Poisson's."""
 
@@ -77,12 +79,12 @@ def _sizes(noise: Noise, values: Mapping[str, float]) -> dict[str, float]:
     return noise.distribution.in_settings(sizes)
 
 
-def noise_findings(taken: Mapping[str, NoiseTaken], own_sizes: bool = True) -> list[Finding]:
-    """A sentence for each kind of noise that the data chose. Many curves have no one size."""
+def noise_findings(taken: Mapping[str, NoiseTaken]) -> list[Finding]:
+    """A sentence for each kind of noise that the data chose."""
     outputs: dict[str, list[str]] = defaultdict(list)
     for name, noise in taken.items():
         if noise.kind:
-            size = _size(noise) if own_sizes and len(taken) <= 3 else ""
+            size = _size(noise) if len(taken) <= MOST_SIZED else ""
             text = f"{WORDS[noise.kind]}{size}, as the data chose."
             if noise.rivals:
                 rivals = listed(RIVALS[kind] for kind in noise.rivals)
@@ -98,7 +100,7 @@ def _size(noise: NoiseTaken) -> str:
     if noise.kind == "counts":
         if noise.dispersion:
             return f" (negative binomial, with a dispersion of {number(noise.dispersion, 2)})"
-        return " (Poisson)"
+        return " (Poisson)" * (noise.distribution == "poisson")
     parts = [number(noise.sigma, 2) + " in the log" * (noise.kind == "lognormal")] if noise.sigma else []
     if noise.proportional:
         parts.append(f"{number(100 * noise.proportional, 2)}%")
