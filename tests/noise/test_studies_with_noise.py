@@ -205,7 +205,9 @@ def test_describing_a_parameter_of_the_noise_asks_for_it():
 
 
 def test_too_few_points_are_not_said_to_fit():
-    summary = run({"t": TIMES[:5], "y": 10 * np.exp(-0.3 * TIMES[:5]) + [0.1, -0.1, 0, 0.1, -0.1]}).summary
+    summary = run(
+        {"t": TIMES[:5], "y": 10 * np.exp(-0.3 * TIMES[:5]) + [0.1, -0.1, 0, 0.1, -0.1]}
+    ).summary
     assert summary["fit"]["tested"] is False
     assert any("too few" in line for line in summary["answer"][:3])
     assert "  Quote the estimates with their intervals." not in summary["answer"]

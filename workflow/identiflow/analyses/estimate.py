@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from identiflow.analyses.fit.noise import stored_noise
 from identiflow.arrays import Array
 from identiflow.engine.context import Context, remembered
 from identiflow.methods.search.fits import same_optimum
@@ -23,8 +24,9 @@ class Best:
 
 @remembered
 def fitted_problem(context: Context, curve: int) -> Problem:
-    """The curve's problem as the fit left it, without the REML term."""
-    return with_stored_bounds(context.problem(curve), context.row(curve, "fit")["bounds"].values)
+    """The curve's problem with the bounds and the noise that the fit ended with, but without the REML term."""
+    bounds = context.row(curve, "fit")["bounds"].values
+    return stored_noise(context, curve).applied(with_stored_bounds(context.problem(curve), bounds))
 
 
 @remembered

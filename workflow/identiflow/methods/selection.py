@@ -22,7 +22,10 @@ def criteria(nll: float, parameters: int, points: int) -> tuple[float, float]:
 def parameter_count(problem: Problem) -> int:
     """The free parameters, without any that the observed part of the model never uses."""
     used = {slot for experiment in problem.experiments for slot in experiment.slots}
-    return len(used.intersection(problem.names))
+    # Chosen noise with a constant and a proportional part has had their ratio fitted too.
+    every = (series for experiment in problem.experiments for series in experiment.series)
+    ratios = {s.name for s in every if s.noise.chosen and s.noise.proportional and s.noise.sigma}
+    return len(used.intersection(problem.names)) + len(ratios)
 
 
 def criteria_of(problem: Problem, likeliest: Array) -> tuple[float, float]:

@@ -57,9 +57,20 @@ class View:
         return result
 
     @property
+    def signs(self) -> list[str]:
+        """Every sign of misfit that any stage has found."""
+        each = (result.signs_of_misfit() for result in self.results.values())
+        return list(dict.fromkeys(sign for signs in each for sign in signs))
+
+    @property
+    def may_be_noise(self) -> bool:
+        """Whether correlated noise would explain all of those."""
+        return all(r.may_be_noise() for r in self.results.values() if r.signs_of_misfit())
+
+    @property
     def sound(self) -> bool:
         """False for a misfit, after which no interval may be presented as one to rely on."""
-        return not any(result.signs_of_misfit() for result in self.results.values())
+        return not self.signs
 
     def role(self, name: str) -> str:
         return self.quantities[name].role if name in self.quantities else "model"

@@ -43,7 +43,9 @@ class Report:
             self.own[name] = {s: r.result(context, i) for s, r in reporters.items() if r.result}
             self.whole.curves[name] = CurveView(*shared, whole | self.own[name], i)
         for result in self.own[context.curves[0]].values():
-            described |= {n: replace(described[n], label=text) for n, text in result.labels().items()}
+            described |= {
+                n: replace(described[n], label=text) for n, text in result.labels().items()
+            }
         self.view = self.whole if len(self.own) > 1 else self.whole.curves[context.curves[0]]
 
     @cached_property
@@ -60,7 +62,9 @@ class Report:
             "description": study.description,
             "simulated": study.simulated,
             "answer": terminal_lines(answer_of(self.view, self.reporters)),
-            "misfit": [*dict.fromkeys(s for view in (whole, *whole.curves.values()) for s in view.signs)],
+            "misfit": [
+                *dict.fromkeys(s for view in (whole, *whole.curves.values()) for s in view.signs)
+            ],
             "notes": study.notes,
             "set_aside": study.set_aside,
             "quantities": whole.quantities,

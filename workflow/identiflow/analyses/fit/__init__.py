@@ -3,4 +3,6 @@
 from identiflow.analyses.fit.settings import FitSettings
 from identiflow.catalogue import Analysis
 
-ANALYSIS = Analysis(__name__, reads=("sweep",), settings=FitSettings, runs=lambda study: True)
+ANALYSIS = Analysis(
+    __name__, reads=("sweep", "scatter"), settings=FitSettings, runs=lambda study: True
+)

@@ -6,7 +6,7 @@ import numpy as np
 
 from identiflow.analyses.scatter.steps import undecided_outputs
 from identiflow.engine.context import Context
-from identiflow.engine.step import Record, Variable
+from identiflow.engine.step import Variable
 from identiflow.methods.noise.choice import NoiseChoice
 from identiflow.problem.noise.accounts import KINDS, Account
 
@@ -31,7 +31,7 @@ def noise_variables(context: Context) -> tuple[dict[str, Variable], dict[str, An
     return dict(_WIDENING), {}
 
 
-def noise_record(context: Context, choice: NoiseChoice) -> Record:
+def noise_record(context: Context, choice: NoiseChoice) -> dict[str, Any]:
     record: dict[str, Any] = dict(
         zip(_WIDENING, (choice.temperature, choice.correlation), strict=True)
     )

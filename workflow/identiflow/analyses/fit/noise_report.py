@@ -101,7 +101,11 @@ def _size(noise: NoiseTaken) -> str:
         if noise.dispersion:
             return f" (negative binomial, with a dispersion of {number(noise.dispersion, 2)})"
         return " (Poisson)" * (noise.distribution == "poisson")
-    parts = [number(noise.sigma, 2) + " in the log" * (noise.kind == "lognormal")] if noise.sigma else []
+    parts = (
+        [number(noise.sigma, 2) + " in the log" * (noise.kind == "lognormal")]
+        if noise.sigma
+        else []
+    )
     if noise.proportional:
         parts.append(f"{number(100 * noise.proportional, 2)}%")
     return f" ({' and '.join(parts)})" if parts else ""

@@ -4,6 +4,7 @@ from collections import Counter
 
 from identiflow.analyses.fit import bounds
 from identiflow.analyses.fit.each_curve import each_curve
+from identiflow.analyses.fit.noise_report import noise_findings
 from identiflow.analyses.fit.result import Fit
 from identiflow.analyses.fit.sections import sections
 from identiflow.analyses.fit.tables import write_tables
@@ -25,7 +26,16 @@ FURTHER, LEAST_FURTHER = 4, 10_000
 def findings(view: CurveView) -> list[Finding]:
     fit = view[Fit]
     found = _misfit(view) + [Finding("warning", text) for text in view.origin.warnings]
-    found += bounds.findings(view)
+    found += bounds.findings(view) + noise_findings(fit.noise)
+    if fit.allowed_correlation and not fit.correlated and view.sound:
+        text = (
+            "The residuals hint at a correlation in time, so the intervals allow for one of "
+            f"{fit.allowed_correlation:.2g} between neighbours. If you know the measurements to be "
+            "independent, give `correlation: 0` with the `noise`."
+        )
+        found.append(Finding("found", text, aside=True))
+    if view.sound and not fit.tested:
+        found += _untested("There are too few points to test whether the model fits")
     if aside := [curve.name for curve in view.study.set_aside]:
         found.append(Finding("found", f"Set aside, and not fitted: {listed(aside, 4)}."))
     if view.study.simulated and not (view.context.ran("profile") and view.sound):
@@ -46,8 +56,9 @@ def findings(view: CurveView) -> list[Finding]:
         found.append(Finding("found", text))
     if not fit.confirmed:
         text = (
-            "The best fit is not confirmed: too few independent searches reached it, so a better "
-            f"one may exist and change what follows. {_search_further([fit])}"
+            f"The best fit {'misses the data, and ' * (not view.sound)}is not confirmed: too few "
+            "independent searches reached it, so a better one may exist and change what follows. "
+            f"{_search_further([fit])}"
         )
         found.append(Finding("unconfirmed", text))
     return found
@@ -58,19 +69,29 @@ def _search_further(fits: list[Fit]) -> str:
     return f"To search further, set `fit.evaluations: {float(f'{budget:.1g}'):.0f}`."
 
 
+def _untested(cause: str) -> list[Finding]:
+    step = "Quote the intervals only if you know the model to be right. More points would test it."
+    return [
+        Finding("headline", f"{cause}, so a wrong one would go unnoticed.", aside=True),
+        Finding("next", step),
+    ]
+
+
 def _misfit(view: CurveView) -> list[Finding]:
     if view.sound:
         return []
-    signs = [sign for result in view.results.values() for sign in result.signs_of_misfit()]
-    if len(signs) > MOST_MISFITS:
-        signs = [
-            *signs[: MOST_MISFITS - 1],
-            f"There are {len(signs) - MOST_MISFITS + 1} more such.",
-        ]
-    warnings = [
-        Finding("warning", " ".join(signs)),
-        Finding("warning", "So do not rely on any estimate or interval below."),
-    ]
+    warnings = [Finding("warning", _in_brief(view.signs))]
+    if view.may_be_noise and view[Fit].confirmed:
+        text = (
+            f"The intervals allow for a correlation of {view[Fit].allowed_correlation:.2g} between "
+            "neighbours. They hold if the noise is at fault, but not if the model is."
+        )
+        step = (
+            "See where the residuals depart from 0, and try a model that follows them. If you know "
+            "the noise to be correlated, give `correlation: estimated` with the `noise`."
+        )
+        return [*warnings, Finding("warning", text), Finding("next", step)]
+    warnings.append(Finding("warning", "So do not rely on any estimate or interval below."))
     if not view[Fit].confirmed:  # the search may be at fault, and not the model
         return warnings
     return [
@@ -81,15 +102,24 @@ def _misfit(view: CurveView) -> list[Finding]:
     ]
 
 
+def _in_brief(signs: list[str]) -> str:
+    if len(signs) > MOST_MISFITS:
+        rest = len(signs) - MOST_MISFITS + 1
+        signs = [*signs[: MOST_MISFITS - 1], f"There are {rest} more such."]
+    return " ".join(signs)
+
+
 def study_findings(view: StudyView) -> list[Finding]:
-    curves, found = view.curves, []
+    curves = view.curves
+    found = [] if view.sound else [Finding("warning", _in_brief(view.signs))]
+    misfits = [name for name, curve in curves.items() if not curve.sound]
     if doubted := {name: curve[Fit] for name, curve in curves.items() if not curve[Fit].confirmed}:
         text = (
             f"For {len(doubted)} of the {len(curves)} curves ({listed(doubted, 4)}), the best fit "
             f"is not confirmed, so a better one may exist. {_search_further([*doubted.values()])}"
         )
+        text = f"The fit misses {counted(len(misfits), 'curve')}. {text}" if misfits else text
         found.append(Finding("unconfirmed", text))
-    misfits = [name for name, curve in curves.items() if not curve.sound]
     if missed := [name for name in misfits if name in doubted]:
         text = (
             f"The best fit found so far misses {listed(missed, 4)}: do not rely on its intervals."
@@ -100,6 +130,8 @@ def study_findings(view: StudyView) -> list[Finding]:
             f"The model does not fit {len(misfits)} of the {len(curves)} curves "
             f"({listed(misfits, 4)}), so their intervals are unreliable."
         )
+        shared = set.intersection(*(set(curves[name].signs) for name in misfits)) - set(view.signs)
+        text = " ".join([text, *sorted(shared)[:1]])
         step = f"Look at the curves that misfit. {view.advice.after_many_misfits}"
         found += [Finding("warning", text), Finding("next", step)]
     if aside := [curve.name for curve in view.study.set_aside]:
@@ -112,6 +144,11 @@ def study_findings(view: StudyView) -> list[Finding]:
         for text, count in warnings.most_common(MOST_WARNINGS)
         if 4 * count > len(curves)
     ]
+    if untested := [
+        name for name, curve in curves.items() if curve.sound and not curve[Fit].tested
+    ]:
+        which = "The" if len(untested) == len(curves) else f"{len(untested)} of the"
+        found += _untested(f"{which} curves have too few points to test whether the model fits")
     within = f", in {groups} groups," if (groups := len(view.study.groups)) > 1 else ""
     found.append(Finding("headline", f"{counted(len(curves), 'curve')}{within} were fitted."))
     return found + [Finding("next", step) for step in view.advice.study_steps(view)]

@@ -1,16 +1,20 @@
 """The estimate, and whether the model fits."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from identiflow.analyses.estimate import estimate, fitted_problem
-from identiflow.engine.context import Context
-from identiflow.methods.adequacy import misfit
+from identiflow.analyses.fit.noise import stored_noise
+from identiflow.analyses.fit.noise_report import NoiseTaken, noise_taken
+from identiflow.engine.context import Context, remembered
+from identiflow.methods.adequacy import Adequacy, examine, examine_together
 from identiflow.methods.bounds import HoldingBound, holding_bounds
 from identiflow.methods.fit import polish
+from identiflow.methods.noise.together import pooled_curves
 from identiflow.methods.selection import criteria_of
 from identiflow.methods.subjects import unlike_subjects
 from identiflow.report.result import Result
@@ -39,6 +43,16 @@ class Fit(Result):
     """Those that were let go below 0, although their first guesses were positive."""
     at_zero: Sequence[str] = ()
     """Those that the data would take below 0, though not clearly."""
+    tested: bool = True
+    """Whether the data were enough to show a misfit. If not, a lack of signs means nothing."""
+    correlated: bool = False
+    """Whether correlated noise would explain every sign, and the intervals allow for it."""
+    allowed_correlation: float = 0.0
+    """The correlation in time that the intervals were widened for."""
+    noise: dict[str, NoiseTaken] = field(default_factory=dict)
+    """By output."""
+    noise_labels: dict[str, str] = field(default_factory=dict)
+    """What the noise's parameters mean, which depends on the noise that was chosen."""
 
     @classmethod
     def read(cls, context: Context, curve: int) -> "Fit":
@@ -57,6 +71,10 @@ class Fit(Result):
         if best.beat_the_fits:
             likeliest = polish(plain, best.x)
         aicc, bic = criteria_of(plain, likeliest)
+        choice, together = stored_noise(context, curve), _together(context)
+        own = examine(best.problem, best.x, len(context.curves))
+        unlike = unlike_subjects(best.problem, best.x, pooled)
+        serial = [one.may_be_noise for one in (own, together) if one.signs]
         return cls(
             nll=float(best.problem.nll(values)),
             parameters=values,
@@ -65,7 +83,12 @@ class Fit(Result):
             reached=0 if best.beat_the_fits else fits["reached"].item(),
             confirmed=fits["confirmed"].item() and not best.beat_the_fits,
             evaluations=fits["search_evaluations"].item(),
-            misfit=unlike_subjects(best.problem, best.x, pooled) + misfit(best.problem, best.x),
+            misfit=[*unlike, *together.signs, *own.signs],
+            tested=own.tested or together.tested or bool(unlike),
+            correlated=bool(serial and all(serial) and choice.correlation and not unlike),
+            allowed_correlation=choice.correlation,
+            noise=noise_taken(best.problem, values, choice),
+            noise_labels={p.name: p.label for p in plain.free if p.role == "noise"},
             aicc=aicc,
             bic=bic,
             held=[bound for bound in holding if free[bound.parameter].own_bounds],
@@ -78,8 +101,32 @@ class Fit(Result):
             ],
         )
 
+    @property
+    def reweighed(self) -> bool:
+        """Whether the data chose other noise than the constant one of the sweep and the starts."""
+        return any(noise.kind not in (None, "constant") for noise in self.noise.values())
+
+    def summary(self, stage: str) -> dict[str, Any]:
+        own = {key: value for key, value in vars(self).items() if not key.startswith("noise")}
+        return {stage: own, "noise": self.noise}
+
     def signs_of_misfit(self) -> Sequence[str]:
         return self.misfit
 
+    def may_be_noise(self) -> bool:
+        return self.correlated
+
+    def labels(self) -> Mapping[str, str]:
+        return self.noise_labels
+
     def in_doubt(self) -> bool:
-        return not self.confirmed or bool(self.held)
+        return not self.confirmed or bool(self.held) or not self.tested
+
+
+@remembered
+def _together(context: Context) -> Adequacy:
+    """The tests of all the curves together, if there are several and their noise is independent."""
+    if not context.ran("scatter"):
+        return Adequacy([], tested=False)
+    fits = {context.curves[i]: estimate(context, i) for i in pooled_curves(len(context.curves))}
+    return examine_together({name: (best.problem, best.x) for name, best in fits.items()})

@@ -36,6 +36,8 @@ def sections(view: CurveView) -> list[Section]:
         )
     if best.beat_the_fits:
         text += " A profile found it, and it is better than any start's."
+    if fit.reweighed:
+        text += " The starts took the noise as constant, and the search went on under that chosen."
     if best.problem.exact:
         text += " These data have no noise, so the estimate is the set of values that made them."
     simulated = view.study.simulated
@@ -63,7 +65,12 @@ def _pictures(view: CurveView, best: Best) -> list[Block]:
         "values at the same times. Beneath are the residuals (data minus fit) over the noise's "
         "SD: they should scatter about 0 with no trend, and 19 in 20 should lie in the grey band."
     )
-    if any(s.noise.correlation for e in best.problem.experiments for s in e.series):
+    every = [series for experiment in best.problem.experiments for series in experiment.series]
+    if any(series.noise.distribution.name != "normal" for series in every):
+        caption += " Where the noise is not normal, they are the normal values that are as rare."
+    if any(series.censored is not None and series.censored.any() for series in every):
+        caption += " A hollow triangle is a limit, and points to where the value lies."
+    if any(series.noise.correlation for series in every):
         caption += " The noise may be correlated in time, which allows for short runs on one side."
     if any(panel.by_condition for panel in panels):
         caption += " Where each condition has one time, a dash is the fit."

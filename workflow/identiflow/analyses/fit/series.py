@@ -29,6 +29,8 @@ from identiflow.report.figures import (
 )
 
 MARKERS = "os^Dvp"
+LIMITS = {-1: "v", 1: "^"}
+"""A censored value's marker points to the side on which it lies."""
 CROWDED = 200
 """More points than this are drawn small. Twice as many get a running mean of their residuals."""
 DILUTED = 0.1
@@ -46,7 +48,9 @@ class Trace:
     observed: Array
     predicted: Array
     residuals: Array
-    """(observed − predicted) / SD"""
+    """(observed − predicted) / SD for normal noise, and on that scale for any other."""
+    sides: Array
+    """−1 where the value is under `observed`, +1 where it is over it, and else 0."""
 
     @property
     def snapshot(self) -> bool:
@@ -54,7 +58,7 @@ class Trace:
         return bool(self.times.min() == self.times.max())
 
     def part(self, kept: np.ndarray) -> "Trace":
-        columns = self.times, self.observed, self.predicted, self.residuals
+        columns = self.times, self.observed, self.predicted, self.residuals, self.sides
         return Trace(self.condition, *(column[kept] for column in columns))
 
 
@@ -78,9 +82,9 @@ def arrange(problem: Problem, x: Array) -> list[Panel]:
     for experiment, values in problem.each(x):
         outputs = experiment.outputs(values)
         for series in experiment.series:
-            predicted, sd = outputs[series.rows], experiment.sd(series, outputs, values)
-            residuals = (series.observed - predicted) / sd
-            whole = Trace(experiment.name, series.times, series.observed, predicted, residuals)
+            columns = outputs[series.rows], experiment.scores(series, outputs, values)
+            sides = np.zeros(len(series.times)) if series.censored is None else series.censored
+            whole = Trace(experiment.name, series.times, series.observed, *columns, sides)
             output = f"log {series.name}" if series.offset else series.name
             for kept in (np.isfinite(series.times), np.isinf(series.times)):
                 if kept.any():
@@ -179,7 +183,11 @@ def _course(fit: Axes, strip: Axes, trace: Trace, style: int, alone: bool) -> No
         "alpha": 0.8 if count < CLOUD else 0.35,
         "rasterized": count > CLOUD,
     }
-    fit.plot(trace.times, trace.observed, **dots)
+    fit.plot(trace.times[trace.sides == 0], trace.observed[trace.sides == 0], **dots)
+    for side, marker in LIMITS.items():
+        if (beyond := trace.sides == side).any():
+            hollow = {"marker": marker, "s": 22, "facecolors": "none", "edgecolors": colour}
+            fit.scatter(trace.times[beyond], trace.observed[beyond], **hollow)  # type: ignore[arg-type]
     line = INK if alone else colour
     fit.plot(trace.times, trace.predicted, color=line, linewidth=1.2, zorder=3)
     strip.plot(trace.times, trace.residuals, **dots)

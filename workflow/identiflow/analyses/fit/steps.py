@@ -4,7 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from identiflow.analyses.fit.noise import noise_record, noise_variables
 from identiflow.analyses.fit.settings import FitSettings
+from identiflow.analyses.scatter.steps import study_noise
 from identiflow.analyses.sweep.steps import candidates
 from identiflow.arrays import Array
 from identiflow.engine.context import Context, remembered
@@ -22,11 +24,11 @@ from identiflow.engine.step import (
 from identiflow.errors import InputError
 from identiflow.methods import sweep
 from identiflow.methods.fit import finish, multistart
-from identiflow.methods.ranges import settle
 from identiflow.methods.search.descent import first_fit
 from identiflow.methods.search.explore import Progress
 from identiflow.methods.search.fits import Fits
 from identiflow.methods.search.rounds import SEARCHES, Search
+from identiflow.methods.settling import settled
 
 ROUNDS = ("fit_searches", "fit_further")
 SWEEP = 256
@@ -132,7 +134,8 @@ def _layout(context: Context) -> Layout:
     }
     starts = range(context.settings(FitSettings).starts)
     coords = {"start": starts, "search": range(SEARCHES), "side": SIDES}
-    return curve_layout(context, variables, coords)
+    of_noise, noise_coords = noise_variables(context)
+    return curve_layout(context, variables | of_noise, coords | noise_coords)
 
 
 def _conclude(context: Context, task: Task) -> Record:
@@ -146,20 +149,29 @@ def _conclude(context: Context, task: Task) -> Record:
             "give the parameters values at which it works, or narrower bounds"
         )
     count = context.settings(FitSettings).starts
-    problem, best = settle(
-        problem, best, lambda wider, guesses: multistart(wider, task.rng, count, SWEEP, guesses)
+    end = settled(
+        problem,
+        best,
+        lambda changed, guesses: multistart(changed, task.rng, count, SWEEP, guesses),
+        task.rng,
+        study_noise(context),
     )
-    return record | {
-        "bounds": np.array([(p.lower, p.upper) for p in problem.free]).T,
-        "estimate": problem.natural(best.x),
-        "likeliest": problem.natural(best.likeliest),
-        "nll": problem.nll(problem.values(best.x)),
-        "reached": best.reached,
-        "confirmed": best.confirmed,
-        "search_objective": [progress.fits.lowest for progress in search.latest],
-        "search_evaluations": search.spent,
-        "alternatives": problem.natural(best.alternatives),
-    }
+    problem, best = end.problem, end.best
+    return (
+        record
+        | noise_record(context, end.noise)
+        | {
+            "bounds": np.array([(p.lower, p.upper) for p in end.declared.free]).T,
+            "estimate": problem.natural(best.x),
+            "likeliest": problem.natural(best.likeliest),
+            "nll": problem.nll(problem.values(best.x)),
+            "reached": best.reached,
+            "confirmed": best.confirmed,
+            "search_objective": [progress.fits.lowest for progress in search.latest],
+            "search_evaluations": search.spent,
+            "alternatives": problem.natural(best.alternatives),
+        }
+    )
 
 
 STEPS = (

@@ -75,7 +75,6 @@ def curves_dataset(view: StudyView) -> xarray.Dataset:
 
 
 def _facts(curve: CurveView) -> dict[str, str]:
-    signs = [sign for result in curve.results.values() for sign in result.signs_of_misfit()]
     rough = [f"Its {name} is rough." for name in curve.measures if curve.misfits(name)]
     comparison = curve.get(Comparison)
     return {
@@ -83,8 +82,8 @@ def _facts(curve: CurveView) -> dict[str, str]:
         "group": curve.origin.group or "",
         "day": curve.origin.day or "",
         "file": curve.origin.source,
-        "status": "misfit" if signs else "fitted",
-        "notes": " ".join([*signs, *rough, *curve.origin.warnings]),
+        "status": "fitted" if curve.sound else "misfit",
+        "notes": " ".join([*curve.signs, *rough, *curve.origin.warnings]),
         "kinetics": " or ".join(comparison.contenders if comparison else []),
     }
 

@@ -74,7 +74,14 @@ def _posterior(context: Context, curve: int) -> Posterior:
     """Without the REML term: a chain integrates over what a fit absorbs, which has its effect."""
     paper = context.settings(McmcSettings).prior == "paper"
     around = estimate(context, curve).x if paper else None
-    return Posterior.of(fitted_problem(context, curve), _priors(context), around)
+    problem, priors = fitted_problem(context, curve), _priors(context)
+    for before, after in zip(context.problem(curve).free, problem.free, strict=True):
+        if before.name in priors and before.label != after.label:
+            raise InputError(
+                f"mcmc.priors: the data chose noise in which '{after.name}' is the {after.label}; "
+                "give the `noise` that your prior is meant for"
+            )
+    return Posterior.of(problem, priors, around)
 
 
 def _chains_layout(context: Context) -> Layout:

@@ -27,6 +27,8 @@ def sections(view: CurveView) -> list[Section]:
     swept = [p.name for p in problem.free if p.role in ("model", "nuisance")]
     names = list(grid or swept)[:MOST_PARAMETERS]
     values, nll, count = envelope(stored, problem)
+    objectives = view.read("fit")["objective"].values
+    least = np.nanmin(objectives) if fit.reweighed else fit.nll
     figure, (*axes, ends) = panels(len(names) + 1)
     for panel, name in zip(axes, names, strict=True):
         column = problem.names.index(name)
@@ -36,9 +38,9 @@ def sections(view: CurveView) -> list[Section]:
             xlabel=shortened(view.axis_label(name)),
             ylabel="rise in −log L",
         )
-        panel.plot(values[column], np.maximum(nll[column] - fit.nll, FLOOR), ".", color=BLUE)
+        panel.plot(values[column], np.maximum(nll[column] - least, FLOOR), ".", color=BLUE)
         panel.axvline(fit.parameters[name], color=VERMILION, linewidth=1)
-    _starts(ends, view.read("fit")["objective"].values, fit.reached)
+    _starts(ends, objectives, fit.reached)
     which = f"first {len(names)} parameters" if len(grid or swept) > len(names) else "parameters"
     caption = (
         f"The sweep tried {count:,} points {'on a grid' if grid else 'spread over the bounds'}. "
@@ -48,6 +50,8 @@ def sections(view: CurveView) -> list[Section]:
         "ones reached the best fit. "
         f"Any rise under {FLOOR:g} is drawn at {FLOOR:g}."
     )
+    if fit.reweighed:
+        caption += " All of these took the noise as constant, since it was chosen after them."
     return [Section("Sweep and starts", [Picture("sweep", figure, caption)])]
 
 

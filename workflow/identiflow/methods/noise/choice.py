@@ -113,8 +113,12 @@ def _compare(
     with np.errstate(all="ignore"):
         settled = conclude(leader.problem, ends, leader.problem.objective(ends))
     assert settled
-    confirmed = found.confirmed if moved else best.confirmed
-    return comparison, standings, replace(settled, confirmed=confirmed)
+    searched = found if moved else best
+    return (
+        comparison,
+        standings,
+        replace(settled, confirmed=searched.confirmed, reached=searched.reached),
+    )
 
 
 def _is_constant(kinds: Mapping[str, Kind]) -> bool:

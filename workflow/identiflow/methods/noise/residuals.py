@@ -77,7 +77,9 @@ class Residuals:
             fitted,
             np.concatenate([part.scores for part in parts]),
             block_diag(*(part.absorbed for part in parts)),
-            np.concatenate([part.owner + first for part, first in zip(parts, firsts, strict=False)]),
+            np.concatenate(
+                [part.owner + first for part, first in zip(parts, firsts, strict=False)]
+            ),
             np.concatenate([part.rows for part in parts]),
         )
 

@@ -39,7 +39,9 @@ HOPELESS = 12.0
 
 def leaders(standings: Standings, problem: Problem) -> dict[str, Kind]:
     """The best kind for each of the problem's undecided outputs."""
-    return {name: min(standings[name], key=standings[name].__getitem__) for name in undecided(problem)}
+    return {
+        name: min(standings[name], key=standings[name].__getitem__) for name in undecided(problem)
+    }
 
 
 def pooled(each: Sequence[Standings], problems: Sequence[Problem]) -> Standings:

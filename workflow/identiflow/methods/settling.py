@@ -1,0 +1,51 @@
+"""What follows the search: default bounds are moved out of the way, and the noise is chosen."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from identiflow.methods.fit import Estimate
+from identiflow.methods.noise.choice import NoiseChoice, choose
+from identiflow.methods.noise.together import StudyNoise
+from identiflow.methods.ranges import Search, settle
+from identiflow.problem.problem import Problem
+from identiflow.problem.ranges import with_bounds
+
+
+@dataclass(frozen=True)
+class Settled:
+    declared: Problem
+    """With its final bounds, and the noise that it was declared with."""
+    noise: NoiseChoice
+    best: Estimate
+    """Of `problem`."""
+
+    @property
+    def problem(self) -> Problem:
+        """What later methods use, but for its REML term."""
+        return self.noise.applied(self.declared)
+
+
+def settled(
+    problem: Problem,
+    best: Estimate,
+    search: Search,
+    rng: np.random.Generator,
+    study: StudyNoise | None = None,
+) -> Settled:
+    """From a declared problem and its best fit. `study` is what many curves chose together."""
+    problem, best = settle(problem, best, search)
+    first = Settled(problem, *choose(problem, best, rng, study))
+    if (noisy := first.problem) is problem:
+        return first
+    # Other noise, or a wider interval, can reach bounds that were out of the way before.
+    wider, moved = settle(noisy, first.best, search)
+    bounds = {p.name: (p.lower, p.upper) for p in wider.free if p.role != "noise"}
+    problem = with_bounds(problem, bounds)
+    if moved is first.best:
+        return replace(first, declared=problem)
+    start = np.where(problem.of_noise, problem.start, moved.likeliest)
+    if not (again := search(problem, [start])):
+        return first
+    again = replace(again, alternatives=np.insert(again.alternatives, 1, start, axis=0))
+    return Settled(problem, *choose(problem, again, rng, study))
