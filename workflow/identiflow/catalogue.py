@@ -22,6 +22,7 @@ KINDS = {
 ANALYSES = (
     "identiflow.analyses.structure",
     "identiflow.analyses.sweep",
+    "identiflow.analyses.scatter",
     "identiflow.analyses.fit",
     "identiflow.analyses.profile",
     "identiflow.analyses.fisher",

@@ -24,7 +24,7 @@ class Best:
 
 @remembered
 def fitted_problem(context: Context, curve: int) -> Problem:
-    """The curve's problem with the bounds and the noise that the fit ended with, but without the REML term."""
+    """The curve's problem with the fit's final bounds and noise, but without the REML term."""
     bounds = context.row(curve, "fit")["bounds"].values
     return stored_noise(context, curve).applied(with_stored_bounds(context.problem(curve), bounds))
 

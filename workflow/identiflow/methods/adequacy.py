@@ -25,7 +25,7 @@ CURVE_LEVEL = 0.015
 LEVEL = 0.005
 """The same for each other test, over all of a problem's series."""
 POOLED_SHARE = 0.5
-"""In a study of many curves, this share of those levels goes to the tests of all curves together."""
+"""With many curves, this share of those levels goes to the tests of all curves together."""
 TOO_LARGE = 1.3
 """Residuals less than this many times their noise are near enough, however many there are."""
 SLIGHT = 0.1

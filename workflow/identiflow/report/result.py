@@ -27,7 +27,7 @@ class Result:
         return ()
 
     def may_be_noise(self) -> bool:
-        """Whether correlated noise would explain all of those signs, and the intervals allow for it."""
+        """Whether correlated noise would explain all of those, and the intervals allow for it."""
         return False
 
     def labels(self) -> Mapping[str, str]:

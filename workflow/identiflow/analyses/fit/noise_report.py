@@ -61,8 +61,8 @@ def noise_taken(
         kinds = tuple(account.kind for account in choice.accounts.get(name, ()))
         if kinds and sizes.get("dispersion", 1) < POISSON:
             distribution, sizes = "poisson", {}
-        chosen = (True, kinds[0], kinds[1:]) if kinds else (False, None, None)
-        taken[name] = NoiseTaken(distribution, *chosen, **sizes)
+        kind, rivals = (kinds[0], kinds[1:]) if kinds else (None, None)
+        taken[name] = NoiseTaken(distribution, bool(kinds), kind, rivals, **sizes)
     return taken
 
 

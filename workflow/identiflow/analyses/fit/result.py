@@ -84,7 +84,7 @@ class Fit(Result):
             confirmed=fits["confirmed"].item() and not best.beat_the_fits,
             evaluations=fits["search_evaluations"].item(),
             misfit=[*unlike, *together.signs, *own.signs],
-            tested=own.tested or together.tested or bool(unlike),
+            tested=own.tested or together.tested or bool(unlike) or context.study.simulated,
             correlated=bool(serial and all(serial) and choice.correlation and not unlike),
             allowed_correlation=choice.correlation,
             noise=noise_taken(best.problem, values, choice),

@@ -1,4 +1,4 @@
-"""Quick fits of some of a study's curves under each account of the noise, and the study's choice."""
+"""Quick fits of some of a study's curves under each kind of noise, and the study's choice."""
 
 import numpy as np
 

@@ -12,7 +12,7 @@ from identiflow.methods.noise.widening import correlation_to_allow
 from identiflow.problem.problem import Problem
 
 MOST_POOLED = 24
-"""Curves whose evidence is pooled. More would cost time, and show only faults too small to matter."""
+"""Curves whose evidence is pooled. More would cost time, and show only trifling faults."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class StudyNoise:
 
 def pooled_curves(count: int) -> list[int]:
     """The places of the curves that speak for a study, spread evenly over it."""
-    return np.unique(np.linspace(0, count - 1, MOST_POOLED).round().astype(int)).tolist()  # type: ignore[no-any-return]
+    return np.unique(np.linspace(0, count - 1, MOST_POOLED).round().astype(int)).tolist()
 
 
 def agree(
