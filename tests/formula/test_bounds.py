@@ -52,7 +52,7 @@ def test_a_line_has_its_exact_limits_from_any_guess(run_study, a, b, guesses):
     assert limits(summary, "ab") == pytest.approx(expected, abs=2e-3 * np.ptp(expected[1]))
     flipped = [n for n, v, guess in zip("ab", (a, b), guesses, strict=True) if v < 0 < guess]
     assert summary["fit"]["negative"] == flipped
-    assert ("negative value fits clearly better" in summary["answer"][1]) == bool(flipped)
+    assert ("negative value fits clearly better" in summary["answer"][0]) == bool(flipped)
 
 
 def test_signs_that_must_change_together_are_found(run_study):
@@ -77,7 +77,7 @@ def test_the_users_own_bound_is_kept_and_named_first(run_study):
     parameters = {"a": {"value": 1, "bounds": [0.5, 3]}, "b": 1}
     summary = run_study(study("a + b*t", parameters, 3.3 + T + 0.3 * NOISE, 0.3)).summary
     assert summary["fit"]["parameters"]["a"] == pytest.approx(3)
-    assert "the upper bound of a (3)" in summary["answer"][1]
+    assert "the upper bound of a (3)" in summary["answer"][0]
     assert not any("Quote the estimates" in line for line in summary["answer"])
 
 

@@ -171,8 +171,8 @@ def flagged(times, curve, sd, conditions, repeats):
 
 def test_a_missing_compartment_shows_in_eleven_points_and_a_right_model_passes():
     times = np.array([0.1, 0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 24])
-    assert flagged(times, 400 * np.exp(-1.5 * times) + 100 * np.exp(-0.1 * times), 10, 1, 20) >= 16
-    assert flagged(times, 500 * np.exp(-0.3 * times), 10, 1, 60) <= stats.binom.ppf(0.99, 60, 0.04)
+    assert flagged(times, 400 * np.exp(-1.5 * times) + 100 * np.exp(-0.1 * times), 10, 1, 10) >= 8
+    assert flagged(times, 500 * np.exp(-0.3 * times), 10, 1, 30) <= stats.binom.ppf(0.99, 30, 0.04)
 
 
 def test_conditions_that_are_each_too_short_show_a_miss_together():

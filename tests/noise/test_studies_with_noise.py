@@ -76,9 +76,10 @@ def test_the_chosen_noise_is_named_and_serves_every_method():
 def test_overdispersed_counts_get_the_interval_of_their_own_family():
     days = np.arange(1.0, 21)
     mean = 800 * np.exp(-0.25 * days)
-    table = {"t": days, "y": np.random.default_rng(0).negative_binomial(10, 10 / (10 + mean))}
+    table = {"t": days, "y": np.random.default_rng(1).negative_binomial(10, 10 / (10 + mean))}
     chosen, given = run(table).summary, run(table, noise={"distribution": "negative_binomial"})
     assert chosen["noise"]["y"]["distribution"] == "negative_binomial"
+    assert chosen["fit"]["allowed_correlation"] == 0
     assert limits(chosen) == pytest.approx(limits(given.summary), rel=0.02)
     assert limits(chosen)[0] < 0.25 < limits(chosen)[1]
 

@@ -89,7 +89,7 @@ def test_each_profile_gets_its_verdict(profile, kind, words):
 def test_a_misfit_comes_first_and_leaves_no_interval_sound():
     content = summary({"a": entry(1, 2), "b": entry(1, 200)}, misfit=["A trend."])
     lines = terminal_lines(content)
-    assert "does not fit" in lines[0] and "A trend." in lines[1]
+    assert "does not fit" in lines[0] and "A trend." in lines[0]
     assert not any(line.startswith(("Determined", "These data determine")) for line in lines)
     assert sum(line.startswith("Unreliable") for line in lines) == 2
     assert "uote" not in said(content, "next")
@@ -164,7 +164,7 @@ def test_lists_read_as_prose():
 def test_doubts_about_the_data_come_first_and_a_lost_cell_is_named():
     origins, aside = {"a": Origin(warnings=("The record is short.",))}, (SetAside("cell 7", ""),)
     content = summary({"k": entry(1, 2)}, study={"origins": origins, "set_aside": aside})
-    assert terminal_lines(content)[:2] == ["Warning:", "  The record is short."]
+    assert terminal_lines(content)[0] == "Warning: The record is short."
     assert "cell 7" in said(content, "found")
 
 

@@ -25,11 +25,7 @@ MANY = (
 
 def findings(view: View) -> list[Finding]:
     compare = view[Comparison]
-    standing, own, count = (
-        compare.contenders,
-        compare.fitted,
-        len(view.curves) if isinstance(view, StudyView) else 1,
-    )
+    standing, own = compare.contenders, compare.fitted
     variants = {variant.name: variant for variant in view.study.variants}
     if not own:
         return []
@@ -40,10 +36,6 @@ def findings(view: View) -> list[Finding]:
     else:
         text = (
             f"the data cannot choose between {listed(variants[name].words for name in standing)}."
-        )
-    if all(4 * compare.models[name].misfits > count for name in standing):
-        text += (
-            f" Even the best model misses {'the curve' if count == 1 else 'many of the curves'}."
         )
     found = [Finding("found", text, view.advice.variants.capitalize())]
     if compare.disfavoured:

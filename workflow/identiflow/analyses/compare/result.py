@@ -1,5 +1,6 @@
 """Which variants of the model the data leave standing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +33,8 @@ class Comparison(Result):
     """The study's own model."""
     disfavoured: bool
     """Whether the comparison rules that out."""
+    curves: int = 1
+    """How many it sums over."""
 
     @classmethod
     def read(cls, context: Context, curve: int | None = None) -> "Comparison":
@@ -51,7 +54,15 @@ class Comparison(Result):
             standing[0].name if len(standing) == 1 else None,
             study.own_variant,
             bool(own and standing) and own.isdisjoint(variant.family for variant in standing),
+            len(context.curves) if curve is None else 1,
         )
+
+    def signs_of_misfit(self) -> Sequence[str]:
+        missed = [4 * self.models[name].misfits > self.curves for name in self.contenders]
+        if not (self.fitted and missed and all(missed)):
+            return ()
+        what = "the curve" if self.curves == 1 else "many of the curves"
+        return [f"Even the best of the compared models misses {what}."]
 
     def in_doubt(self) -> bool:
         return self.disfavoured
