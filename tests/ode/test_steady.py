@@ -60,6 +60,46 @@ def test_a_conserved_total_and_a_state_that_runs_out():
     assert (found, slopes["a"], slopes["r"]) == pytest.approx((0.5, 0.25, -0.125), rel=1e-9)
 
 
+@given(fast=st.integers(0, 7), slow=st.integers(-7, 0), also_later=st.booleans())
+def test_a_total_does_not_drift_beside_fast_reactions(fast, slow, also_later):
+    rates = {"A": "2*f*B - f*A + s*x/4", "B": "f*A - (2*f + s)*B", "x": "4*s*B - s*x"}
+    values = {"f": 1.3 * 10.0**fast, "s": 0.7 * 10.0**slow, "a": 3.0}
+    times = np.array([1.0, np.inf] if also_later else [np.inf])
+    model = system(rates, {"A": "a", "B": 0, "x": 0}).model([(symbol("x"), times)], values)
+    outputs, slopes = model.sensitivities(at(model, values))
+    share = 4 / (4 + values["s"] / values["f"])
+    assert outputs[-1] == pytest.approx(3 * share, rel=model.accuracy)
+    assert slopes[-1, model.parameters.index("a")] == pytest.approx(share, rel=model.accuracy)
+
+
+@pytest.mark.parametrize(
+    ("rates", "laws"),
+    [
+        ({"x": "-(k + r)*x + z/(1 + z)", "z": "x*k + r*x - z/(1 + z)"}, [[1, 1]]),
+        ({"x": "-2*k*x^2", "z": "V*k*x^2/V"}, [[0.5, 1]]),
+        ({"x": "z - x - 1e-30*x", "z": "x - z"}, []),
+        ({"x": "z - x - (t > 1)*x", "z": "x - z"}, []),
+    ],
+)
+def test_only_exact_totals_are_conserved(rates, laws):
+    rest = system(rates, {"x": 1, "z": 1}).equilibrium("k", 1)
+    order = [rest.states.index(state) for state in "xz"]
+    assert rest.dynamics.pattern.laws[:, order].tolist() == laws
+
+
+def test_the_end_of_an_epidemic_depends_on_the_way_there():
+    found, slopes = steady({"x": "-b*x*I", "I": "b*x*I - I"}, {"x": 1, "I": "a"}, b=2, a=0.01)
+    assert np.log(found) == pytest.approx(2 * (found - 1.01))
+    expected = np.array([found - 1.01, -2]) / (1 / found - 2)
+    assert [slopes["b"], slopes["a"]] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_total_that_depends_on_a_parameter(start):
+    found, slopes = steady({"x": "z - x", "z": "(x - z)/V"}, {"x": "a", "z": 0}, V=3, a=start)
+    assert (found, slopes["a"], slopes["V"]) == pytest.approx((start / 4, 1 / 4, -start / 16))
+
+
 def test_states_that_stay_at_zero_for_one_value_of_a_parameter():
     rates = {"x": "1 - x - 1e3*x*z + w", "z": "dose - 1e3*x*z - z", "w": "1e3*x*z - w"}
     found, slopes = steady(rates, {"x": 0, "z": 0, "w": 0}, "z", dose=0)

@@ -203,6 +203,6 @@ def apply(
                 slope = memory[tape.slopes[k, 2], lane]
                 if source > n:
                     outer[point, formula, source - 1 - n] += slope
-                else:
+                elif source:
                     for j in range(width):
                         outer[point, formula, j] += slope * inner[row, source - 1, j]

@@ -8,6 +8,7 @@ import numpy as np
 from identiflow.arrays import Array, Indices
 from identiflow.models import failures
 from identiflow.models.ode.agenda import Agenda, Jumps
+from identiflow.models.ode.equilibrium import slopes_at_rest
 from identiflow.models.ode.source import Source
 from identiflow.models.ode.space import NEGLIGIBLE, WORST
 from identiflow.models.ode.tape import Tape
@@ -98,6 +99,11 @@ class InitialValueProblem:
         if not self.states or (len(stops) == 1 and not self.jumps):
             states, slopes = states.repeat(len(stops), 0), slopes.repeat(len(stops), 0)
             return Solution(stops, terms, states, slopes, np.abs(states[0]))
+        if width and len(stops) == 2 and self.dynamics.settle < np.inf and not self.jumps:
+            rest = self.solve(values, False, tolerances)
+            last = slopes_at_rest(self.dynamics, rest, values, slopes[0], tolerances.accuracy)
+            if last is not None:
+                return rest._replace(slopes=np.array([slopes[0], last]))
 
         def follow(floors: Array | float) -> tuple[Solution, Array]:
             path = Trajectory(self.dynamics, values, states[0], slopes[0], floors, tolerances)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from identiflow.arrays import Array
 from identiflow.models.ode.tape import Registers, Tape
 
 FIRST, DIAGONAL, UPPER, END = range(4)
@@ -25,9 +26,11 @@ class Pattern(NamedTuple):
     jacobian_rows: Registers
     """Each row's first entry in `jacobian`, and the end."""
     jacobian: Registers
+    laws: Array
+    """(law, state): the conserved totals, if a steady state is sought."""
 
     @classmethod
-    def of(cls, rates: Tape, filled: np.ndarray) -> "Pattern":
+    def of(cls, rates: Tape, filled: np.ndarray, laws: Array) -> "Pattern":
         n = len(filled)
         slopes = rates.slopes[(rates.slopes[:, 0] < n) & (rates.slopes[:, 1] > 0)]
         slopes = slopes[slopes[:, 1] <= n]
@@ -42,7 +45,7 @@ class Pattern(NamedTuple):
             np.searchsorted(row, np.arange(n + 1)),
             np.column_stack([source - 1, register]),
         )
-        return cls(*(np.ascontiguousarray(part, dtype=np.uint32) for part in parts))
+        return cls._make([*(np.ascontiguousarray(part, dtype=np.uint32) for part in parts), laws])
 
 
 def eliminate(n: int, entries: Iterable[tuple[int, int]]) -> tuple[list[int], np.ndarray]:

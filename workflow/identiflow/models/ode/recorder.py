@@ -22,12 +22,16 @@ class Recorder:
     free: Collection[str]
     terms: Sequence[ca.SX]
 
+    @property
+    def inputs(self) -> list[ca.SX]:
+        """The symbols, in the order of their registers."""
+        return [TIME, *map(symbol, [*self.states, *self.parameters]), *self.terms]
+
     def tape(self, formulas: Iterable[ca.SX], switched: bool = False) -> Tape:
         first = 1 + len(self.states)
-        inputs = [TIME, *map(symbol, [*self.states, *self.parameters]), *self.terms]
         free = [i for i, name in enumerate(self.parameters, first) if name in self.free]
         parameters = range(first, first + len(self.parameters))
-        return record(column(formulas), inputs, parameters, free, switched)
+        return record(column(formulas), self.inputs, parameters, free, switched)
 
     def jumps(
         self, doses: Sequence[Dose], changes: Sequence[Change], events: Sequence[Event]

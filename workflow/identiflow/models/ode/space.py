@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from identiflow.arrays import Array
+from identiflow.arrays import Array, Indices
 from identiflow.models.ode.pattern import Pattern
 from identiflow.models.ode.tape import COLUMNS, LANES, POINTS, Tape
 
@@ -42,6 +42,10 @@ class Space(NamedTuple):
     """The start and the length of the step that `change` belongs to. No length means no step."""
     notes: Array
     """Room for one number about each formula."""
+    dependent: Indices
+    """For each conservation law, the state whose rate follows from the others'."""
+    shares: Array
+    """The laws, solved for those states."""
     memory: Array
     gross: Array
     """Like `memory`: what each register's rounding error is relative to."""
@@ -55,7 +59,9 @@ class Space(NamedTuple):
         n, registers = len(states), len(tape.registers)
         blocks = _blocks(registers, registers, len(pattern.entries), POINTS, n, n)
         clock, scales = np.zeros(SETTLE + 1), np.zeros((WORST + 1, n))
-        return cls(clock, states.copy(), scales, np.zeros(2), np.zeros(len(tape.values)), *blocks)
+        notes, shares = np.zeros(len(tape.values)), np.zeros(pattern.laws.shape)
+        dependent = np.zeros(len(shares), dtype=np.intp)
+        return cls(clock, states.copy(), scales, np.zeros(2), notes, dependent, shares, *blocks)
 
 
 class Sensitivities(NamedTuple):

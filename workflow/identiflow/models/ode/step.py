@@ -12,6 +12,7 @@ from identiflow.models.ode.collocation import (
     extrapolation,
     predict,
 )
+from identiflow.models.ode.conserve import choose_dependent, conserve
 from identiflow.models.ode.interpreter import differentiate, evaluate, gross_sizes, helper
 from identiflow.models.ode.lanes import HALF, load, store, zeros
 from identiflow.models.ode.linear import factorise, solve
@@ -90,6 +91,8 @@ def _linearise(pattern: Pattern, space: Space, h: float, tolerance: float, speed
         own = abs(memory[entries[rows[i, DIAGONAL], 1], middle])
         scales[NOISE, i] = ROUNDING * flux / (1 / h + own)
         store(work, i, load(REAL, 0) * (ROUNDING * flux))
+        space.notes[i] = flux
+    choose_dependent(pattern.laws, space.notes, space.dependent, space.shares)
     # If all start at 0, only their rates give a scale.
     largest = largest or h * speed
     # Where fast reactions conserve a total, their rounding errors add up in it undamped.
@@ -136,6 +139,7 @@ def solve_states(
             _linearise(pattern, space, h, tolerances.step, speed)
         for i in range(len(x)):
             store(work, i, load(memory, tape.values[i]))
+        conserve(space.dependent, space.shares, work)
         before = moved
         moved, error = correct(
             x, size, change, at, work, h, pattern.rows, pattern.entries, space.lu
@@ -199,6 +203,7 @@ def solve_sensitivities(
                 row, column = slopes[k, 0], slopes[k, 1] - 1 - n - offset
                 if row < n and column >= 0:
                     store(work[row], column, load(work[row], column) + load(memory, slopes[k, 2]))
+            conserve(space.dependent, space.shares, work)
             before = moved
             moved, error = correct(
                 start, size, change, at, work, h, pattern.rows, pattern.entries, space.lu

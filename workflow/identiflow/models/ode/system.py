@@ -10,6 +10,7 @@ import numpy as np
 from identiflow.arrays import Array
 from identiflow.errors import InputError
 from identiflow.models.ode.jumps import Change, Dose, Event, check_trigger
+from identiflow.models.ode.laws import conservation_laws
 from identiflow.models.ode.model import InitialValueProblem, OdeModel
 from identiflow.models.ode.pattern import Pattern, eliminate
 from identiflow.models.ode.recorder import Recorder
@@ -132,6 +133,9 @@ class System:
         settle = self.start if stops[-1] == FOREVER else np.inf
         if TIME.name() in names_in(changing):
             settle += 10 * (horizon or 1.0)
+        laws = np.zeros((0, len(solved.rates)))
+        if settle < np.inf:
+            laws = conservation_laws(rates, len(solved.rates), len(recorder.inputs))
         jumps = None
         if solved.doses or solved.changes or solved.events:
             jumps = recorder.jumps(solved.doses, solved.changes, solved.events)
@@ -144,7 +148,7 @@ class System:
             replace(recorder, states=earlier.states if earlier else ()).tape(
                 solved.initial.values()
             ),
-            Dynamics(rates, Pattern.of(rates, filled), stops, terms.T.copy(), settle),
+            Dynamics(rates, Pattern.of(rates, filled, laws), stops, terms.T.copy(), settle),
             jumps,
             earlier,
             np.array([moving.index(name) for name in inherited], dtype=np.intp),

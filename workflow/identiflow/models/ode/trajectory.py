@@ -39,6 +39,8 @@ class Solution(NamedTuple):
     peaks: Array
     triggers: Mask | None = None
     """Which events' triggers hold at the end."""
+    dependent: Indices | None = None
+    """For each conservation law, the state whose rate followed from the others' at the end."""
 
     def evaluate(
         self, tape: Tape, parameters: Array, rows: Indices, width: int
@@ -97,6 +99,7 @@ class Trajectory:
             np.empty((len(stops), len(states))),
             np.empty((len(stops), *slopes.shape)),
             space.scales[PEAK],
+            dependent=space.dependent,
         )
 
     def advance(self, until: float) -> bool:
