@@ -1,0 +1,160 @@
+"""FRAP movies by finite differences, sharing no code with the product.
+
+The equations are stepped in time on a grid twice as fine as the pixels. The camera then sees the
+solution blurred, shifted by the drift, faded, and as counts of photons over an offset.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage, sparse, special
+from scipy.sparse.linalg import splu
+
+FINE = 2
+
+
+def ellipse(x, y, a, b):
+    return (x / a) ** 2 + (y / b) ** 2 < 1
+
+
+def nucleus(x, y):
+    return 1.0 * (ellipse(x, y, 9, 6.5) & ~ellipse(x + 3.5, y - 1, 1.8, 1.5))
+
+
+def soft(distance):
+    """A scanned region's dose, against the distance outside it."""
+    return special.erfc(distance / 0.4) / 2
+
+
+def spot(x, y):
+    return soft(np.hypot(x - 3, y + 1.5) - 2)
+
+
+def even(x, y):
+    return np.ones_like(x)
+
+
+def mottled(x, y):
+    return (1 + 0.03 * x + 0.2 * np.sin(0.7 * x + 1) * np.cos(0.6 * y)) * (
+        1 - 0.5 * np.exp(-((x - 5) ** 2 + (y - 2) ** 2) / 2)
+    )
+
+
+@dataclass(frozen=True)
+class Case:
+    """Lengths are in µm from the middle of the field, and times in seconds."""
+
+    thickness: Callable = nucleus
+    """The room that molecules have at each place, which is 0 outside the cell."""
+    dose: Callable = spot
+    lighting: Callable = even
+    field: tuple = (68, 88)
+    view: tuple = (slice(None), slice(None))
+    pixel: float = 0.25
+    D: float = 4.0
+    off: float = 0.08
+    on: float = 0.06
+    immobile: float = 0.0
+    flow: float = 0.0
+    bleach_rate: float = 4.0
+    bleach_time: float = 0.5
+    before: int = 10
+    after: int = 120
+    interval: float = 0.5
+    blur: float = 0.2
+    fading: float = 0.002
+    drift: tuple = (1.8, -2.4)
+    """In pixels down and to the right, over the whole movie."""
+    photons: float = 25.0
+    offset: float = 100.0
+
+    def but(self, **changes):
+        return replace(self, **changes)
+
+
+CASES = {
+    "spot in a nucleus": Case(),
+    "strip in an elongated cell": Case(
+        thickness=lambda x, y: 1.0 * ellipse(x, y - 0.008 * x**2 + 0.6, 16, 3.8),
+        dose=lambda x, y: soft(abs(x - 4) - 1.5),
+        field=(48, 144),
+    ),
+    "half-bleach": Case(dose=lambda x, y: soft(0.3 * y - x)),
+    "partial view": Case(
+        thickness=lambda x, y: 1.0 * ellipse(x, y, 16, 9),
+        dose=lambda x, y: soft(np.hypot(x - 7, y + 1.5) - 2),
+        field=(84, 144),
+        view=(slice(0, 68), slice(68, 144)),
+    ),
+}
+
+
+def solve(case):
+    """The light from each fine cell of the grid in each frame, before the camera."""
+    h = case.pixel / FINE
+    y, x = (np.indices(np.multiply(case.field, FINE)) + 0.5) * h
+    y, x = y - y.mean(), x - x.mean()
+    room = case.thickness(x, y)
+    inside = room > 0
+    n = inside.sum()
+    number = np.cumsum(inside).reshape(inside.shape) - 1
+    spread = sparse.csr_array((n, n))
+    for a, b, speed in ((np.s_[:-1], np.s_[1:], 0), (np.s_[:, :-1], np.s_[:, 1:], case.flow)):
+        both = inside[a] & inside[b]
+        i, j, face = number[a][both], number[b][both], np.minimum(room[a], room[b])[both]
+        forth, back = (face * (case.D / h**2 + sign * speed / 2 / h) for sign in (1, -1))
+        entries = np.r_[-forth, forth, -back, back], (np.r_[i, j, j, i], np.r_[i, i, j, j])
+        spread += sparse.csr_array(entries, shape=(n, n))
+    spread = sparse.diags_array(1 / room[inside]) @ spread
+    dose = case.bleach_rate * case.dose(x, y)[inside]
+
+    def stepper(span, steps, loss):
+        """Alexander's L-stable method of second order."""
+        g = (1 - 0.5**0.5) * span / steps
+        keep = 1 / (1 + g * (case.off + loss))
+        diagonal = 1 + g * (case.on + loss) - g * g * case.on * case.off * keep
+        lu = splu((sparse.diags_array(diagonal) - g * spread).tocsc(), permc_spec="MMD_AT_PLUS_A")
+
+        def implicit(state):
+            free = lu.solve(state[0] + g * case.off * keep * state[1])
+            return np.array([free, keep * (state[1] + g * case.on * free)])
+
+        def advance(state):
+            for _ in range(steps):
+                state = implicit(state + (1 + 2**0.5) * (implicit(state) - state))
+            return state
+
+        return advance
+
+    state = np.outer([case.off, case.on], np.ones(n)) / (case.on + case.off)
+    state = stepper(case.bleach_time, 20, dose)(state)
+    early, late = stepper(case.interval, 16, 0 * dose), stepper(case.interval, 2, 0 * dose)
+    stuck = case.immobile * np.exp(-dose * case.bleach_time)
+    light = np.zeros((case.before + case.after, *room.shape), np.float32)
+    light[: case.before, inside] = 1
+    for frame in range(case.after):
+        light[case.before + frame, inside] = (1 - case.immobile) * state.sum(axis=0) + stuck
+        state = (early if frame < 8 else late)(state)
+    return light * (room * case.lighting(x, y)).astype(np.float32)
+
+
+def expected(case, light=None):
+    """The mean number of photons in each pixel of each frame."""
+    light = solve(case) if light is None else light
+    frames = []
+    for index, image in enumerate(light):
+        along = index / len(light)
+        shift = FINE * np.multiply(case.drift, along + 0.1 * np.sin([5 * along, 8 * along]))
+        spectrum = np.fft.rfft2(image)
+        options = {"n": image.shape[1]}
+        spectrum = ndimage.fourier_gaussian(spectrum, FINE * case.blur / case.pixel, **options)
+        image = np.fft.irfft2(ndimage.fourier_shift(spectrum, shift, **options), image.shape)
+        pixels = image.reshape(case.field[0], FINE, case.field[1], FINE).mean(axis=(1, 3))
+        frames.append(pixels[case.view].clip(0) * case.photons * np.exp(-case.fading * index))
+    return np.array(frames)
+
+
+def record(case, photons, rng):
+    """What the camera stores. Stray light adds half a photon to each pixel."""
+    return (rng.poisson(photons + 0.5) + case.offset).astype(np.uint16)

@@ -1,0 +1,1 @@
+"""FRAP movies: from the microscope's file to a model of the whole cell."""

@@ -1,0 +1,106 @@
+"""When and where a movie was bleached."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from identiflow.arrays import Array, Indices, Mask
+from identiflow.errors import InputError
+from identiflow.frap.movies.images import part_at, peak, scatter, smooth, smooth_within
+
+WIDTHS = (1.5, 4.0)
+"""Blurs, in pixels, that bring out a small spot and a large, noisy one."""
+STANDS_OUT = 2.5
+"""A bleach darkens some place this many times as much as a typical step between frames does."""
+MOST_BEFORE = 50
+"""Earlier frames add little, and the cell has had longer to change since them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bleach:
+    before: Indices
+    after: Indices
+    """The frames to use. Those that were blank, or taken during the bleach, are in neither."""
+    loss: Array
+    """How much darker each pixel became."""
+
+
+def find_bleach(frames: Array, prebleach_frames: int | None = None) -> Bleach:
+    """The largest local drop between frames, or the one after `prebleach_frames` if given."""
+    soft = smooth(frames, WIDTHS[0])
+    (lit,) = np.nonzero(~_blank(soft))
+    if len(lit) < len(frames):
+        frames, soft = frames[lit], soft[lit]
+    for width in WIDTHS:
+        soft = soft if width == WIDTHS[0] else smooth(frames, width)
+        drops = _drops(soft)
+        index = int(np.argmax(drops)) + 1
+        if prebleach_frames or drops.max() > STANDS_OUT * np.median(np.abs(drops)):
+            break
+    else:
+        raise InputError(
+            "no bleach was found: no frame is much darker in one place than those before it. The "
+            "movie must begin before the bleach; if it does, give `prebleach_frames`"
+        )
+    if prebleach_frames:
+        index = min(int(np.searchsorted(lit, prebleach_frames)), len(lit) - 1)
+    loss = np.median(soft[max(0, index - MOST_BEFORE) : index], axis=0) - soft[index]
+    course = frames[:, loss >= loss.max() / 2].mean(axis=1) if loss.max() > 0 else frames[:, 0, 0]
+    depth = np.median(course[:index]) - course[index]
+    slack = max(0.1 * depth, 4 * scatter(np.diff(course)))
+    # A bleach may be given in several pulses, with frames between them or lit up by them.
+    first = stop = index
+    while not prebleach_frames and first + 1 < len(lit) and np.diff(course)[first] < -slack:
+        first += 1
+    level = np.median(course[max(0, index - 12) : max(1, index - 4)])
+    while stop > max(1, index - 8) and abs(course[stop - 1] - level) > 2 * slack:
+        stop -= 1
+    before = np.arange(max(0, stop - MOST_BEFORE), stop)
+    return Bleach(lit[before], lit[first:], soft[before[-5:]].mean(axis=0) - soft[first])
+
+
+def _blank(soft: Array) -> Mask:
+    """Frames taken with the shutter closed, which show nothing as bright as their neighbours do."""
+    highest = soft.max(axis=(1, 2))
+    low, high = (ndimage.median_filter(v, 15) for v in (soft.min(axis=(1, 2)), highest))
+    return highest < low + (high - low) / 5
+
+
+def _drops(soft: Array) -> Array:
+    """For each frame but the first, its largest local drop from both of the two before it.
+
+    Movement and flicker brighten some places as much as they darken others, or change them all.
+    """
+    drops = np.empty(len(soft) - 1)
+    for index in range(1, len(soft)):
+        change = np.minimum(soft[max(0, index - 2)], soft[index - 1]) - soft[index]
+        drops[index - 1] = change.max() - max(0.0, change.min())
+        if (rise := -(soft[index - 1] - soft[index]).min()) > drops[index - 1] / 2:
+            drops[index - 1] = min(drops[index - 1], rise, np.median(drops[:index]))
+    return drops
+
+
+@dataclass(frozen=True, eq=False)
+class Spot:
+    mask: Mask
+    """Where the first frame's hole is more than half as deep as at its deepest."""
+    radius: float
+    """In pixels: the furthest that a point of it lies from the unbleached part of the cell."""
+
+
+def find_spot(before: Array, after: Array, cell: Mask, noise: float) -> Spot:
+    """From images less their offset. `noise` is a pixel's SD over its brightness."""
+    # A Gaussian blur of width σ divides the noise by 2σ√π. This one leaves 4% of the brightness.
+    width = float(np.clip(noise / 0.14, 1, min(cell.shape) / 8))
+    left = smooth_within(after, cell, width) / smooth_within(before, cell, width).clip(1e-12)
+    bright = cell & (before > np.median(before[cell]) / 2)
+    deepest = peak(np.where(bright, -left, -np.inf))
+    rest = np.percentile(left[bright], 80)
+    if not rest - left[deepest] > max(0.05 * rest, 1.4 * noise / width):
+        raise InputError(
+            "the bleach left no hole: it darkened the whole cell evenly, or the hole had filled "
+            "by the next frame. Bleach part of the cell, and take frames faster"
+        )
+    mask = part_at(cell & (left < (rest + left[deepest]) / 2), deepest)
+    return Spot(mask, float(ndimage.distance_transform_edt(mask | ~cell)[mask].max()))

@@ -1,0 +1,109 @@
+"""The bleached cell's outline, and the camera's offset."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage, stats
+from skimage.filters import threshold_otsu
+from skimage.morphology import h_maxima
+from skimage.segmentation import watershed
+
+from identiflow.arrays import Array, Mask
+from identiflow.frap.movies.images import part_at, peak, smooth
+
+RIM = 0.1
+"""The cell reaches to where it is this share as bright as inside, above its surroundings."""
+NECK = 0.8
+"""A narrow place that is nowhere this share as bright as the cell is where another touches it."""
+DARK = 0.6
+"""Background has less than this share of the cell's brightness, or of its photon noise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    body: Mask
+    """Inside the middle of the cell's edge."""
+    cell: Mask
+    """With the blurred rim, and whatever dim parts it encloses."""
+    surround: float
+    """The brightness just outside the cell, or the offset where nothing outside it is in view."""
+
+
+def find_offset(frames: Array, before: Array, loss: Array) -> tuple[float, bool]:
+    """What a pixel without fluorescence reads, and whether the view shows any such background.
+
+    `frames` follow one another and `before` is their mean before the bleach. Without background,
+    the offset is where the line of noise variance against brightness reaches 0.
+    """
+    soft = smooth(before, 1.5)
+    variance = np.mean(np.diff(frames[-30:], axis=0) ** 2, axis=0) / 2
+    spot = loss >= loss.max() / 2
+    level, darkest = np.median(soft[spot]), np.percentile(soft, 2)
+    dark = soft <= darkest + RIM * max(level - darkest, 0)
+    quiet = np.median(variance[dark]) < DARK * np.median(variance[soft >= level])
+    # A bleach cannot take a pixel below the offset, nor can a cell's edge show without it.
+    outside = dark & ~ndimage.binary_fill_holes(~dark)
+    if outside.any() and (darkest < DARK * level or quiet) and level - darkest > loss.max() / 2:
+        return float(np.median(before[outside])), True
+    means = smooth((frames[1:] + frames[:-1]) / 2, 1.5).ravel().astype(float)
+    squares = (np.diff(frames, axis=0) - smooth(np.diff(frames, axis=0), 1.5)).ravel() ** 2
+    line = stats.linregress(means, squares)
+    if not line.slope > 5 * line.stderr:
+        return 0.0, False
+    return float(np.clip(-line.intercept / line.slope, 0, max(0, (soft - loss).min()))), False
+
+
+def find_outline(before: Array, loss: Array, offset: float, background: bool) -> Outline:
+    """The bright region that holds the bleach, parted from its neighbours along dark valleys."""
+    if not background:
+        everything = np.ones(before.shape, bool)
+        return Outline(everything, everything, offset)
+    soft = smooth(before, 1.0)
+    level = float(np.median(soft[loss >= loss.max() / 2]))
+    bright = soft > min(threshold_otsu(soft), (level + offset) / 2)
+    opened = ndimage.binary_opening(bright)
+    bright = opened if opened[peak(loss)] else bright
+    body = _without_neighbours(part_at(bright, peak(loss)), soft - offset, peak(loss))
+    level = float(np.median(soft[body]))
+    others = bright | h_maxima(soft, RIM * (level - offset)).astype(bool)
+    basin = watershed(-soft, np.where(body, 1, 2 * others)) == 1
+    cell, surround = body, offset
+    # A cell that thins towards its edge has a skirt, which each round takes more of.
+    for _ in range(3):
+        distance = ndimage.distance_transform_edt(~ndimage.binary_fill_holes(cell))
+        ring = (distance > 3) & (distance <= 7) & ~bright
+        surround = float(np.median(soft[ring])) if ring.any() else surround
+        lit = soft > surround + RIM * (level - surround)
+        cell = part_at(body | (basin & lit & (distance <= 4)), peak(loss))
+    return Outline(body, cell, surround)
+
+
+def _without_neighbours(body: Mask, image: Array, place: tuple[int, int]) -> Mask:
+    """Cuts off whatever touches the cell across a neck that is both narrow and dim."""
+    cores = body & (image > NECK * np.percentile(image[body], 70))
+    markers, count = ndimage.label(ndimage.binary_opening(cores, iterations=2))
+    if count < 2:
+        return body
+    lobes = watershed(-image, markers, mask=body)
+    rows, columns = np.nonzero(body)
+    start = lobes[body][np.argmin(np.hypot(rows - place[0], columns - place[1]))]
+    own, joined = lobes == start, True
+    while joined:
+        touching = np.bincount(lobes[ndimage.binary_dilation(own) & ~own], minlength=count + 1)
+        # A neck is shorter than the smaller of the two parts is across, were that part square.
+        sides = np.sqrt(np.minimum(np.bincount(lobes.ravel()), own.sum()))
+        wide = np.nonzero(touching[1:] > sides[1:])[0] + 1
+        own, joined = own | np.isin(lobes, wide), bool(wide.size)
+    return own
+
+
+def given_outline(mask: Mask, before: Array, offset: float) -> Outline:
+    """The user's outline, with as much of a blurred rim as lies just outside it."""
+    soft = smooth(before, 1.0)
+    level, distance = np.median(soft[mask]), ndimage.distance_transform_edt(~mask)
+    ring = soft[(distance > 3) & (distance <= 7)]
+    surround = float(np.median(ring)) if ring.size else offset
+    if not surround - offset < DARK * (level - offset):
+        return Outline(mask, mask, offset)
+    rim = (distance <= 3) & (soft < surround + DARK * (level - surround))
+    return Outline(mask, mask | rim, surround)

@@ -1,0 +1,97 @@
+"""Quick fits that settle how a movie is modelled, before any interval is drawn."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+from scipy.special import chdtri
+
+from identiflow.arrays import Array, Mask
+from identiflow.frap.movies.courses import Courses
+from identiflow.frap.movies.model import MovieModel
+from identiflow.frap.movies.parameters import movie_problem
+from identiflow.frap.movies.pattern import find_pattern, recovery
+from identiflow.methods.optimise import minimise
+
+SIGNAL = 12.0
+"""A mode is fitted if its recovery's χ² is above this, which noise reaches in one mode of 200.
+Fitting amplitudes to noise alone would scatter the estimates more than the intervals allow for."""
+FEWEST_MODES = 4
+STARTS = 3
+"""At most; a fit whose residuals look like noise ends the search."""
+FALSE_POOL = 1e-3
+"""How often noise alone may pass for a second pool with a starting image of its own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    values: dict[str, float]
+    fitted: Array
+    """(mode, point)"""
+    squares: float
+    """The sum of squared residuals, in units of the noise."""
+    widening: float
+
+
+def trial(
+    courses: Courses, sites: int, fading: bool, near: Trial | None = None, immobile: bool = False
+) -> Trial:
+    """The best fit with a starting image for each pool, from a coarse grid around a simpler fit."""
+    kinetics = ("diffusion", "one_site", "two_sites")[sites]
+    model = MovieModel(
+        courses, kinetics=kinetics, immobile=immobile, fading=fading, own_starts=True
+    )
+    problem = movie_problem("pilot", model)
+    base = {p.name: (near.values if near else {}).get(p.name, p.value) for p in problem.free}
+    span, starts = courses.times[-1], [base]
+    if not near:
+        slowest, fastest = problem.free[0].usual or ()
+        if fading:
+            late = np.log(courses.observed[0, -6:].clip(1e-6))
+            base["fading"] = -np.polyfit(courses.frames[-6:], late, 1)[0]
+        starts = [base | {"D": D} for D in np.geomspace(slowest / 3, fastest, 8)]
+    elif sites and (site := model.kinetics.sites[-1]).binding not in near.values:
+        starts = [
+            base | {"D": base["D"] * more, site.unbinding: off, site.binding: ratio * off}
+            for off, ratio in product(np.array([0.1, 3, 20]) / span, (0.3, 1.5))
+            for more in (1 + ratio, 5 + 5 * ratio)
+        ]
+    values = np.array([list(start.values()) for start in starts])
+    x = problem.coordinates(values.clip(*problem.natural(np.array([problem.lower, problem.upper]))))
+    trials = []
+    for start in x[np.argsort(problem.objective(x))[:STARTS]]:
+        best = minimise(problem.linearise, start, problem, tolerance=0.02, budget=30).x
+        fitted = problem.predict(best).reshape(courses.observed.shape)
+        squares = float(np.sum(((fitted - courses.observed) / courses.sd) ** 2))
+        pattern = find_pattern(courses, fitted, model.amplitudes)
+        trials.append(Trial(problem.values(best), fitted, squares, pattern.widening))
+        if pattern.widening == 1 or not sites:
+            break
+    return min(trials, key=lambda found: found.squares)
+
+
+@dataclass(frozen=True, eq=False)
+class Settled:
+    courses: Courses
+    """The modes that hold signal, with the noise widened for any pattern in the residuals."""
+    kept: Mask
+    widening: float
+    own_starts: bool
+
+
+def settle(courses: Courses, fading: bool, diffusion: Trial, binding: Trial) -> Settled:
+    """From fits of all the modes by diffusion alone, and with one binding site."""
+    richest = binding
+    # Only what no kinetics can explain counts as noise.
+    for sites in 1, 2:
+        if richest.widening > 1:
+            richer = trial(courses, sites, fading, richest, immobile=True)
+            richest = min(richest, richer, key=lambda fit: fit.squares)
+    widening = richest.widening
+    signal = recovery(courses, richest.fitted)
+    kept = signal >= min(SIGNAL * widening**2, np.sort(signal)[-FEWEST_MODES])
+    kept[0] = True
+    gain = (diffusion.squares - binding.squares) / widening**2
+    own_starts = gain > chdtri(len(kept) + 3, FALSE_POOL)
+    chosen = replace(courses.of(kept), point_noise=widening * courses.point_noise)
+    return Settled(chosen, kept, widening, bool(own_starts))

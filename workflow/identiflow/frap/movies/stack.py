@@ -1,0 +1,97 @@
+"""A movie's frames, which stay in their file until they are needed."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from identiflow.arrays import Array, Mask
+from identiflow.errors import InputError
+
+if TYPE_CHECKING:
+    import dask.array
+
+Box = tuple[slice, slice]
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    source: str
+    """The file or files, for messages."""
+    frames: dask.array.Array
+    """(frame, y, x)"""
+    pixel_size: float | None = None
+    """In µm."""
+    times: Array | None = None
+    """In seconds."""
+    joins: tuple[int, ...] = ()
+    """The frames at which another file or series begins."""
+
+    def binned(self, grid: Grid) -> Array:
+        """Every frame, as the means of the grid's blocks."""
+        part = self.frames[:, grid.box[0], grid.box[1]]
+        chunks, kind = (part.chunks[0], *grid.shape), np.empty((0, 0, 0), np.float32)
+        small = part.map_blocks(block_means, grid.factor, chunks=chunks, meta=kind)
+        frames = small.compute(scheduler="synchronous")
+        if not np.isfinite(frames).all():
+            raise InputError(f"{self.source} has pixels that are not numbers; save it unmasked")
+        return frames
+
+
+def block_means(images: Array, factor: int) -> Array:
+    """Over the last two axes. Pixels that do not fill a block are dropped."""
+    rows, columns = (length // factor * factor for length in images.shape[-2:])
+    images = images[..., :rows, :columns]
+    down = sum(images[..., i::factor, :].astype(np.float32) for i in range(factor))
+    return sum(np.asarray(down)[..., i::factor] for i in range(factor)) / np.float32(factor**2)
+
+
+def factor_for(pixels: float, most: float) -> int:
+    """The side of the smallest blocks that leave no more than `most` of so many pixels."""
+    return max(1, math.ceil(math.sqrt(pixels / most)))
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A box of the field, in square blocks of pixels."""
+
+    box: Box
+    factor: int
+
+    @classmethod
+    def whole(cls, field: tuple[int, ...], most: float) -> Grid:
+        """The whole field, in no more than `most` blocks."""
+        factor = min(factor_for(field[0] * field[1], most), max(1, min(field) // 8))
+        return cls((slice(0, field[0]), slice(0, field[1])), factor)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple((side.stop - side.start) // self.factor for side in self.box)
+
+    def around(self, mask: Mask, margin: float) -> Box:
+        """The box of a mask on this grid and so many blocks around it, within this grid's box."""
+        down, across = (
+            slice(
+                side.start + self.factor * max(0, int(places.min() - margin)),
+                min(side.stop, side.start + self.factor * int(places.max() + 1 + margin)),
+            )
+            for side, places in zip(self.box, np.nonzero(mask), strict=True)
+        )
+        return down, across
+
+    def centres(self) -> list[Array]:
+        """The middle of each row and column of blocks, in pixels from the field's corner."""
+        sides = zip(self.box, self.shape, strict=True)
+        return [side.start + self.factor * (np.arange(count) + 0.5) for side, count in sides]
+
+    def take(self, image: NDArray[Any], other: Grid) -> NDArray[Any]:
+        """An image on another grid, at the middle of each of this one's blocks."""
+        places = [
+            np.clip((centres - side.start) // other.factor, 0, count - 1).astype(int)
+            for centres, side, count in zip(self.centres(), other.box, other.shape, strict=True)
+        ]
+        return image[np.ix_(*places)]
