@@ -21,7 +21,7 @@ from identiflow.frap.solver.kinetics import KINETICS
 
 INFLOW_SPACING = 3.0
 """Inflow is a sum of exponentials in time, whose rates are this factor apart."""
-_RIDGE = 1e-9
+_RIDGE = 1e-10
 """Keeps the normal equations solvable where two pools' courses coincide."""
 _STEP = 2e-6
 _SLOWEST = 1e-14

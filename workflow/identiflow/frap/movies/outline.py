@@ -88,12 +88,16 @@ def _without_neighbours(body: Mask, image: Array, place: tuple[int, int]) -> Mas
     rows, columns = np.nonzero(body)
     start = lobes[body][np.argmin(np.hypot(rows - place[0], columns - place[1]))]
     own, joined = lobes == start, True
+    numbers = np.arange(count + 1)
+    levels, areas = ndimage.mean(image, markers, numbers), np.bincount(lobes.ravel())
     while joined:
-        touching = np.bincount(lobes[ndimage.binary_dilation(own) & ~own], minlength=count + 1)
+        touching = np.where(ndimage.binary_dilation(own) & ~own, lobes, 0)
+        lengths = np.bincount(touching.ravel(), minlength=count + 1)
         # A neck is shorter than the smaller of the two parts is across, were that part square.
-        sides = np.sqrt(np.minimum(np.bincount(lobes.ravel()), own.sum()))
-        wide = np.nonzero(touching[1:] > sides[1:])[0] + 1
-        own, joined = own | np.isin(lobes, wide), bool(wide.size)
+        wide = lengths > np.sqrt(np.minimum(areas, own.sum()))
+        bright = ndimage.maximum(image, touching, numbers) > NECK * np.minimum(levels, levels[start])
+        more = numbers[(numbers > 0) & (lengths > 0) & (wide | bright)]
+        own, joined = own | np.isin(lobes, more), bool(more.size)
     return own
 
 

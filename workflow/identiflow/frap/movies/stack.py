@@ -24,8 +24,8 @@ class Stack:
     """The file or files, for messages."""
     frames: dask.array.Array
     """(frame, y, x)"""
-    pixel_size: float | None = None
-    """In µm."""
+    pixel: tuple[float, float] | None = None
+    """A pixel's height and width in µm."""
     times: Array | None = None
     """In seconds."""
     joins: tuple[int, ...] = ()

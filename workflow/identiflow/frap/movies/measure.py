@@ -1,0 +1,129 @@
+"""From a movie's files to all that a study keeps of it."""
+
+import numpy as np
+
+from identiflow.arrays import Array
+from identiflow.errors import InputError
+from identiflow.frap.curves.curve import Curve
+from identiflow.frap.movies.align import FEWEST_AFTER, Aligned, align
+from identiflow.frap.movies.masks import read_mask
+from identiflow.frap.movies.movie import Movie
+from identiflow.frap.movies.pictures import canvas, survey
+from identiflow.frap.movies.project import Reduction, reduce
+from identiflow.frap.movies.read import open_stack
+from identiflow.frap.movies.region import Region, find_region
+from identiflow.frap.movies.settings import MovieData
+from identiflow.frap.movies.sources import MovieSource
+from identiflow.frap.movies.stack import Stack
+
+SMALLEST_FIELD = 12
+SQUARE = 0.02
+"""A pixel's sides may differ by this share."""
+
+
+def load(source: MovieSource, data: MovieData) -> Movie:
+    wanted = data.model_copy(update={"series": list(source.series) or data.series})
+    with open_stack(source.paths, wanted) as stack:
+        try:
+            return measure(stack, source, data)
+        except InputError as error:
+            named = str(error).startswith(stack.source)
+            raise InputError(str(error) if named else f"{stack.source}: {error}") from None
+
+
+def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
+    count, *field = stack.frames.shape
+    if count <= FEWEST_AFTER or min(field) < SMALLEST_FIELD:
+        raise InputError(
+            f"it has {count} frame(s) of {field[1]} × {field[0]} pixels, which is no FRAP movie; "
+            f"one needs a frame before the bleach and {FEWEST_AFTER} after it"
+        )
+    pixel_size, times = _calibration(stack, data)
+    mask = read_mask(source.outline, tuple(field)) if source.outline else None
+    cell = align(stack, times, data.prebleach_frames, data.offset, mask)
+    first = cell.used[cell.times >= 0][0]
+    if stack.joins and not cell.used[cell.times < 0][-1] < stack.joins[0] <= first + 1:
+        raise InputError(
+            f"its parts were joined as before and after one bleach, but the bleach is at frame "
+            f"{first + 1} and the join at {stack.joins[0] + 1}; choose with `series` (--series)"
+        )
+    region = find_region(stack, cell)
+    reduction = reduce(cell, region, pixel_size)
+    steps = np.diff(cell.times[cell.times >= 0])
+    found = (
+        f"{count} frames of {field[1]} × {field[0]} pixels of {pixel_size:.4g} µm, taken "
+        f"{np.median(steps):.4g} s apart.",
+        *cell.found,
+        *_describe(cell, region, reduction, pixel_size, given=mask is not None),
+    )
+    warnings = list(cell.warnings)
+    if region.saturated:
+        warnings.append("Some saturated pixels were left out, and made up from their neighbours.")
+    before, intensity = cell.times < 0, _spot_curve(cell)
+    curve = Curve(
+        source.name,
+        cell.times[~before],
+        intensity[~before],
+        cell.times[before],
+        intensity[before],
+        referenced=cell.total is not None,
+        group=source.group,
+        day=source.day,
+        source=stack.source,
+        found=found,
+        warnings=tuple(warnings),
+    )
+    settled = reduction.settled
+    return Movie(
+        settled.courses,
+        settled.own_starts,
+        settled.widening,
+        cell.total is None,
+        curve,
+        survey(cell, region, pixel_size),
+        canvas(region, reduction, pixel_size),
+    )
+
+
+def _calibration(stack: Stack, data: MovieData) -> tuple[float, Array]:
+    pixel, times = stack.pixel, stack.times
+    if data.pixel_size:
+        pixel = data.pixel_size, data.pixel_size
+    if data.frame_interval:
+        times = data.frame_interval * np.arange(len(stack.frames))
+    if pixel is None or times is None:
+        missing = {
+            "`pixel_size` in µm (--pixel-size)": pixel is None,
+            "`frame_interval` in seconds (--frame-interval)": times is None,
+        }
+        needed = " and ".join(option for option in missing if missing[option])
+        raise InputError(f"the file is not calibrated; give {needed}")
+    if abs(pixel[0] / pixel[1] - 1) > SQUARE:
+        raise InputError(
+            f"its pixels are {pixel[1]:.3g} × {pixel[0]:.3g} µm, and must be square; resample it"
+        )
+    return float(np.sqrt(pixel[0] * pixel[1])), times
+
+
+def _spot_curve(cell: Aligned) -> Array:
+    """Over the whole cell if that is in view, and over its own mean before the bleach."""
+    spot = cell.frames[:, cell.spot.mask].mean(axis=1).astype(float)
+    spot = spot if cell.total is None else spot / cell.total
+    return spot / spot[cell.times < 0].mean()
+
+
+def _describe(
+    cell: Aligned, region: Region, reduction: Reduction, pixel_size: float, given: bool
+) -> list[str]:
+    block = (pixel_size * cell.grid.factor) ** 2
+    area, spot = block * cell.outline.body.sum(), block * cell.spot.mask.sum()
+    outline = f"The outline, as {'given' if given else 'found'}, holds {area:.4g} µm²"
+    found = [f"{outline}, and the spot {spot:.3g} µm²."]
+    if cell.total is None:
+        found.append("The view is open to more of the cell, so inflow and fading are fitted too.")
+    elif region.open_edge.any():
+        found.append("Only the part near the spot is fitted, with whatever flows into it.")
+    if reduction.unevenness:
+        found.append(f"The uneven pre-bleach image is best explained by {reduction.unevenness}.")
+    found.append(f"Of {region.modes} modes, {reduction.settled.kept.sum()} hold signal and are fitted.")
+    return found
