@@ -10,6 +10,9 @@ from identiflow.arrays import Array, Mask
 FINEST_TIME = 0.1
 """Frames are averaged over at most this share of their time since the bleach. The mean of an
 exponential over such a span differs from its middle value by under 0.03% of its amplitude."""
+OUTLINE_ERROR = 0.015
+"""How far a blurred outline on a grid of pixels leaves the modes' rates uncertain, however bright
+the movie."""
 PREBLEACH_POINTS = 3
 """Enough to show how fast the unbleached cell fades."""
 
@@ -36,6 +39,8 @@ class Courses:
     inflow: Array
     """(mode, pattern): how each pattern of flow across the view's open edge feeds the modes.
     A closed cell has no patterns."""
+    rate_error: float = OUTLINE_ERROR
+    """The SD of the logarithm of a factor by which all the eigenvalues may be wrong."""
 
     @property
     def sd(self) -> Array:

@@ -108,23 +108,27 @@ def follow_hole(frames: Array, times: Array, spot: Spot, cell: Mask, blind: Arra
     means = np.array([frames[part].mean(axis=0) for part in parts])
     levels = np.median(means[:, cell], axis=1) / np.median(before[cell])
     reach = min(spot.radius, min(cell.shape) / 8)
+    if blind.shape[1] == 2:  # its noise would be a pattern that never moves
+        before = smooth(before, 2 * reach)
     holes = smooth(before - means / levels[:, None, None], reach)
-    slopes = np.einsum("da,dbyx->abyx", blind, np.array(np.gradient(holes, axis=(1, 2))))
-    roots = np.sqrt([len(part) for part in parts])
     when = np.array([times[part].mean() for part in parts]) / times[-1]
     centre = np.array(ndimage.center_of_mass(spot.mask))
-    # The noise in the slope of an image under a Gaussian blur of width σ is 1/(σ²√(8π)) of its own.
-    noise = scatter(np.diff(frames[-8:], axis=0)[:, cell]) / (reach**2 * np.sqrt(16 * np.pi))
-    noise = max(noise, 1e-4 * np.abs(slopes).max())
-    first = np.abs(holes[0][spot.mask]).max()
-    visible = np.abs(holes[:, spot.mask]).max(axis=1) > max(0.05 * first, 5 * noise * reach)
+    # A Gaussian blur of width σ leaves 1/(4πσ²) of the noise's variance.
+    variance = scatter(np.diff(frames[-8:], axis=0)[:, cell]) ** 2 / (8 * np.pi * reach**2)
+    variance = max(variance, (1e-3 * holes.max()) ** 2)
+    weights = np.array([len(part) for part in parts]) * holes[:, spot.mask].mean(axis=1).clip(0)
+    splines = ndimage.spline_filter(holes, mode="nearest")
 
-    def residuals(values: Array) -> Array:
+    def cost(values: Array) -> float:
+        """Minus the log-likelihood of a matched filter, with a prior of one radius on the drift."""
         start, travel = values.reshape(2, -1) @ blind.T
         places = np.c_[np.arange(len(parts)), centre + start + np.outer(when, travel)].T
-        at = np.array([ndimage.map_coordinates(s, places, order=1, mode="nearest") for s in slopes])
-        # Where the hole says nothing, a drift of a few of its radii is as likely as none.
-        return np.r_[(at * roots * visible / noise).ravel(), values / reach]
+        depths = ndimage.map_coordinates(splines, places, mode="nearest", prefilter=False)
+        return float(values @ values / (2 * reach**2) - weights @ depths / variance)
 
-    found = optimize.least_squares(residuals, np.zeros(2 * blind.shape[1]), max_nfev=20).x
-    return np.outer(times / times[-1], found.reshape(2, -1)[1] @ blind.T)
+    count = 2 * blind.shape[1]
+    options = {"initial_simplex": np.vstack([np.zeros(count), np.eye(count)]), "xatol": 0.01}
+    bounds = [(-2 * reach, 2 * reach)] * count
+    found = optimize.minimize(cost, np.zeros(count), (), "Nelder-Mead", bounds=bounds, options=options)
+    start = times[times < 0].mean()
+    return np.outer((times - start) / times[-1], found.x.reshape(2, -1)[1] @ blind.T)

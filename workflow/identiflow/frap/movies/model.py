@@ -42,7 +42,9 @@ class _Design:
 
 
 class MovieModel:
-    """The fitted courses of a movie's modes, one mode after another.
+    """The fitted courses of a movie's modes, one after another, and then log(`outline_factor`).
+
+    That factor multiplies every eigenvalue. As an output, it is held near 1 by an observation.
 
     Molecules move during the bleach, so stationary ones start with a deeper, sharper hole than
     free ones. `bound_depth` and `immobile_depth` are the depths of their holes at the core, over
@@ -64,6 +66,7 @@ class MovieModel:
             "bound_depth": bool(self.kinetics.sites),
             "immobile_depth": immobile,
             "fading": fading,
+            "outline_factor": True,
         }
         self.parameters = (*self.kinetics.parameters, *(name for name in present if present[name]))
         pools = 1 + len(self.kinetics.sites) + immobile
@@ -94,13 +97,13 @@ class MovieModel:
 
     def simulate(self, values: Array) -> Array:
         sets = np.array(values, dtype=float, ndmin=2)
-        outputs = np.full((len(sets), self._data.size), np.nan)
+        outputs = np.full((len(sets), self._data.size + 1), np.nan)
         (valid,) = np.nonzero(self._valid(sets))
         for start in range(0, len(valid), _SETS_AT_ONCE):
             rows = valid[start : start + _SETS_AT_ONCE]
             design = self._design(sets[rows])
             solution = self._equations(design).solve(*self._pull(design))
-            outputs[rows] = self._natural(self._fitted(design, *solution))
+            outputs[rows] = self._outputs(sets[rows], self._fitted(design, *solution))
         return outputs[0] if values.ndim == 1 else outputs
 
     def sensitivities(self, values: Array) -> tuple[Array, Array]:
@@ -108,36 +111,36 @@ class MovieModel:
         step with the equations of the middle one, which is exact to first order."""
         count = len(values)
         if not self._valid(values[None])[0]:
-            return np.full(self._data.size, np.nan), np.full((self._data.size, count), np.nan)
+            return self.simulate(values), np.full((self._data.size + 1, count), np.nan)
         floors = {"immobile": 0.1, "fading": 1 / self.courses.frames[-1]}
         least = [floors.get(name, 10 * _SLOWEST) for name in self.parameters]
         steps = _STEP * np.maximum(np.abs(values), least)
         middle = self._design(values[None])
         equations = self._equations(middle)
         solution = equations.solve(*self._pull(middle))
-        around = self._design(values + np.vstack([np.diag(steps), -np.diag(steps)]))
+        sets = values + np.vstack([np.diag(steps), -np.diag(steps)])
+        around = self._design(sets)
         change = equations.solve(*self._pull(around, solution))
-        moved = self._natural(self._fitted(around, *map(np.add, solution, change)))
+        moved = self._outputs(sets, self._fitted(around, *map(np.add, solution, change)))
         slopes = (moved[:count] - moved[count:]) / (2 * steps[:, None])
-        return self._natural(self._fitted(middle, *solution))[0], slopes.T
+        return self._outputs(values[None], self._fitted(middle, *solution))[0], slopes.T
 
     def _equations(self, design: _Design) -> "_Equations":
         return _Equations(design, self._core, self._inflow, self._ridge)
 
     def _valid(self, sets: Array) -> Array:
         rates = sets[:, : len(self.kinetics.parameters)]
-        return np.isfinite(sets).all(axis=1) & (rates >= 0).all(axis=1)
+        return np.isfinite(sets).all(axis=1) & (rates >= 0).all(axis=1) & (sets[:, -1] > 0)
 
-    def _natural(self, fitted: Array) -> Array:
-        return (fitted * self.courses.sd).reshape(len(fitted), -1)
+    def _outputs(self, sets: Array, fitted: Array) -> Array:
+        return np.c_[(fitted * self.courses.sd).reshape(len(sets), -1), np.log(sets[:, -1])]
 
     def _design(self, sets: Array) -> _Design:
         value = dict(zip(self.parameters, sets.T, strict=True))
         sites = len(self.kinetics.sites)
         site_rates = np.maximum(sets[:, 1 : 1 + 2 * sites], _SLOWEST)
-        shares, rates, mix = _relaxation(
-            sets[:, :1] * self.courses.eigenvalues, site_rates[:, ::2], site_rates[:, 1::2]
-        )
+        spreading = np.outer(value["D"] * value["outline_factor"], self.courses.eigenvalues)
+        shares, rates, mix = _relaxation(spreading, site_rates[:, ::2], site_rates[:, 1::2])
         decays = np.exp(-np.minimum(rates[..., None] * self._elapsed, 50)) * self._after
         pools = mix @ decays
         driven = self._driven(rates, mix[:, :, 0], decays)

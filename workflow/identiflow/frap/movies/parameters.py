@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from identiflow.arrays import Array
 from identiflow.config.parameters import ParameterSettings
 from identiflow.errors import InputError
 from identiflow.frap.movies.courses import Courses
@@ -39,13 +40,20 @@ def movie_problem(
         Noise(courses.sd.ravel()),
         offset=float(model.amplitudes),
     )
+    outline = Series(
+        "outline", slice(courses.observed.size, None), np.zeros(1), np.zeros(1), Noise(courses.rate_error)
+    )
     sites = model.kinetics.sites
     return Problem(
         parameters,
-        [Experiment(name, model, (series,))],
+        [Experiment(name, model, (series, outline))],
         derived(model.kinetics, parameters),
         twins=sites if len(sites) > 1 else (),
     )
+
+
+def fitted_courses(problem: Problem, values: Mapping[str, float], courses: Courses) -> Array:
+    return problem.simulate(values)[:-1].reshape(courses.observed.shape)
 
 
 def _defaults(model: MovieModel) -> dict[str, Parameter]:
@@ -75,6 +83,15 @@ def _defaults(model: MovieModel) -> dict[str, Parameter]:
             label="fading from imaging",
             role="nuisance",
             usual=(0, 0.3 / courses.frames[-1]),
+        ),
+        Parameter(
+            "outline_factor",
+            1.0,
+            1 / 3,
+            3,
+            label="error that the outline leaves in the modes' rates",
+            role="nuisance",
+            usual=(0.99, 1.01),
         ),
     ]
     # Where the data cannot tell, this slight prior puts the estimate at equal depths.

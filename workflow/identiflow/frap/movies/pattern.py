@@ -9,7 +9,7 @@ from identiflow.frap.movies.courses import Courses
 
 SIGNIFICANT = 3.5
 """Standard errors: beyond them noise alone goes once in a few thousand movies."""
-NEGLIGIBLE = 0.04
+NEGLIGIBLE = 0.02
 """A pattern smaller than this share of the recovery widens the intervals, but is no misfit."""
 MOST_CORRELATED = 0.9
 

@@ -9,8 +9,8 @@ from scipy.special import chdtri
 from identiflow.arrays import Array, Mask
 from identiflow.frap.movies.courses import Courses
 from identiflow.frap.movies.model import MovieModel
-from identiflow.frap.movies.parameters import movie_problem
-from identiflow.frap.movies.pattern import find_pattern, recovery
+from identiflow.frap.movies.parameters import fitted_courses, movie_problem
+from identiflow.frap.movies.pattern import Pattern, find_pattern, recovery
 from identiflow.methods.optimise import minimise
 
 SIGNAL = 12.0
@@ -30,7 +30,7 @@ class Trial:
     """(mode, point)"""
     squares: float
     """The sum of squared residuals, in units of the noise."""
-    widening: float
+    pattern: Pattern
 
 
 def trial(
@@ -41,7 +41,7 @@ def trial(
     model = MovieModel(
         courses, kinetics=kinetics, immobile=immobile, fading=fading, own_starts=True
     )
-    problem = movie_problem("pilot", model)
+    problem = movie_problem("pilot", model).fix({"outline_factor": 1.0})
     base = {p.name: (near.values if near else {}).get(p.name, p.value) for p in problem.free}
     span, starts = courses.times[-1], [base]
     if not near:
@@ -61,13 +61,19 @@ def trial(
     trials = []
     for start in x[np.argsort(problem.objective(x))[:STARTS]]:
         best = minimise(problem.linearise, start, problem, tolerance=0.02, budget=30).x
-        fitted = problem.predict(best).reshape(courses.observed.shape)
+        fitted = fitted_courses(problem, problem.values(best), courses)
         squares = float(np.sum(((fitted - courses.observed) / courses.sd) ** 2))
         pattern = find_pattern(courses, fitted, model.amplitudes)
-        trials.append(Trial(problem.values(best), fitted, squares, pattern.widening))
-        if pattern.widening == 1 or not sites:
+        trials.append(Trial(problem.values(best), fitted, squares, pattern))
+        if not pattern.misfit or not sites:
             break
     return min(trials, key=lambda found: found.squares)
+
+
+def shows_two_pools(diffusion: Trial, binding: Trial, widening: float) -> bool:
+    """A likelihood-ratio test, in which binding has an amplitude more in each mode."""
+    gain = (diffusion.squares - binding.squares) / widening**2
+    return bool(gain > chdtri(len(binding.fitted) + 3, FALSE_POOL))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,14 +90,12 @@ def settle(courses: Courses, fading: bool, diffusion: Trial, binding: Trial) -> 
     richest = binding
     # Only what no kinetics can explain counts as noise.
     for sites in 1, 2:
-        if richest.widening > 1:
+        if richest.pattern.misfit:
             richer = trial(courses, sites, fading, richest, immobile=True)
             richest = min(richest, richer, key=lambda fit: fit.squares)
-    widening = richest.widening
+    widening = richest.pattern.widening
     signal = recovery(courses, richest.fitted)
     kept = signal >= min(SIGNAL * widening**2, np.sort(signal)[-FEWEST_MODES])
     kept[0] = True
-    gain = (diffusion.squares - binding.squares) / widening**2
-    own_starts = gain > chdtri(len(kept) + 3, FALSE_POOL)
     chosen = replace(courses.of(kept), point_noise=widening * courses.point_noise)
-    return Settled(chosen, kept, widening, bool(own_starts))
+    return Settled(chosen, kept, widening, shows_two_pools(diffusion, binding, widening))

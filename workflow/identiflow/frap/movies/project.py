@@ -6,11 +6,13 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.frap.movies.align import Aligned
-from identiflow.frap.movies.courses import Courses, averaging, mode_noise
+from identiflow.frap.movies.courses import OUTLINE_ERROR, Courses, averaging, mode_noise
 from identiflow.frap.movies.modes import Modes, find_modes
-from identiflow.frap.movies.pilot import Settled, Trial, settle, trial
+from identiflow.frap.movies.pilot import Settled, Trial, settle, shows_two_pools, trial
 from identiflow.frap.movies.region import Region, lightings
 
+RULED_OUT = 10.0
+"""A cause of unevenness whose χ² is this far above the best one's."""
 CORE = 0.8
 """The core of the hole is where it has this share of its greatest depth."""
 
@@ -40,18 +42,29 @@ def reduce(cell: Aligned, region: Region, pixel_size: float) -> Reduction:
     first = next(iter(options.values()))
     diffusion = trial(first.courses, 0, fading)
     binding = trial(first.courses, 1, fading, diffusion)
+    bound = shows_two_pools(diffusion, binding, binding.pattern.widening)
+    fit = binding if bound else diffusion
     fits = {
-        cause: binding if option is first else trial(option.courses, 1, fading, binding)
+        cause: fit if option is first else trial(option.courses, int(bound), fading, fit)
         for cause, option in options.items()
     }
-    cause = min(options, key=lambda cause: _miss(first, options[cause], fits[cause]))
+    misses = {
+        cause: np.mean([_miss(judge, options[cause], fits[cause]) for judge in options.values()])
+        for cause in options
+    }
+    cause = min(misses, key=misses.__getitem__)
     best = options[cause]
     if best is not first:
         diffusion = trial(best.courses, 0, fading, diffusion)
-    settled = settle(best.courses, fading, diffusion, fits[cause])
-    core, deepest = _core(best.modes, settled, fits[cause])
-    settled = replace(settled, courses=replace(settled.courses, core=core, deepest=deepest))
-    return Reduction(best, settled, cause if len(options) > 1 else None)
+        binding = fits[cause] if bound else trial(best.courses, 1, fading, diffusion)
+    settled = settle(best.courses, fading, diffusion, binding)
+    # The interval for D must allow for the other causes, unless the movie rules them out.
+    standing = [c for c in options if misses[c] - misses[cause] < RULED_OUT * settled.widening**2]
+    doubt = max(abs(np.log(fits[c].values["D"] / fits[cause].values["D"])) for c in standing)
+    core, deepest = _core(best.modes, settled, binding)
+    error = float(np.hypot(OUTLINE_ERROR, min(doubt, 0.4) / np.sqrt(2)))
+    courses = replace(settled.courses, core=core, deepest=deepest, rate_error=error)
+    return Reduction(best, replace(settled, courses=courses), cause if len(options) > 1 else None)
 
 
 def _project(cell: Aligned, region: Region, room: Array, pixel_size: float) -> Projection:
@@ -80,12 +93,12 @@ def _project(cell: Aligned, region: Region, room: Array, pixel_size: float) -> P
     return Projection(modes, courses, (average * scale) @ region.ratios)
 
 
-def _miss(reference: Projection, option: Projection, fit: Trial) -> float:
-    """The squared residuals in the reference's coarser modes, so that all options meet the same
-    noise, and what their finest modes cannot hold does not count."""
-    coarse = slice(1, len(reference.courses.eigenvalues) // 2)
+def _miss(judge: Projection, option: Projection, fit: Trial) -> float:
+    """The squared residuals in one option's coarser modes, so that all the options meet the
+    same noise, and what their finest modes cannot hold does not count."""
+    coarse = slice(1, len(judge.courses.eigenvalues) // 2)
     residuals = option.images - fit.fitted.T @ option.modes.shapes
-    return float(np.sum((reference.modes.project(residuals) / reference.courses.sd)[coarse] ** 2))
+    return float(np.sum((judge.modes.project(residuals) / judge.courses.sd)[coarse] ** 2))
 
 
 def _core(modes: Modes, settled: Settled, fit: Trial) -> tuple[Array, float]:
