@@ -41,6 +41,8 @@ class Courses:
     A closed cell has no patterns."""
     rate_error: float = OUTLINE_ERROR
     """The SD of the logarithm of a factor by which all the eigenvalues may be wrong."""
+    widening: float = 1.0
+    """The factor by which `point_noise` was raised, for what no kinetics could explain."""
 
     @property
     def sd(self) -> Array:

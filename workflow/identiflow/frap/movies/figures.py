@@ -52,7 +52,7 @@ def fit_pictures(movie: Movie, fitted: Array) -> list[Picture]:
         images = images / level[:, None, None]
         return (1 + images - images[before].mean(axis=0))[~before]
 
-    sd = courses.sd / movie.widening
+    sd = courses.sd / courses.widening
     noise = np.sqrt(np.tensordot(sd.T**2, shapes**2, 1))
     rows = {
         "data": relative(canvas.observed.astype(float)),

@@ -77,7 +77,6 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
     return Movie(
         settled.courses,
         settled.own_starts,
-        settled.widening,
         cell.total is None,
         curve,
         survey(cell, region, pixel_size),

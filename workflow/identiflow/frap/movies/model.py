@@ -48,19 +48,18 @@ class MovieModel:
 
     Molecules move during the bleach, so stationary ones start with a deeper, sharper hole than
     free ones. `bound_depth` and `immobile_depth` are the depths of their holes at the core, over
-    that of the first frame. With `own_starts` each pool has an image of its own; without, the
-    pools' holes differ in depth alone.
+    that of the first frame. With `own_starts` the free pool has one starting image and the
+    stationary pools have another; without, all the pools' holes differ in depth alone.
     """
 
     accuracy = 1e-5
-    readout = ()
 
     def __init__(
         self, courses: Courses, *, kinetics: str, immobile: bool, fading: bool, own_starts: bool
     ) -> None:
         self.courses = courses
         self.kinetics = KINETICS[kinetics]
-        self.own_starts = own_starts
+        self._two_images = own_starts and bool(self.kinetics.sites or immobile)
         present = {
             "immobile": immobile,
             "bound_depth": bool(self.kinetics.sites),
@@ -69,8 +68,7 @@ class MovieModel:
             "outline_factor": True,
         }
         self.parameters = (*self.kinetics.parameters, *(name for name in present if present[name]))
-        pools = 1 + len(self.kinetics.sites) + immobile
-        self.amplitudes = len(courses.eigenvalues) * (pools if own_starts else 1)
+        self.amplitudes = len(courses.eigenvalues) * (2 if self._two_images else 1)
         """How many starting amplitudes are fitted."""
 
         self._after = (courses.times >= 0).astype(float)
@@ -88,12 +86,6 @@ class MovieModel:
 
     def sharpened(self) -> Self:
         return self
-
-    def coarsened(self) -> Self:
-        return self
-
-    def equations(self) -> None:
-        return None
 
     def simulate(self, values: Array) -> Array:
         sets = np.array(values, dtype=float, ndmin=2)
@@ -145,21 +137,20 @@ class MovieModel:
         pools = mix @ decays
         driven = self._driven(rates, mix[:, :, 0], decays)
 
-        # For each kind of stationary pool: its members, and its share of the hole at the core.
-        bound = shares[:, 1:] * value.get("bound_depth", np.ones(len(sets)))[:, None]
-        kinds = [slice(1, 1 + sites)] if sites else []
+        # Each stationary pool's share of the hole at its core.
+        still = shares[:, 1:] * value.get("bound_depth", np.ones(len(sets)))[:, None]
         if "immobile" in value:
             stuck = value["immobile"][:, None]
-            bound = np.hstack([bound * (1 - stuck), stuck * value["immobile_depth"][:, None]])
+            still = np.hstack([still * (1 - stuck), stuck * value["immobile_depth"][:, None]])
             pools = np.concatenate([pools, np.broadcast_to(self._after, pools[:, :, :1].shape)], 2)
-            kinds.append(slice(-1, None))
-        start = np.hstack([1 - bound.sum(axis=1, keepdims=True), bound])
-        if not self.own_starts:
-            pools, kinds = start[:, None, None] @ pools, []
-        ties = np.zeros((len(sets), pools.shape[2] + 1, len(kinds)))
-        for tie, members in enumerate(kinds):
-            ties[:, :-1, tie] = -start[:, members].sum(axis=1, keepdims=True)
-            ties[:, :-1, tie][:, members] += 1
+        held = still.sum(axis=1, keepdims=True)
+        if self._two_images:
+            mixture = still / held if still.shape[1] > 1 else np.ones_like(still)
+            pools = np.concatenate([pools[:, :, :1], mixture[:, None, None] @ pools[:, :, 1:]], 2)
+            ties = np.hstack([-held, 1 - held, 0 * held])[..., None]
+        else:
+            pools = np.hstack([1 - held, still])[:, None, None] @ pools
+            ties = np.zeros((len(sets), 2, 0))
 
         own = np.concatenate([pools, np.ones_like(pools[:, :, :1])], axis=2)
         fading = value.get("fading", np.zeros(len(sets)))[:, None, None, None]

@@ -48,8 +48,6 @@ class Movie:
     courses: Courses
     own_starts: bool
     """Whether the data show a second pool clearly enough to give each a starting image."""
-    widening: float
-    """The factor by which the courses' noise was raised, for what no kinetics could explain."""
     fades: bool
     """Whether fading is still in the courses. It is divided out if the whole cell is in view."""
     curve: Curve

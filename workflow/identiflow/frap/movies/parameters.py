@@ -1,6 +1,7 @@
 """The problem of one movie: its parameters' default ranges, and its likelihood."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from identiflow.config.parameters import ParameterSettings
 from identiflow.errors import InputError
 from identiflow.frap.movies.courses import Courses
 from identiflow.frap.movies.model import MovieModel
+from identiflow.frap.movies.pattern import signs_of_misfit
 from identiflow.frap.parameters import derived
 from identiflow.problem.declare import declare
 from identiflow.problem.experiment import Experiment, Series
@@ -46,7 +48,7 @@ def movie_problem(
     sites = model.kinetics.sites
     return Problem(
         parameters,
-        [Experiment(name, model, (series, outline))],
+        [Experiment(name, model, (series, outline), own_test=partial(signs_of_misfit, model))],
         derived(model.kinetics, parameters),
         twins=sites if len(sites) > 1 else (),
     )

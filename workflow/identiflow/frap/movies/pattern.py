@@ -1,11 +1,12 @@
 """Whether a movie's residuals hold a pattern, and how much wider intervals must be if they do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.frap.movies.courses import Courses
+from identiflow.frap.movies.model import MovieModel
 
 SIGNIFICANT = 3.5
 """Standard errors: beyond them noise alone goes once in a few thousand movies."""
@@ -53,3 +54,16 @@ def find_pattern(courses: Courses, fitted: Array, amplitudes: int) -> Pattern:
     variance = max(1.0, squares / freedom * (1 + rho) / (1 - rho))
     excess = max(squares - freedom, lagged)
     return Pattern(np.sqrt(variance), np.sqrt(excess / recovery(courses, fitted).sum()))
+
+
+def signs_of_misfit(model: MovieModel, outputs: Array) -> list[str]:
+    """The model's outputs are judged by the noise as it was measured, before any widening."""
+    courses = model.courses
+    measured = replace(courses, point_noise=courses.point_noise / courses.widening)
+    pattern = find_pattern(measured, outputs[:-1].reshape(courses.sd.shape), model.amplitudes)
+    if not pattern.misfit:
+        return []
+    return [
+        "The residuals hold a pattern in space and time that noise cannot explain. It is "
+        f"{pattern.size:.0%} as large as the recovery."
+    ]

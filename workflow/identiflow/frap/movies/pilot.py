@@ -81,7 +81,6 @@ class Settled:
     courses: Courses
     """The modes that hold signal, with the noise widened for any pattern in the residuals."""
     kept: Mask
-    widening: float
     own_starts: bool
 
 
@@ -97,5 +96,5 @@ def settle(courses: Courses, fading: bool, diffusion: Trial, binding: Trial) -> 
     signal = recovery(courses, richest.fitted)
     kept = signal >= min(SIGNAL * widening**2, np.sort(signal)[-FEWEST_MODES])
     kept[0] = True
-    chosen = replace(courses.of(kept), point_noise=widening * courses.point_noise)
-    return Settled(chosen, kept, widening, shows_two_pools(diffusion, binding, widening))
+    chosen = replace(courses.of(kept), point_noise=widening * courses.point_noise, widening=widening)
+    return Settled(chosen, kept, shows_two_pools(diffusion, binding, widening))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from identiflow.config.base import Count, Number, Positive, Settings
-from identiflow.config.data import listed
+from identiflow.config.data import _listed as listed
 from identiflow.config.study import StudySettings
 
 if TYPE_CHECKING:
@@ -66,8 +66,8 @@ class MovieSettings(Settings):
     """Selects this model."""
     kinetics: Literal["diffusion", "one_site", "two_sites"] = "one_site"
     """How many kinds of stationary site the diffusing molecules bind."""
-    immobile: bool = False
-    """Adds the parameter `immobile`, the fraction of molecules that never move."""
+    immobile: bool = True
+    """Whether to fit `immobile`, the fraction of molecules that never move."""
 
 
 class MovieStudySettings(StudySettings):
