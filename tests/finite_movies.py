@@ -4,10 +4,12 @@ The equations are stepped in time on a grid twice as fine as the pixels. The cam
 solution blurred, shifted by the drift, faded, and as counts of photons over an offset.
 """
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import tifffile
 from scipy import ndimage, sparse, special
 from scipy.sparse.linalg import splu
 
@@ -158,3 +160,18 @@ def expected(case, light=None):
 def record(case, photons, rng):
     """What the camera stores. Stray light adds half a photon to each pixel."""
     return (rng.poisson(photons + 0.5) + case.offset).astype(np.uint16)
+
+
+def save(path, case, frames, **options):
+    """As ImageJ would, with the pixel size and the frame interval."""
+    metadata = {"axes": "TYX", "unit": "um", "finterval": case.interval}
+    resolution = (1 / case.pixel,) * 2
+    tifffile.imwrite(path, frames, imagej=True, resolution=resolution, metadata=metadata, **options)
+    return path
+
+
+EXAMPLE = Case(field=(36, 46), pixel=0.5, before=5, after=80, photons=60, offset=10, drift=(1, -1))
+
+if __name__ == "__main__":  # python tests/finite_movies.py config/movie.tif
+    counts = record(EXAMPLE, expected(EXAMPLE), np.random.default_rng(0))
+    save(sys.argv[1], EXAMPLE, counts.astype(np.uint8), compression="zlib")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 KINDS = {
     "frap": "identiflow.frap.settings:FrapStudySettings",
+    "movie": "identiflow.frap.movies.settings:MovieStudySettings",
     "ode": "identiflow.models.ode.settings:OdeStudySettings",
     "formula": "identiflow.models.formula.settings:FormulaStudySettings",
     "python": "identiflow.models.python.settings:PythonStudySettings",

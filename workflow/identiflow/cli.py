@@ -11,6 +11,7 @@ from typing import Any
 from identiflow import __version__
 from identiflow.errors import InputError
 
+EXAMPLES = ("cell.csv", "movie.tif")
 TABLE_OPTIONS: dict[str, dict[str, Any]] = {
     "time": {"help": "the column of times, by name or number"},
     "signal": {"nargs": "+", "help": "the bleached region's column, one for each cell, or `all`"},
@@ -24,6 +25,15 @@ TABLE_OPTIONS: dict[str, dict[str, Any]] = {
     "sheet": {"help": "the sheet of a workbook"},
     "decimal": {"choices": [".", ","], "metavar": "MARK", "help": "the decimal mark"},
     "exclude": {"nargs": "+", "help": "curves or files to set aside"},
+}
+
+IMAGE_OPTIONS: dict[str, dict[str, Any]] = {
+    "pixel_size": {"type": float, "help": "the side of a pixel, in µm"},
+    "channel": {"type": int, "help": "the bleached channel, counting from 1"},
+    "plane": {"type": int, "help": "the plane of a z-stack, counting from 1"},
+    "series": {"type": int, "nargs": "+", "help": "the series, or those before and after"},
+    "outline": {"help": "an ImageJ ROI or a mask of the bleached cell, or a folder of them"},
+    "offset": {"type": float, "help": "what the camera reads in the dark"},
 }
 
 
@@ -58,10 +68,10 @@ def _parser() -> argparse.ArgumentParser:
     command("init", _init, "Write a commented config.yaml and example data here.")
     run = command("run", _run, "Run a config. Stages and other options go on to Snakemake.")
     run.add_argument("config", type=Path)
-    frap = command("frap", _frap, "From FRAP tables to a report, writing the config that it used.")
+    frap = command("frap", _frap, "From FRAP tables or movies to a report, writing its config.")
     curve = command("curve", _curve, "Print curve,time,intensity as it will be fitted.")
     frap.usage = "identiflow frap [file or folder ...] [options] [Snakemake's options]"
-    curve.add_argument("file", nargs="*", help="tables, or folders of them")
+    curve.add_argument("file", nargs="*", help="tables or movies, or folders of them")
     for made in (frap, curve):
         made.add_argument(
             "--samples", help="a sample sheet: file, and optionally group, day, radius"
@@ -69,6 +79,12 @@ def _parser() -> argparse.ArgumentParser:
         reading = made.add_argument_group("reading tables (each is found unaided where it can be)")
         for name, options in TABLE_OPTIONS.items():
             reading.add_argument(f"--{name.replace('_', '-')}", **options)
+        images = made.add_argument_group(
+            "reading movies, or --image (each is read or found where it can be)",
+            "Movies also take --frame-interval, --prebleach-frames and --exclude.",
+        )
+        for name, options in IMAGE_OPTIONS.items():
+            images.add_argument(f"--{name.replace('_', '-')}", **options)
     model = frap.add_argument_group("the model (lengths in µm)")
     spot = model.add_mutually_exclusive_group()
     spot.add_argument("--radius", type=float, help="of a round bleach")
@@ -80,7 +96,6 @@ def _parser() -> argparse.ArgumentParser:
     edge = model.add_mutually_exclusive_group()
     edge.add_argument("--image", "--postbleach", help="a post-bleach TIFF, which narrows D")
     edge.add_argument("--sharp", action="store_true", help="the bleach's edge is known to be sharp")
-    model.add_argument("--pixel-size", type=float, help="of that image")
     model.add_argument("--domain", type=float, help="the side of a closed square cell")
     model.add_argument("--shared", nargs="+", help="parameters to fit jointly within each group")
     frap.add_argument("--name", help="the study's name; by default the first file's")
@@ -94,12 +109,13 @@ def _init(_arguments: argparse.Namespace, _rest: list[str]) -> None:
 
     example = WORKFLOW / "config"
     text = (example / "config.yaml").read_text(encoding="utf-8").replace("config/", "")
-    for name in ("config.yaml", "cell.csv"):
+    for name in ("config.yaml", *EXAMPLES):
         if Path(name).exists():
             raise InputError(f"{name} is here already; move it, or use an empty folder")
     Path("config.yaml").write_text(text, encoding="utf-8")
-    shutil.copyfile(example / "cell.csv", "cell.csv")
-    print("Wrote config.yaml and cell.csv. Next: identiflow run config.yaml")
+    for name in EXAMPLES:
+        shutil.copyfile(example / name, name)
+    print(f"Wrote config.yaml, {' and '.join(EXAMPLES)}. Next: identiflow run config.yaml")
 
 
 def _run(arguments: argparse.Namespace, rest: list[str]) -> int:
@@ -110,7 +126,7 @@ def _run(arguments: argparse.Namespace, rest: list[str]) -> int:
 
 def _data(arguments: argparse.Namespace) -> dict[str, Any]:
     if bool(arguments.file) == bool(arguments.samples):
-        raise InputError("give tables or folders, or else --samples")
+        raise InputError("give tables, movies or folders, or else --samples")
     given = {name: getattr(arguments, name) for name in ("file", "samples", *TABLE_OPTIONS)}
     given = {name: value for name, value in given.items() if value is not None and value != []}
     return {k: v[0] if isinstance(v, list) and len(v) == 1 else v for k, v in given.items()}
@@ -137,9 +153,11 @@ def _split_files(words: list[str], has_samples: bool) -> tuple[list[str], list[s
 
 def _frap(arguments: argparse.Namespace, rest: list[str]) -> int:
     from identiflow.frap.command import study_of_tables, write_config
+    from identiflow.frap.movies.command import names_movies, study_of_movies
 
     arguments.file, rest = _split_files(rest, bool(arguments.samples))
-    study = study_of_tables(arguments, _data(arguments))
+    data = _data(arguments)
+    study = (study_of_movies if names_movies(data) else study_of_tables)(arguments, data)
     arguments.config = write_config(study, arguments.name)
     print(f"The config is {arguments.config}; edit it, and redo with `identiflow run`.", flush=True)
     return _run(arguments, rest)
@@ -151,20 +169,26 @@ def _curve(arguments: argparse.Namespace, _rest: list[str]) -> None:
     from identiflow.config.load import explain
     from identiflow.frap.curves.read import read_curves
     from identiflow.frap.curves.settings import FrapData
+    from identiflow.frap.movies.command import names_movies, spot_curves
     from identiflow.report.spreadsheet import as_cell
 
+    data = _data(arguments)
     try:
-        found = read_curves(FrapData.model_validate(_data(arguments)))
+        if names_movies(data):
+            curves, set_aside = spot_curves(arguments, data)
+        else:
+            found = read_curves(FrapData.model_validate(data))
+            curves, set_aside = found.curves, found.set_aside
     except ValidationError as error:
         raise InputError(explain(error)) from None
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["curve", "time", "intensity"])
-    for curve in found.curves:
+    for curve in curves:
         print(f"{curve.name}: {' '.join((*curve.found, *curve.warnings))}", file=sys.stderr)
         rows = zip(curve.times.tolist(), curve.intensity.tolist(), strict=True)
         writer.writerows((as_cell(curve.name), *row) for row in rows)
-    for cell in found.set_aside:
+    for cell in set_aside:
         print(f"{cell.name}: set aside: {cell.reason}", file=sys.stderr)
 
 

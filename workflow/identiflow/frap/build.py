@@ -81,8 +81,9 @@ def _study(settings: FrapStudySettings, curves: tuple[Curve, ...], simulated: bo
         from identiflow.frap.postbleach.image import fit_postbleach
 
         source = frap.image
-        assert source.image and source.pixel_size
-        image = fit_postbleach(source.image, source.pixel_size, frap.bleach.region(), source.frame)
+        assert source.image
+        region = frap.bleach.region()
+        image = fit_postbleach(source.image, source.pixel_size, region, source.frame, source)
     fading = frap.fading
     if fading is None:
         fading = "fading" in given or not (simulated or all(curve.referenced for curve in curves))

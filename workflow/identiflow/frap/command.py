@@ -14,7 +14,7 @@ from identiflow.config.load import validate
 from identiflow.errors import InputError
 from identiflow.frap.build import measured
 from identiflow.frap.curves.read import read_curves
-from identiflow.frap.settings import FrapStudySettings
+from identiflow.frap.settings import FrapStudySettings, Postbleach
 
 
 def study_of_tables(options: argparse.Namespace, data: dict[str, Any]) -> dict[str, Any]:
@@ -85,11 +85,12 @@ def _paths(data: dict[str, Any]) -> list[Path]:
 
 
 def _same_data(one: dict[str, Any], other: dict[str, Any]) -> bool:
-    """Another sheet of the same file, or other cells in it, are other data."""
+    """Another sheet or series of the same file, or other cells in it, are other data."""
     first, second = ({*_listed(data.get("signal", "all"))} for data in (one, other))
     same_cells = "all" in first | second or not first.isdisjoint(second)
     same_files = {*_paths(one)} == {*_paths(other)}
-    return same_files and same_cells and one.get("sheet") == other.get("sheet")
+    parts = ("sheet", "series", "channel", "plane")
+    return same_files and same_cells and all(one.get(part) == other.get(part) for part in parts)
 
 
 def _signature(body: bytes) -> bytes:
@@ -121,10 +122,17 @@ def _model(options: argparse.Namespace) -> dict[str, Any]:
         model["bleach"] = {"shape": "square", "size": options.size[0]}
     elif options.size:
         model["bleach"] = {"shape": "rectangle", "size": options.size}
-    if bool(options.image) != (options.pixel_size is not None):
-        raise InputError("--image and --pixel-size go together")
+    of_image = {
+        name: getattr(options, name)
+        for name in ("pixel_size", "channel", "plane", "series", "outline", "offset")
+        if getattr(options, name) is not None
+    }
+    for name in of_image:
+        if not options.image or name not in Postbleach.model_fields:
+            also = " or --image" if name in Postbleach.model_fields else ""
+            raise InputError(f"--{name.replace('_', '-')} is for a movie{also}, not for tables")
     if options.image:
-        model["postbleach"] = {"image": options.image, "pixel_size": options.pixel_size}
+        model["postbleach"] = {"image": options.image, **of_image}
     elif options.sharp:
         model["postbleach"] = "sharp"
     if options.domain is not None:

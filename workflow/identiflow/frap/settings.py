@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from identiflow.config.base import Count, Positive, Settings
 from identiflow.config.study import StudySettings
 from identiflow.frap.curves.settings import FrapData
+from identiflow.frap.movies.settings import Selection
 from identiflow.frap.solver.geometry import (
     MAX_GIVEN_ALPHA,
     Circle,
@@ -77,7 +78,7 @@ class Bleach(Settings):
         return Rectangle(width, height)
 
 
-class Postbleach(Settings):
+class Postbleach(Selection):
     """The first image after the bleach: C0 exp(-alpha K), with K the region blurred by the beam."""
 
     alpha: Positive | None = Field(None, le=MAX_GIVEN_ALPHA)
@@ -89,26 +90,19 @@ class Postbleach(Settings):
     r_y: Positive | None = None
     """The beam's radius along y."""
     image: Path | None = None
-    """A TIFF image or stack to fit `alpha` and the edge to, in place of giving them."""
+    """An image or stack, in any format that a movie may have, to fit `alpha` and the edge to, in place of giving them."""
     pixel_size: Positive | None = None
-    """The side of a pixel of `image`, in the unit of the bleach's size."""
+    """The side of a pixel of `image`, in the unit of the bleach's size. Omitted: the file's,
+    in µm."""
     frame: Count | None = None
     """The stack's first frame after the bleach, counting from 1. Omitted: it is found."""
 
     @model_validator(mode="after")
     def _is_one_form(self) -> Self:
-        forms = (
-            {"alpha", "edge"},
-            {"alpha", "r_x", "r_y"},
-            {"image", "pixel_size"},
-            {"image", "pixel_size", "frame"},
-        )
-        if _given(self) == {"image"} or _given(self) == {"image", "frame"}:
-            raise ValueError("`image` needs `pixel_size`, the side of one pixel")
-        if _given(self) not in forms:
-            raise ValueError(
-                "give `alpha` and `edge`; or `alpha`, `r_x` and `r_y`; or `image` and `pixel_size`"
-            )
+        of_image = {"image", "pixel_size", "frame", *Selection.model_fields}
+        is_image = self.image and _given(self) <= of_image
+        if not is_image and _given(self) not in ({"alpha", "edge"}, {"alpha", "r_x", "r_y"}):
+            raise ValueError("give `alpha` and `edge`; or `alpha`, `r_x` and `r_y`; or `image`")
         return self
 
 

@@ -1,16 +1,16 @@
 """Studies of movies: a problem for each, beside its spot's ordinary curve."""
 
-from dataclasses import fields
-from fnmatch import fnmatchcase
+from dataclasses import fields, replace
 
 from identiflow.errors import InputError, suggestion
 from identiflow.frap.build import measured
+from identiflow.frap.curves.names import matcher
 from identiflow.frap.movies.measure import load
 from identiflow.frap.movies.movie import Movie
 from identiflow.frap.movies.settings import MovieData, MovieStudySettings
-from identiflow.frap.movies.sources import find_movies
+from identiflow.frap.movies.sources import MovieSource, find_movies
 from identiflow.frap.movies.study import Movies, MovieStudy
-from identiflow.frap.movies.variants import variant_name, variants
+from identiflow.frap.movies.variants import variants
 from identiflow.frap.settings import FrapStudySettings
 from identiflow.problem.declare import refuse_unknown
 from identiflow.problem.study import SetAside
@@ -22,7 +22,7 @@ ALIKE_SPOTS = 2.0
 def build(settings: MovieStudySettings) -> MovieStudy:
     model, given = settings.model, settings.parameters
     found, set_aside = read_movies(settings.data)
-    movies = Movies(found, given)
+    movies = Movies(found, given, model.immobile)
     problems = {
         movie.curve.name: movies.problem(index, model.kinetics, model.immobile)
         for index, movie in enumerate(found)
@@ -32,8 +32,8 @@ def build(settings: MovieStudySettings) -> MovieStudy:
         {"model": {"type": "frap", "kinetics": model.kinetics}, "data": {"file": "spots"}}
     )
     spots = measured(of_spots, tuple(movie.curve for movie in found), set_aside)
-    tried = variants(movies, model.immobile)
-    own = next(v for v in tried if v.name == variant_name(model.kinetics, model.immobile))
+    tried = variants(movies, spots)
+    own = tried[model.kinetics, model.immobile]
     areas = [movie.spot_area for movie in found]
     data = f"{len(found)} movies" if len(found) > 1 else "a movie"
     words = own.words if model.kinetics == "diffusion" else f"diffusion and {own.words}"
@@ -41,10 +41,11 @@ def build(settings: MovieStudySettings) -> MovieStudy:
         **{field.name: getattr(spots, field.name) for field in fields(spots)}
         | {
             "problems": problems,
+            "setup": replace(spots.setup, sized=True),
             "description": f"A FRAP model of {words}, fitted to {data}.",
             "implied": ("groups",) if len(found) > 1 else (),
             "incomparable": ("half_time",) if max(areas) > ALIKE_SPOTS * min(areas) else (),
-            "variants": tried,
+            "variants": list(tried.values()),
             "own_variant": own.name,
         },
         movies=movies,
@@ -54,25 +55,39 @@ def build(settings: MovieStudySettings) -> MovieStudy:
 def read_movies(data: MovieData) -> tuple[tuple[Movie, ...], tuple[SetAside, ...]]:
     """One movie that cannot be used does not stop the others."""
     sources = find_movies(data)
-    names = [source.name for source in sources]
-    for pattern in data.exclude:
-        if not any(_is_meant(name, pattern) for name in names):
-            raise InputError(f"exclude: no movie is named '{pattern}'; {suggestion(pattern, names)}")
-    movies, set_aside, errors = [], [], []
+    excluded = _excluded(sources, data.exclude)
+    movies: dict[bytes, Movie] = {}
+    set_aside, errors = [], []
     for source in sources:
-        if any(_is_meant(source.name, pattern) for pattern in data.exclude):
-            set_aside.append(SetAside(source.name, "it is excluded", source.group, source.day))
-            continue
         try:
-            movies.append(load(source, data))
+            if source.name in excluded:
+                reason = "it is listed under exclude"
+            else:
+                movie = load(source, data)
+                original = movies.setdefault(movie.curve.intensity.tobytes(), movie)
+                if original is movie:
+                    continue
+                reason = f"it is a copy of '{original.curve.name}'"
         except InputError as error:
             errors.append(error)
-            set_aside.append(SetAside(source.name, str(error), source.group, source.day))
+            reason = str(error)
+        set_aside.append(SetAside(source.name, reason, source.group, source.day))
     if not movies:
-        raise errors[0] if errors else InputError("every movie is excluded")
-    return tuple(movies), tuple(set_aside)
+        raise errors[0] if errors else InputError("every movie is listed under exclude")
+    return tuple(movies.values()), tuple(set_aside)
 
 
-def _is_meant(name: str, pattern: str) -> bool:
-    """A movie may be named with or without its file's ending."""
-    return any(name == p or fnmatchcase(name, p) for p in (pattern, stem(Path(pattern))))
+def _excluded(sources: list[MovieSource], patterns: list[str]) -> set[str]:
+    excluded = set()
+    for pattern in patterns:
+        matches = matcher(pattern)
+        hits = {
+            source.name
+            for source in sources
+            if any(map(matches, [source.name, source.paths[0].name, str(source.paths[0])]))
+        }
+        if not hits:
+            hint = suggestion(pattern, [source.name for source in sources])
+            raise InputError(f"exclude: no movie is called '{pattern}'; {hint}")
+        excluded |= hits
+    return excluded

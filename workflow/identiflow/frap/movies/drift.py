@@ -129,6 +129,8 @@ def follow_hole(frames: Array, times: Array, spot: Spot, cell: Mask, blind: Arra
     count = 2 * blind.shape[1]
     options = {"initial_simplex": np.vstack([np.zeros(count), np.eye(count)]), "xatol": 0.01}
     bounds = [(-2 * reach, 2 * reach)] * count
-    found = optimize.minimize(cost, np.zeros(count), (), "Nelder-Mead", bounds=bounds, options=options)
+    found = optimize.minimize(
+        cost, np.zeros(count), (), "Nelder-Mead", bounds=bounds, options=options
+    )
     start = times[times < 0].mean()
     return np.outer((times - start) / times[-1], found.x.reshape(2, -1)[1] @ blind.T)

@@ -1,15 +1,30 @@
 """A movie's frames with what was found in them, and its data, fit and residuals as images."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from identiflow.arrays import Array
 from identiflow.frap.movies.movie import Extent, Movie, Survey
-from identiflow.report.blocks import Picture
-from identiflow.report.figures import BLUE, GREEN, ORANGE, PALE, SKY, VERMILION, WIDTH, panels
+from identiflow.report.blocks import Block, Picture
+from identiflow.report.figures import (
+    BLUE,
+    GREEN,
+    ORANGE,
+    PALE,
+    SKY,
+    VERMILION,
+    WIDTH,
+    panels,
+    shortened,
+)
 
 MOMENTS = 5
+SHEET_COLUMNS, MOST_SHOWN = 6, 120
 STRONG = 4.0
 """Residuals of this many SDs get the deepest colour."""
 
@@ -17,15 +32,8 @@ STRONG = 4.0
 def survey_picture(survey: Survey) -> Picture:
     figure, (*frames, drift) = panels(4, columns=4, height=2.6)
     for axes, image, title in zip(frames, survey.images, survey.titles, strict=True):
-        axes.imshow(image, "gray", extent=survey.extent, vmin=0, vmax=255, interpolation="none")
-        for mask, colour in (survey.cell, SKY), (survey.spot, ORANGE):
-            if mask.any() and not mask.all():
-                axes.contour(
-                    mask, [0.5], colors=colour, linewidths=1, extent=survey.extent, origin="upper"
-                )
-        axes.plot(*survey.open_edge.T, ".", color=GREEN, markersize=1.5, rasterized=True)
-        axes.set(title=title, xlabel="x (µm)", xlim=survey.extent[:2], ylim=survey.extent[2:])
-        axes.grid(False)
+        _frame(axes, survey, image)
+        axes.set(title=title, xlabel="x (µm)")
     frames[0].set_ylabel("y (µm)")
     drift.plot(survey.times, survey.shifts[:, 1], color=BLUE, label="x", linewidth=1)
     drift.plot(survey.times, survey.shifts[:, 0], color=VERMILION, label="y", linewidth=1)
@@ -39,6 +47,36 @@ def survey_picture(survey: Survey) -> Picture:
     if survey.open_edge.size:
         caption += " Molecules may cross the green edge of the fitted region."
     return Picture("frames", figure, caption)
+
+
+def contact_sheet(movies: Sequence[Movie]) -> list[Block]:
+    """The first frame after the bleach of each of many movies."""
+    shown = movies[:MOST_SHOWN]
+    rows = math.ceil(len(shown) / SHEET_COLUMNS)
+    figure = Figure((WIDTH, 1.7 * rows))
+    spacing = {"left": 0.01, "right": 0.99, "bottom": 0.01, "top": 1 - 0.15 / rows, "hspace": 0.2}
+    grid = figure.add_gridspec(rows, SHEET_COLUMNS, wspace=0.05, **spacing)
+    for place, movie in enumerate(shown):
+        axes = figure.add_subplot(grid[place])
+        _frame(axes, movie.survey, movie.survey.images[1])
+        axes.set(title=shortened(movie.curve.name, 20), xticks=[], yticks=[], frame_on=False)
+    caption = (
+        "The first frame after each bleach. The blue outline should follow the bleached cell, and "
+        "the orange one its spot. If not, give that movie an `outline`, or `exclude` it."
+    )
+    if len(movies) > len(shown):
+        caption += f" These are the first {len(shown)} movies."
+    return [Picture("frames", figure, caption)]
+
+
+def _frame(axes: Axes, survey: Survey, image: NDArray[np.uint8]) -> None:
+    extent = survey.extent
+    axes.imshow(image, "gray", extent=extent, vmin=0, vmax=255, interpolation="none")
+    for mask, colour in (survey.cell, SKY), (survey.spot, ORANGE):
+        if mask.any() and not mask.all():
+            axes.contour(mask, [0.5], colors=colour, linewidths=1, extent=extent, origin="upper")
+    axes.plot(*survey.open_edge.T, ".", color=GREEN, markersize=1.5)
+    axes.set(xlim=extent[:2], ylim=extent[2:])
 
 
 def fit_pictures(movie: Movie, fitted: Array) -> list[Picture]:

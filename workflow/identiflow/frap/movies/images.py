@@ -67,4 +67,6 @@ def peak(image: Array) -> tuple[int, int]:
 def in_blocks(frames: Indices, count: int, early: bool = False) -> list[Indices]:
     """At most so many runs of frames: of equal length, or with `early` growing with time."""
     ends = np.linspace(0, 1, count + 1)[1:-1] ** (2.5 if early else 1)
-    return [part for part in np.split(frames, (ends * len(frames)).round().astype(int)) if part.size]
+    return [
+        part for part in np.split(frames, (ends * len(frames)).round().astype(int)) if part.size
+    ]

@@ -1,5 +1,8 @@
 """From a movie's files to all that a study keeps of it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from identiflow.arrays import Array
@@ -13,19 +16,38 @@ from identiflow.frap.movies.project import Reduction, reduce
 from identiflow.frap.movies.read import open_stack
 from identiflow.frap.movies.region import Region, find_region
 from identiflow.frap.movies.settings import MovieData
-from identiflow.frap.movies.sources import MovieSource
+from identiflow.frap.movies.sources import MovieSource, find_movies
 from identiflow.frap.movies.stack import Stack
 
 SMALLEST_FIELD = 12
-SQUARE = 0.02
-"""A pixel's sides may differ by this share."""
 
 
 def load(source: MovieSource, data: MovieData) -> Movie:
+    with _opened(source, data) as stack:
+        return measure(stack, source, data)
+
+
+def check_any_opens(data: MovieData) -> None:
+    """Raises the first movie's fault, if none is whole and calibrated. It reads few frames."""
+    errors = []
+    for source in find_movies(data):
+        try:
+            with _opened(source, data) as stack:
+                _calibration(stack, data)
+        except InputError as error:
+            errors.append(error)
+        else:
+            return
+    raise errors[0]
+
+
+@contextmanager
+def _opened(source: MovieSource, data: MovieData) -> Iterator[Stack]:
+    """Any fault that is found while it is open names the file."""
     wanted = data.model_copy(update={"series": list(source.series) or data.series})
     with open_stack(source.paths, wanted) as stack:
         try:
-            return measure(stack, source, data)
+            yield stack
         except InputError as error:
             named = str(error).startswith(stack.source)
             raise InputError(str(error) if named else f"{stack.source}: {error}") from None
@@ -33,11 +55,6 @@ def load(source: MovieSource, data: MovieData) -> Movie:
 
 def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
     count, *field = stack.frames.shape
-    if count <= FEWEST_AFTER or min(field) < SMALLEST_FIELD:
-        raise InputError(
-            f"it has {count} frame(s) of {field[1]} × {field[0]} pixels, which is no FRAP movie; "
-            f"one needs a frame before the bleach and {FEWEST_AFTER} after it"
-        )
     pixel_size, times = _calibration(stack, data)
     mask = read_mask(source.outline, tuple(field)) if source.outline else None
     cell = align(stack, times, data.prebleach_frames, data.offset, mask)
@@ -79,15 +96,20 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
         settled.own_starts,
         cell.total is None,
         curve,
+        float(cell.spot.mask.sum() * (pixel_size * cell.grid.factor) ** 2),
         survey(cell, region, pixel_size),
         canvas(region, reduction, pixel_size),
     )
 
 
 def _calibration(stack: Stack, data: MovieData) -> tuple[float, Array]:
-    pixel, times = stack.pixel, stack.times
-    if data.pixel_size:
-        pixel = data.pixel_size, data.pixel_size
+    count, *field = stack.frames.shape
+    if count <= FEWEST_AFTER or min(field) < SMALLEST_FIELD:
+        raise InputError(
+            f"it has {count} frame(s) of {field[1]} × {field[0]} pixels, which is no FRAP movie; "
+            f"one needs a frame before the bleach and {FEWEST_AFTER} after it"
+        )
+    pixel, times = data.pixel_size or stack.pixel_size, stack.times
     if data.frame_interval:
         times = data.frame_interval * np.arange(len(stack.frames))
     if pixel is None or times is None:
@@ -97,11 +119,7 @@ def _calibration(stack: Stack, data: MovieData) -> tuple[float, Array]:
         }
         needed = " and ".join(option for option in missing if missing[option])
         raise InputError(f"the file is not calibrated; give {needed}")
-    if abs(pixel[0] / pixel[1] - 1) > SQUARE:
-        raise InputError(
-            f"its pixels are {pixel[1]:.3g} × {pixel[0]:.3g} µm, and must be square; resample it"
-        )
-    return float(np.sqrt(pixel[0] * pixel[1])), times
+    return pixel, times
 
 
 def _spot_curve(cell: Aligned) -> Array:
@@ -124,5 +142,7 @@ def _describe(
         found.append("Only the part near the spot is fitted, with whatever flows into it.")
     if reduction.unevenness:
         found.append(f"The uneven pre-bleach image is best explained by {reduction.unevenness}.")
-    found.append(f"Of {region.modes} modes, {reduction.settled.kept.sum()} hold signal and are fitted.")
+    found.append(
+        f"Of {region.modes} modes, {reduction.settled.kept.sum()} hold signal and are fitted."
+    )
     return found

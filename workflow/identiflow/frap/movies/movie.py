@@ -41,6 +41,10 @@ class Canvas:
     extent: Extent
     centre: tuple[int, int]
     """The row and column of the middle of the spot."""
+    spot_course: Array
+    """(point,): the data's mean over the spot."""
+    spot_shapes: Array
+    """(mode,): each mode's mean over it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,5 +56,7 @@ class Movie:
     """Whether fading is still in the courses. It is divided out if the whole cell is in view."""
     curve: Curve
     """The spot's ordinary recovery curve, with the movie's name and what was found in it."""
+    spot_area: float
+    """In µm²."""
     survey: Survey
     canvas: Canvas

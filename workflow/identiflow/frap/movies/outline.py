@@ -95,7 +95,9 @@ def _without_neighbours(body: Mask, image: Array, place: tuple[int, int]) -> Mas
         lengths = np.bincount(touching.ravel(), minlength=count + 1)
         # A neck is shorter than the smaller of the two parts is across, were that part square.
         wide = lengths > np.sqrt(np.minimum(areas, own.sum()))
-        bright = ndimage.maximum(image, touching, numbers) > NECK * np.minimum(levels, levels[start])
+        bright = ndimage.maximum(image, touching, numbers) > NECK * np.minimum(
+            levels, levels[start]
+        )
         more = numbers[(numbers > 0) & (lengths > 0) & (wide | bright)]
         own, joined = own | np.isin(lobes, more), bool(more.size)
     return own

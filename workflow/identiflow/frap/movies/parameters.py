@@ -43,7 +43,11 @@ def movie_problem(
         offset=float(model.amplitudes),
     )
     outline = Series(
-        "outline", slice(courses.observed.size, None), np.zeros(1), np.zeros(1), Noise(courses.rate_error)
+        "outline",
+        slice(courses.observed.size, None),
+        np.zeros(1),
+        np.zeros(1),
+        Noise(courses.rate_error),
     )
     sites = model.kinetics.sites
     return Problem(

@@ -45,7 +45,9 @@ def find_pattern(courses: Courses, fitted: Array, amplitudes: int) -> Pattern:
     freedom = max(modes * (points - absorbed) - courses.inflow.shape[1] * 4, 1)
     squares = float(np.sum(errors**2))
     # Each smooth course that is fitted takes about one unit from the sum of lagged products.
-    lagged = float(np.sum(errors[:, 1:] * errors[:, :-1])) + squares / freedom * modes * absorbed / 2
+    lagged = (
+        float(np.sum(errors[:, 1:] * errors[:, :-1])) + squares / freedom * modes * absorbed / 2
+    )
     # The noise itself was estimated from the movie, which adds to the error of its square.
     too_large = squares / freedom > 1 + SIGNIFICANT * np.sqrt(4 / freedom)
     if not (too_large or lagged > SIGNIFICANT * np.sqrt(freedom)):

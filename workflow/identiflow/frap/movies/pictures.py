@@ -46,11 +46,15 @@ def canvas(region: Region, reduction: Reduction, pixel_size: float) -> Canvas:
     weight[weight < 0.3 * np.median(weight[weight > 0])] = np.nan
     spot = np.nan_to_num(summed(region.spot[region.mask][None])[0])
     row, column = (np.average(axis, weights=spot + 1e-9) for axis in np.indices(spot.shape))
+    over_spot = modes.weights * region.spot[region.mask]
+    over_spot /= over_spot.sum()
     return Canvas(
         (summed(reduction.projection.images) / weight).astype(np.float16),
         (summed(modes.shapes[reduction.settled.kept]) / weight).astype(np.float16),
         _extent(Grid(region.grid.around(region.mask, 0), factor * region.grid.factor), pixel_size),
         (round(row), round(column)),
+        reduction.projection.images @ over_spot,
+        modes.shapes[reduction.settled.kept] @ over_spot,
     )
 
 

@@ -96,5 +96,7 @@ def settle(courses: Courses, fading: bool, diffusion: Trial, binding: Trial) -> 
     signal = recovery(courses, richest.fitted)
     kept = signal >= min(SIGNAL * widening**2, np.sort(signal)[-FEWEST_MODES])
     kept[0] = True
-    chosen = replace(courses.of(kept), point_noise=widening * courses.point_noise, widening=widening)
+    chosen = replace(
+        courses.of(kept), point_noise=widening * courses.point_noise, widening=widening
+    )
     return Settled(chosen, kept, shows_two_pools(diffusion, binding, widening))

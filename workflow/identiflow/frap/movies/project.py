@@ -59,7 +59,9 @@ def reduce(cell: Aligned, region: Region, pixel_size: float) -> Reduction:
         binding = fits[cause] if bound else trial(best.courses, 1, fading, diffusion)
     settled = settle(best.courses, fading, diffusion, binding)
     # The interval for D must allow for the other causes, unless the movie rules them out.
-    standing = [c for c in options if misses[c] - misses[cause] < RULED_OUT * settled.courses.widening**2]
+    standing = [
+        c for c in options if misses[c] - misses[cause] < RULED_OUT * settled.courses.widening**2
+    ]
     doubt = max(abs(np.log(fits[c].values["D"] / fits[cause].values["D"])) for c in standing)
     core, deepest = _core(best.modes, settled, binding)
     error = float(np.hypot(OUTLINE_ERROR, min(doubt, 0.4) / np.sqrt(2)))

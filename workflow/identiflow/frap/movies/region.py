@@ -75,7 +75,7 @@ def find_region(stack: Stack, cell: Aligned) -> Region:
     open_edge = mask & ~ndimage.binary_erosion(closed)[1:-1, 1:-1]
     if cell.leaks:
         open_edge = mask & ~ndimage.binary_erosion(ndimage.binary_fill_holes(mask))
-    elif cell.total is not None and wanted is outline.cell or not (open_edge & body).any():
+    elif (cell.total is not None and wanted is outline.cell) or not (open_edge & body).any():
         open_edge = np.zeros_like(mask)
 
     ratios = frames[:, mask] / brightness[mask].astype(np.float32)
@@ -94,7 +94,9 @@ def find_region(stack: Stack, cell: Aligned) -> Region:
     area = mask.sum() / (radius * cell.grid.factor / factor) ** 2
     modes = min(int(np.clip(4 * area / np.pi, *MODES)), mask.sum() // 6)
     inner = inner if inner.sum() >= PIXELS[0] else mask & body
-    return Region(grid, mask, open_edge, spot & mask, brightness, inner, ratios, modes, clipped.sum())
+    return Region(
+        grid, mask, open_edge, spot & mask, brightness, inner, ratios, modes, clipped.sum()
+    )
 
 
 def _saturated(stack: Stack, cell: Aligned, grid: Grid) -> Mask:
@@ -116,7 +118,9 @@ def lightings(region: Region) -> dict[str, Array]:
         return options
     y, x = (axis / axis.max() for axis in np.indices(image.shape))
     terms = np.array([x**0, x, y, x * x, x * y, y * y])
-    shading = np.exp(np.linalg.lstsq(terms[:, inner].T, np.log(image[inner]))[0].T @ terms.swapaxes(0, 1))
+    shading = np.exp(
+        np.linalg.lstsq(terms[:, inner].T, np.log(image[inner]))[0].T @ terms.swapaxes(0, 1)
+    )
     options["shading, and in its details the room that molecules have"] = shading.clip(
         shading[inner].min(), shading[inner].max()
     )

@@ -35,21 +35,13 @@ def stage_of(name: str) -> str | None:
     return ("pre" if matches[-1]["pre"] else "post") if matches else None
 
 
-def are_movies(paths: list[Path]) -> bool:
-    """Whether these files and folders hold images, and not tables."""
-    return bool(paths) and all(
-        files_in(path, SUFFIXES) and not files_in(path)
-        if path.is_dir()
-        else path.suffix.lower() in SUFFIXES
-        for path in paths
-    )
-
-
 def movie_files(data: MovieData) -> list[Path]:
     """Every file whose bytes affect the result. No movie is opened."""
     files = [data.samples, *(path for row in _rows(data) for path in _members(row.path))]
     if data.outline:
-        files += files_in(data.outline, OUTLINE_SUFFIXES) if data.outline.is_dir() else [data.outline]
+        files += (
+            files_in(data.outline, OUTLINE_SUFFIXES) if data.outline.is_dir() else [data.outline]
+        )
     return [file for file in dict.fromkeys(files) if file is not None]
 
 
@@ -66,7 +58,9 @@ def find_movies(data: MovieData) -> list[MovieSource]:
             movies += [replace(about, name=_stem(path), paths=(path,)) for path in members]
     movies = _paired(movies)
     if len(movies) > MAX_CURVES:
-        raise InputError(f"{len(movies):,} movies pass the limit of {MAX_CURVES:,}; split the study")
+        raise InputError(
+            f"{len(movies):,} movies pass the limit of {MAX_CURVES:,}; split the study"
+        )
     return _named_apart([replace(m, outline=_outline(m, data, len(movies))) for m in movies])
 
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import dask.array
 
 Box = tuple[slice, slice]
+SQUARE = 0.02
+"""A pixel's sides may differ by this share."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,19 @@ class Stack:
     """In seconds."""
     joins: tuple[int, ...] = ()
     """The frames at which another file or series begins."""
+
+    @property
+    def pixel_size(self) -> float | None:
+        """The side of a pixel in µm, if the file says."""
+        if self.pixel is None:
+            return None
+        height, width = self.pixel
+        if abs(height / width - 1) > SQUARE:
+            raise InputError(
+                f"{self.source} has pixels of {width:.3g} × {height:.3g} µm, which must be square; "
+                "resample it"
+            )
+        return math.sqrt(height * width)
 
     def binned(self, grid: Grid) -> Array:
         """Every frame, as the means of the grid's blocks."""

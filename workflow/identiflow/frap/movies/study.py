@@ -19,6 +19,8 @@ class Movies:
 
     each: tuple[Movie, ...]
     parameters: Mapping[str, ParameterSettings]
+    immobile: bool
+    """Whether the study's own model has an immobile fraction."""
 
     def problem(self, index: int, kinetics: str, immobile: bool) -> Problem:
         movie = self.each[index]

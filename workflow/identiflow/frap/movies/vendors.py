@@ -96,7 +96,9 @@ def open_nd2(path: Path) -> Iterator[list[Series]]:
         shape = file.sizes["Y"], file.sizes["X"]
 
         def number(place: Place) -> int:
-            return int(np.ravel_multi_index([place[a] for a in loops] or [0], [*loops.values()] or 1))
+            return int(
+                np.ravel_multi_index([place[a] for a in loops] or [0], [*loops.values()] or 1)
+            )
 
         def image(place: Place) -> NDArray[np.generic]:
             pixels = file.read_frame(number(place)).reshape(sizes.get("C", 1), *shape, -1)
@@ -110,4 +112,6 @@ def open_nd2(path: Path) -> Iterator[list[Series]]:
         calibrated = not file.is_legacy and file.metadata.channels[0].volume.axesCalibrated[0]
         voxel = file.voxel_size()
         pixel = (voxel.y, voxel.x) if calibrated else None
-        yield [Series("", sizes, shape, image, pixel, (lambda _: None) if file.is_legacy else times)]
+        yield [
+            Series("", sizes, shape, image, pixel, (lambda _: None) if file.is_legacy else times)
+        ]

@@ -1,14 +1,15 @@
-"""Find the bleached spot in a TIFF and fit its profile (Ciocanel et al. 2024, section 3.2)."""
+"""Find the bleached spot in an image and fit its profile (Ciocanel et al. 2024, section 3.2)."""
 
 import math
 from pathlib import Path
 
 import numpy as np
-import tifffile
 from scipy import ndimage, optimize, special
 
 from identiflow.arrays import Array, Mask
 from identiflow.errors import InputError
+from identiflow.frap.movies.read import open_stack
+from identiflow.frap.movies.settings import Selection
 from identiflow.frap.postbleach.spot import PostbleachFit, Transect
 from identiflow.frap.solver.geometry import MAX_GIVEN_ALPHA, Circle, Region, edge_limits
 from identiflow.frap.solver.mesh import Mesh
@@ -19,10 +20,14 @@ _FITTED_SIDE, _SHOWN_SIDE = 240, 120
 
 
 def fit_postbleach(
-    path: Path, pixel_size: float, bleach: Region, frame: int | None = None
+    path: Path,
+    pixel_size: float | None,
+    bleach: Region,
+    frame: int | None = None,
+    wanted: Selection | None = None,
 ) -> PostbleachFit:
     """Fit eq. 13 to the first frame after the bleach. `frame` names it, counting from 1."""
-    stack = _read(path)
+    stack, pixel_size = _read(path, pixel_size, wanted or Selection())
     half = np.array(bleach.half_sides[::-1]) / pixel_size
     if half.min() < 1 or np.any(2 * half >= stack.shape[1:]):
         raise InputError(
@@ -64,31 +69,19 @@ def fit_postbleach(
     return fit
 
 
-def _read(path: Path) -> np.ndarray:
-    """The file as (frame, y, x)."""
-    try:
-        with tifffile.TiffFile(path) as file:
-            series = file.series[0]
-            # A stack that was saved frame by frame is a list of like series.
-            parts = [part for part in file.series if part.shape == series.shape]
-            parts = parts if series.ndim == 2 else [series]
-            fits = series.size * len(parts) <= _MAX_PIXELS
-            arrays = [part.asarray() for part in parts] if fits else []
-    except (OSError, ValueError, IndexError, RuntimeError) as error:
-        raise InputError(f"{path} cannot be read as a TIFF image: {error}") from None
-    if not fits:
-        raise InputError(f"{path} has over {_MAX_PIXELS:,} pixels; save the frames near the bleach")
-    stack, axes = np.array(arrays), "T" + series.axes
-    if "S" in axes:
-        stack = np.moveaxis(stack, axes.index("S"), -1)[..., :3].sum(axis=-1, dtype=np.float32)
-    if "C" in axes or sum(length > 1 for length in stack.shape[:-2]) > 1:
-        raise InputError(
-            f"{path} has several channels or planes (axes {series.axes}); "
-            "save the bleached one alone"
-        )
-    if not np.isfinite(stack).all():
+def _read(path: Path, pixel_size: float | None, wanted: Selection) -> tuple[np.ndarray, float]:
+    """The file as (frame, y, x), and the side of a pixel."""
+    with open_stack([path], wanted) as stack:
+        if not (pixel_size := pixel_size or stack.pixel_size):
+            raise InputError(f"{path} is not calibrated; give `pixel_size` (--pixel-size)")
+        if stack.frames.size > _MAX_PIXELS:
+            raise InputError(
+                f"{path} has over {_MAX_PIXELS:,} pixels; save the frames near the bleach"
+            )
+        frames = stack.frames.compute(scheduler="synchronous")
+    if not np.isfinite(frames).all():
         raise InputError(f"{path} has pixels that are not numbers; save it without a mask")
-    return stack.reshape(-1, *stack.shape[-2:])
+    return frames, pixel_size
 
 
 def _smooth(image: Array, half: Array) -> Array:

@@ -2,4 +2,4 @@
 
 from identiflow.catalogue import Analysis
 
-ANALYSIS = Analysis(__name__, kinds=("frap",), feeds=("groups",))
+ANALYSIS = Analysis(__name__, kinds=("frap", "movie"), feeds=("groups",))

@@ -1,0 +1,86 @@
+"""What a report says only of movies."""
+
+from pathlib import Path
+
+import numpy as np
+
+from identiflow.analyses.compare.result import Comparison
+from identiflow.analyses.fit.result import Fit
+from identiflow.arrays import Array
+from identiflow.frap.movies.figures import contact_sheet, fit_pictures, survey_picture
+from identiflow.frap.movies.movie import Movie
+from identiflow.frap.movies.parameters import fitted_courses
+from identiflow.frap.movies.study import movies_of
+from identiflow.frap.movies.tables import write_spot_tables
+from identiflow.frap.solver.kinetics import KINETICS
+from identiflow.report.advice import Advice
+from identiflow.report.blocks import Block, Caution, Section
+from identiflow.report.views import CurveView, StudyView, View
+from identiflow.report.wording import listed
+
+RATES = [rate for site in KINETICS["two_sites"].sites for rate in site]
+
+
+class MovieAdvice(Advice):
+    signal = "intensity"
+    variants = "kinetics"
+    after_many_misfits = (
+        "Run one of them alone to see its residuals. A wrong outline needs `outline`; a cell that "
+        "went wrong can be left out with `exclude`; a miss that all share needs other kinetics."
+    )
+
+    def after_misfit(self, view: CurveView) -> str:
+        return (
+            "check the outline. If that is right, the cause may be other kinetics, a flow, "
+            "uneven binding sites, or exchange with what lies outside the outline or out of focus"
+        )
+
+    def next_steps(self, view: CurveView, loose: list[str]) -> list[str]:
+        comparison = view.get(Comparison)
+        wide = [name for name in ("D", *RATES) if name in loose]
+        if not wide or (comparison and comparison.disfavoured):
+            return []
+        return [
+            f"To narrow {listed(wide)}, take the first frames sooner and faster, collect more "
+            "light, and record until the recovery levels off."
+        ]
+
+    def fit_blocks(self, view: CurveView) -> list[Block]:
+        movie = _movie(view)
+        blocks: list[Block] = [survey_picture(movie.survey), *fit_pictures(movie, _fitted(view))]
+        if (widening := movie.courses.widening) > 1:
+            blocks.append(
+                Caution(
+                    "No kinetics leave residuals that look like the measured noise, so that is "
+                    f"taken as {widening:.2g} times as large, which widens every interval."
+                )
+            )
+        return blocks
+
+    def own_points(self, view: CurveView) -> Array:
+        """The spot's mean, in the data and in the fitted movie."""
+        movie, fitted = _movie(view), _fitted(view)
+        times = movie.courses.times
+        missed = movie.canvas.spot_shapes @ (movie.courses.observed - fitted)
+        observed = movie.canvas.spot_course
+        level = observed[times < 0].mean()
+        return np.array([times, observed / level, (observed - missed) / level])[:, times >= 0]
+
+    def sketched(self, view: CurveView) -> tuple[slice, float | None]:
+        return slice(None), 1.0
+
+    def sections(self, view: View) -> list[Section]:
+        if not isinstance(view, StudyView):
+            return []
+        return [Section("What was found in each movie", contact_sheet(movies_of(view.study)))]
+
+    def write_files(self, view: StudyView, folder: Path) -> None:
+        write_spot_tables(view, folder)
+
+
+def _movie(view: CurveView) -> Movie:
+    return movies_of(view.study)[view.index]
+
+
+def _fitted(view: CurveView) -> Array:
+    return fitted_courses(view.problem, view[Fit].parameters, _movie(view).courses)
