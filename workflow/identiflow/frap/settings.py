@@ -90,7 +90,7 @@ class Postbleach(Selection):
     r_y: Positive | None = None
     """The beam's radius along y."""
     image: Path | None = None
-    """An image or stack, in any format that a movie may have, to fit `alpha` and the edge to, in place of giving them."""
+    """An image or stack (TIFF, CZI, LIF, ND2) to fit `alpha` and the edge to."""
     pixel_size: Positive | None = None
     """The side of a pixel of `image`, in the unit of the bleach's size. Omitted: the file's,
     in µm."""

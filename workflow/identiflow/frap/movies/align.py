@@ -4,6 +4,7 @@ The movie is read three times, each time more closely: the whole field for the b
 for its outline and drift, and the region around the bleach for the fit.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,7 +83,7 @@ def align(
     if field.factor > 1:
         cell = outline_on(field, image - offset).cell
         box = field.around(cell, 6 + np.sqrt(cell.sum()) / 4)
-        grid = Grid(box, factor_for(np.prod(Grid(box, 1).shape), SURVEYED))
+        grid = Grid(box, factor_for(math.prod(Grid(box, 1).shape), SURVEYED))
         raw = stack.binned(grid)
     raw = raw[used] - np.float32(offset)
     times = times[used] - times[bleach.after[0]]
@@ -156,6 +157,7 @@ def _require(count: int, cause: str) -> None:
 
 def _describe(bleach: Bleach) -> str:
     first, last = bleach.before[[0, -1]] + 1
-    text = f"Frames {first} to {last} are before the bleach, and frame {bleach.after[0] + 1} is the first after it."
+    text = f"Frames {first} to {last} are before the bleach, and frame {bleach.after[0] + 1} "
+    text += "is the first after it."
     skipped = bleach.after[-1] + 2 - first - len(bleach.before) - len(bleach.after)
     return f"{text} Left out as blank or taken during the bleach: {skipped}." if skipped else text

@@ -4,7 +4,6 @@ from dataclasses import fields, replace
 
 from identiflow.errors import InputError, suggestion
 from identiflow.frap.build import measured
-from identiflow.frap.curves.names import matcher
 from identiflow.frap.movies.measure import load
 from identiflow.frap.movies.movie import Movie
 from identiflow.frap.movies.settings import MovieData, MovieStudySettings
@@ -14,6 +13,7 @@ from identiflow.frap.movies.variants import variants
 from identiflow.frap.settings import FrapStudySettings
 from identiflow.problem.declare import refuse_unknown
 from identiflow.problem.study import SetAside
+from identiflow.tables.sources import matcher
 
 ALIKE_SPOTS = 2.0
 """A half-time grows with the spot's area. Those of spots that differ more are not averaged."""
@@ -37,18 +37,15 @@ def build(settings: MovieStudySettings) -> MovieStudy:
     areas = [movie.spot_area for movie in found]
     data = f"{len(found)} movies" if len(found) > 1 else "a movie"
     words = own.words if model.kinetics == "diffusion" else f"diffusion and {own.words}"
-    return MovieStudy(
-        **{field.name: getattr(spots, field.name) for field in fields(spots)}
-        | {
-            "problems": problems,
-            "setup": replace(spots.setup, sized=True),
-            "description": f"A FRAP model of {words}, fitted to {data}.",
-            "implied": ("groups",) if len(found) > 1 else (),
-            "incomparable": ("half_time",) if max(areas) > ALIKE_SPOTS * min(areas) else (),
-            "variants": list(tried.values()),
-            "own_variant": own.name,
-        },
-        movies=movies,
+    return replace(
+        MovieStudy(**{f.name: getattr(spots, f.name) for f in fields(spots)}, movies=movies),
+        problems=problems,
+        setup=replace(spots.setup, sized=True),
+        description=f"A FRAP model of {words}, fitted to {data}.",
+        implied=("groups",) if len(found) > 1 else (),
+        incomparable=("half_time",) if max(areas) > ALIKE_SPOTS * min(areas) else (),
+        variants=list(tried.values()),
+        own_variant=own.name,
     )
 
 

@@ -79,12 +79,12 @@ def mode_noise(standard: Array) -> Array:
     """Each mode's SD in one frame, from (mode, frame) courses whose noise is steady in time.
 
     Second differences remove the recovery. Noise changes slowly from mode to mode, so a smooth
-    curve pools them. A mode that is plainly noisier, as flicker makes the uniform one, keeps its own.
+    curve pools them. A plainly noisier mode, as flicker makes the uniform one, keeps its own.
     """
     late = standard[:, standard.shape[1] // 5 :]
     variance = np.mean(np.diff(late, 2) ** 2, axis=1) / 6
     variance = np.maximum(variance, np.finfo(np.float32).eps ** 2)
-    # Neighbouring second differences overlap, which about doubles the variance of their mean square.
+    # Second differences overlap, which about doubles the variance of their mean square.
     error = np.sqrt(4 / (late.shape[1] - 2))
     order = np.arange(len(variance))
     typical = np.median(variance)

@@ -19,7 +19,9 @@ def smooth_within(image: Array, weight: Array | Mask, width: float) -> Array:
     """The weighted mean around each pixel. Far from any weight, it is the overall mean."""
     far = 1e-6 * np.mean(weight)
     mean = np.sum(image * weight) / np.sum(weight)
-    return (smooth(image * weight, width) + far * mean) / (smooth(1.0 * weight, width) + far)
+    return (smooth(image * weight, width) + far * mean) / (
+        smooth(weight.astype(float), width) + far
+    )
 
 
 def moved_back(frames: Array, shifts: Array) -> Array:

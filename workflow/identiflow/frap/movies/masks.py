@@ -21,12 +21,12 @@ def read_mask(path: Path, field: tuple[int, ...]) -> Mask:
             size = imageio.v3.improps(path).shape
             if size[:2] != field or len(size) > 3:
                 raise ValueError(f"its size is {size}, but the frames' is {field}")
-            mask = np.atleast_3d(imageio.v3.imread(path))[..., :3].any(axis=-1)
+            mask = np.atleast_3d(imageio.v3.imread(path))[..., :3].max(axis=-1) != 0
     except (OSError, ValueError, struct.error, zipfile.BadZipFile) as error:
         raise InputError(f"the outline {path} cannot be used: {error}") from None
     if not mask.any():
         raise InputError(f"the outline {path} encloses none of the frames' pixels")
-    return np.asarray(mask)
+    return mask
 
 
 def _from_roi(path: Path, field: tuple[int, ...]) -> Mask:

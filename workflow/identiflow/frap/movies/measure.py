@@ -111,7 +111,7 @@ def _calibration(stack: Stack, data: MovieData) -> tuple[float, Array]:
         )
     pixel, times = data.pixel_size or stack.pixel_size, stack.times
     if data.frame_interval:
-        times = data.frame_interval * np.arange(len(stack.frames))
+        times = data.frame_interval * np.arange(count, dtype=float)
     if pixel is None or times is None:
         missing = {
             "`pixel_size` in µm (--pixel-size)": pixel is None,

@@ -15,7 +15,7 @@ from typing import Self
 
 import numpy as np
 
-from identiflow.arrays import Array
+from identiflow.arrays import Array, Mask
 from identiflow.frap.movies.courses import Courses
 from identiflow.frap.solver.kinetics import KINETICS
 
@@ -120,7 +120,7 @@ class MovieModel:
     def _equations(self, design: _Design) -> "_Equations":
         return _Equations(design, self._core, self._inflow, self._ridge)
 
-    def _valid(self, sets: Array) -> Array:
+    def _valid(self, sets: Array) -> Mask:
         rates = sets[:, : len(self.kinetics.parameters)]
         return np.isfinite(sets).all(axis=1) & (rates >= 0).all(axis=1) & (sets[:, -1] > 0)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from identiflow.arrays import Array
+from identiflow.arrays import Array, Mask
 from identiflow.frap.movies.align import Aligned
 from identiflow.frap.movies.movie import Canvas, Extent, Survey
 from identiflow.frap.movies.project import Reduction
@@ -37,7 +37,7 @@ def canvas(region: Region, reduction: Reduction, pixel_size: float) -> Canvas:
     box = tuple(slice(places.min(), places.max() + 1) for places in np.nonzero(region.mask))
     modes = reduction.projection.modes
 
-    def summed(values: Array) -> Array:
+    def summed(values: Array | Mask) -> Array:
         images = np.zeros((len(values), *region.mask.shape), np.float32)
         images[:, region.mask] = values * modes.weights / modes.weights.max()
         return block_means(images[:, box[0], box[1]], factor)

@@ -45,7 +45,7 @@ def trial(
     base = {p.name: (near.values if near else {}).get(p.name, p.value) for p in problem.free}
     span, starts = courses.times[-1], [base]
     if not near:
-        slowest, fastest = problem.free[0].usual or ()
+        slowest, fastest = problem.free[0].usual or (base["D"], base["D"])
         if fading:
             late = np.log(courses.observed[0, -6:].clip(1e-6))
             base["fading"] = -np.polyfit(courses.frames[-6:], late, 1)[0]

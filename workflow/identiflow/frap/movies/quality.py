@@ -41,7 +41,7 @@ class Change:
 
 
 def first_change(frames: Array, before: int, outline: Outline, seen: Mask) -> Change | None:
-    """When the cell's edge blurs or moves for good. The frames are aligned, less the surroundings."""
+    """When the cell's edge blurs or moves for good. Frames are aligned, less the surround."""
     body = outline.body
     inner = ndimage.binary_erosion(body, iterations=2, border_value=1)
     rim = ndimage.binary_dilation(body, iterations=4) & ~inner & seen

@@ -44,7 +44,7 @@ class _Run:
 
 @contextmanager
 def open_stack(paths: Sequence[Path], wanted: Selection) -> Iterator[Stack]:
-    """The movie that these files make, one after another. Its frames can be read while it is open."""
+    """The movie that these files make, one after another. It can be read while it is open."""
     source = str(paths[0]) if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1} more"
     with ExitStack() as files:
         runs = _runs(files, paths[0], wanted)
@@ -179,7 +179,7 @@ def _run(path: Path, series: Series, wanted: Selection) -> _Run:
 
 def _check_one_dye(path: Path, series: Series, place: Place) -> None:
     """The colours of an RGB image are added up only if they all show the same thing."""
-    images = [series.image({**place, "S": colour}).ravel() for colour in range(3)]
+    images = [series.image({**place, "S": colour}).ravel().astype(float) for colour in range(3)]
     lit = [image for image in images if image.min() < image.max()]
     if len(lit) > 1 and np.corrcoef(lit).min() < 0.95:
         raise _ask(path, "channel", 3)

@@ -37,7 +37,7 @@ class MovieData(Selection):
     """A movie (TIFF, LSM, CZI, LIF, ND2), a folder of frames or of movies, or a list. Files whose
     names differ only by `pre` and `post` are one movie."""
     samples: Path | None = None
-    """A sample sheet, with the column `file` and optionally `group`, `day` and `curve` (a series)."""
+    """A sample sheet, with the column `file` and optionally `group`, `day`, `curve` (a series)."""
     pixel_size: Positive | None = None
     """The side of a pixel, in µm."""
     frame_interval: Positive | None = None
@@ -51,6 +51,8 @@ class MovieData(Selection):
     it. For several movies, a folder of these, each named as its movie is."""
     exclude: Annotated[list[str], BeforeValidator(listed)] = Field(default_factory=list)
     """Names of movies to set aside; `*` stands for any text."""
+
+    covariates: ClassVar[tuple[str, ...]] = ()  # only tables have any
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

@@ -57,12 +57,13 @@ class Stack:
         return frames
 
 
-def block_means(images: Array, factor: int) -> Array:
+def block_means(images: NDArray[Any], factor: int) -> Array:
     """Over the last two axes. Pixels that do not fill a block are dropped."""
     rows, columns = (length // factor * factor for length in images.shape[-2:])
     images = images[..., :rows, :columns]
     down = sum(images[..., i::factor, :].astype(np.float32) for i in range(factor))
-    return sum(np.asarray(down)[..., i::factor] for i in range(factor)) / np.float32(factor**2)
+    total = sum(np.asarray(down)[..., i::factor] for i in range(factor))
+    return np.asarray(total / np.float32(factor**2))
 
 
 def factor_for(pixels: float, most: float) -> int:

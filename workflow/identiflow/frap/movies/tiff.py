@@ -52,7 +52,7 @@ def open_tiff(path: Path) -> Iterator[list[Series]]:
 
 def _check_whole(file: tifffile.TiffFile) -> None:
     handle, last = file.filehandle, file.pages[-1]
-    handle.seek(file.pages.next_page_offset)
+    handle.seek(file.pages.next_page_offset or 0)
     ends = [sum(part) for part in zip(last.dataoffsets, last.databytecounts, strict=False)]
     lost = any(handle.read(file.tiff.offsetsize)) and not file.is_lsm
     promised = (file.imagej_metadata or {}).get("images", 0) * file.pages.first.nbytes
@@ -84,7 +84,7 @@ def _series(file: tifffile.TiffFile, part: tifffile.TiffPageSeries, number: int)
     outer = next(i for i in range(len(axes)) if math.prod(part.shape[i:]) <= page.size)
 
     def image(place: Place) -> NDArray[np.generic]:
-        index = [slice(None) if axis in "YX" else place.get(axis, 0) for axis in axes]
+        index: list[Any] = [slice(None) if axis in "YX" else place.get(axis, 0) for axis in axes]
         key = int(np.ravel_multi_index(index[:outer], part.shape[:outer])) if outer else 0
         if part.dataoffset is None:
             pixels = file.asarray(key=key, series=part)

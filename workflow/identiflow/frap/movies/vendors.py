@@ -50,7 +50,7 @@ def open_czi(path: Path) -> Iterator[list[Series]]:
             count = sizes.get("T", 1)
             if stamps and len(stamps[0]) >= count:
                 return np.array(stamps[0][:count])
-            return step * np.arange(count) if step else None
+            return step * np.arange(count, dtype=float) if step else None
 
         yield [Series("", sizes | colours, shape, image, (y, x) if x and y else None, times)]
 
@@ -90,7 +90,8 @@ def _lif_series(one: Any) -> Series:
 def open_nd2(path: Path) -> Iterator[list[Series]]:
     import nd2
 
-    with nd2.ND2File(path) as file:
+    file: Any = nd2.ND2File(path)
+    with file:
         sizes = {axis: count for axis, count in file.sizes.items() if axis not in "YX"}
         loops = {axis: count for axis, count in sizes.items() if axis not in "CS"}
         shape = file.sizes["Y"], file.sizes["X"]
