@@ -43,7 +43,7 @@ def mottled(x, y):
     )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
     """Lengths are in µm from the middle of the field, and times in seconds."""
 
@@ -170,7 +170,7 @@ def save(path, case, frames, **options):
     return path
 
 
-EXAMPLE = Case(field=(36, 46), pixel=0.5, before=5, after=80, photons=60, offset=10, drift=(1, -1))
+EXAMPLE = Case(field=(36, 46), pixel=0.5, before=5, after=70, photons=160, offset=10, drift=(1, -1))
 
 if __name__ == "__main__":  # python tests/finite_movies.py config/movie.tif
     counts = record(EXAMPLE, expected(EXAMPLE), np.random.default_rng(0))

@@ -50,7 +50,7 @@ def test_profiles_and_their_round_trip(postbleach, profile, files):
         ({"postbleach": {"alpha": -1, "edge": 1}}, "greater than 0"),
         ({"postbleach": {"alpha": 99, "edge": 1}}, "less than or equal to 50"),
         ({"postbleach": {"alpha": 1}}, "give `alpha` and `edge`"),
-        ({"postbleach": {"image": "a.tif"}}, "needs `pixel_size`"),
+        ({"postbleach": {"pixel_size": 0.1}}, "or `image`"),
         ({"postbleach": {"alpha": 1, "r_x": 1, "r_y": 2}}, "one edge radius"),
         ({"postbleach": {"alpha": 1, "edge": 1e-6}}, "one unit"),
         ({"domain": 4}, "wider than the bleached region"),

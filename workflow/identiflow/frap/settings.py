@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from identiflow.config.base import Count, Positive, Settings
 from identiflow.config.study import StudySettings
 from identiflow.frap.curves.settings import FrapData
-from identiflow.frap.movies.settings import Selection
+from identiflow.frap.movies.selection import Selection
 from identiflow.frap.solver.geometry import (
     MAX_GIVEN_ALPHA,
     Circle,

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from identiflow.arrays import Array, Indices, Mask
 from identiflow.errors import InputError
-from identiflow.frap.movies.images import part_at, peak, scatter, smooth, smooth_within
+from identiflow.frap.movies.images import noise_left, part_at, peak, scatter, smooth, smooth_within
 
 WIDTHS = (1.5, 4.0)
 """Blurs, in pixels, that bring out a small spot and a large, noisy one."""
@@ -34,7 +34,7 @@ def find_bleach(frames: Array, prebleach_frames: int | None = None) -> Bleach:
         frames, soft = frames[lit], soft[lit]
     for width in WIDTHS:
         soft = soft if width == WIDTHS[0] else smooth(frames, width)
-        drops = _drops(soft)
+        drops = _drops(soft, noise_left(frames.shape[1:], width))
         index = int(np.argmax(drops)) + 1
         if prebleach_frames or drops.max() > STANDS_OUT * np.median(np.abs(drops)):
             break
@@ -67,16 +67,18 @@ def _blank(soft: Array) -> Mask:
     return highest < low + (high - low) / 5
 
 
-def _drops(soft: Array) -> Array:
-    """For each frame but the first, its largest local drop from both of the two before it.
+def _drops(soft: Array, noise: Array) -> Array:
+    """For each frame but the first, its largest local drop from both of the two before it, over
+    the `noise` there.
 
     Movement and flicker brighten some places as much as they darken others, or change them all.
     """
     drops = np.empty(len(soft) - 1)
     for index in range(1, len(soft)):
-        change = np.minimum(soft[max(0, index - 2)], soft[index - 1]) - soft[index]
+        change = (np.minimum(soft[max(0, index - 2)], soft[index - 1]) - soft[index]) / noise
         drops[index - 1] = change.max() - max(0.0, change.min())
-        if (rise := -(soft[index - 1] - soft[index]).min()) > drops[index - 1] / 2:
+        rise = np.max((soft[index] - soft[index - 1]) / noise)
+        if rise > drops[index - 1] / 2:
             drops[index - 1] = min(drops[index - 1], rise, np.median(drops[:index]))
     return drops
 
@@ -97,7 +99,9 @@ def find_spot(before: Array, after: Array, cell: Mask, noise: float) -> Spot:
     bright = cell & (before > np.median(before[cell]) / 2)
     deepest = peak(np.where(bright, -left, -np.inf))
     rest = np.percentile(left[bright], 80)
-    if not rest - left[deepest] > max(0.05 * rest, 1.4 * noise / width):
+    if not rest - left[deepest] > max(
+        0.05 * rest, 5 * noise * noise_left(cell.shape, width)[deepest]
+    ):
         raise InputError(
             "the bleach left no hole: it darkened the whole cell evenly, or the hole had filled "
             "by the next frame. Bleach part of the cell, and take frames faster"

@@ -1,5 +1,7 @@
 """Smoothing, moving and measuring images."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import ndimage
 
@@ -8,20 +10,27 @@ from identiflow.arrays import Array, Indices, Mask
 
 def smooth(images: Array, width: float) -> Array:
     """A Gaussian blur over the last two axes, as two matrix products, which suits many frames."""
-    down, across = (
-        ndimage.gaussian_filter1d(np.eye(length, dtype=images.dtype), width, axis=0)
-        for length in images.shape[-2:]
-    )
+    down, across = (_blur(n, width).astype(images.dtype) for n in images.shape[-2:])
     return down @ images @ across.T
+
+
+def noise_left(shape: tuple[int, ...], width: float) -> Array:
+    """The share of the pixels' SD that `smooth` leaves. It is up to twice as large in a corner."""
+    down, across = (np.linalg.norm(_blur(length, width), axis=1) for length in shape)
+    return np.outer(down, across)
+
+
+@lru_cache(maxsize=16)
+def _blur(length: int, width: float) -> Array:
+    return ndimage.gaussian_filter1d(np.eye(length), width, axis=0)
 
 
 def smooth_within(image: Array, weight: Array | Mask, width: float) -> Array:
     """The weighted mean around each pixel. Far from any weight, it is the overall mean."""
     far = 1e-6 * np.mean(weight)
     mean = np.sum(image * weight) / np.sum(weight)
-    return (smooth(image * weight, width) + far * mean) / (
-        smooth(weight.astype(float), width) + far
-    )
+    total = smooth(weight.astype(float), width) + far
+    return (smooth(image * weight, width) + far * mean) / total
 
 
 def moved_back(frames: Array, shifts: Array) -> Array:

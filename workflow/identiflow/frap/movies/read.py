@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from identiflow.arrays import Array
 from identiflow.errors import InputError
 from identiflow.frap.movies import vendors
+from identiflow.frap.movies.selection import Selection
 from identiflow.frap.movies.series import Place, Series
-from identiflow.frap.movies.settings import Selection
 from identiflow.frap.movies.sources import stage_of
 from identiflow.frap.movies.stack import Stack
 from identiflow.frap.movies.tiff import open_tiff

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from identiflow.config.base import Count, Number, Positive, Settings
 from identiflow.config.data import _listed as listed
 from identiflow.config.study import StudySettings
+from identiflow.frap.movies.selection import Selection
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -16,18 +17,6 @@ if TYPE_CHECKING:
 
 SWEEP_POINTS, STARTS = 256, 6
 """For each binding site. A movie's likelihood has few valleys."""
-
-
-class Selection(Settings):
-    """Which images of a file are meant. Each key is asked for if the file leaves a choice."""
-
-    channel: Count | None = None
-    """The channel that was bleached, counting from 1."""
-    plane: Count | None = None
-    """The plane of a z-stack, counting from 1."""
-    series: Annotated[list[Count], BeforeValidator(listed)] | None = None
-    """The file's series or position, counting from 1; or a list of those that follow one another,
-    beginning before the bleach."""
 
 
 class MovieData(Selection):

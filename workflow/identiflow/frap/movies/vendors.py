@@ -6,11 +6,16 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 
 from identiflow.arrays import Array
 from identiflow.frap.movies.series import Place, Series, stamps_at
+
+ZSTD, ZSTD_WITH_HEADER = 5, 6
+LOW_BYTES_FIRST = b"\x03\x01\x01"
+"""The header of a CZI block in which all the pixels' low bytes come before their high bytes."""
 
 
 @contextmanager
@@ -36,7 +41,7 @@ def open_czi(path: Path) -> Iterator[list[Series]]:
         colours = {"S": blocks[0].shape[-1]} if blocks[0].shape[-1] > 1 else {}
 
         def image(place: Place) -> NDArray[np.generic]:
-            pixels = by_place[tuple(place[axis] for axis in sizes)].data_segment().data()
+            pixels = _czi_pixels(by_place[tuple(place[axis] for axis in sizes)])
             return pixels.reshape(*shape, -1)[..., place.get("S", 0)]
 
         metadata = ElementTree.fromstring(file.metadata())
@@ -53,6 +58,20 @@ def open_czi(path: Path) -> Iterator[list[Series]]:
             return step * np.arange(count, dtype=float) if step else None
 
         yield [Series("", sizes | colours, shape, image, (y, x) if x and y else None, times)]
+
+
+def _czi_pixels(block: Any) -> NDArray[np.generic]:
+    """czifile decodes all but the two kinds of Zstandard, which recent versions of ZEN write."""
+    segment = block.data_segment()
+    if block.compression not in (ZSTD, ZSTD_WITH_HEADER):
+        return segment.data()
+    stored = segment.data(raw=True)
+    header = stored[: stored[0]] if block.compression == ZSTD_WITH_HEADER else b""
+    data = np.frombuffer(imagecodecs.zstd_decode(stored[len(header) :]), np.uint8)
+    if header == LOW_BYTES_FIRST:
+        data = data.reshape(2, -1).T.ravel()
+    # Colours are stored from blue to red.
+    return data.view(np.dtype(block.dtype).base).reshape(block.shape)[..., ::-1]
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from scipy import ndimage, optimize, special
 from identiflow.arrays import Array, Mask
 from identiflow.errors import InputError
 from identiflow.frap.movies.read import open_stack
-from identiflow.frap.movies.settings import Selection
+from identiflow.frap.movies.selection import Selection
 from identiflow.frap.postbleach.spot import PostbleachFit, Transect
 from identiflow.frap.solver.geometry import MAX_GIVEN_ALPHA, Circle, Region, edge_limits
 from identiflow.frap.solver.mesh import Mesh

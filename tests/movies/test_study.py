@@ -1,0 +1,101 @@
+"""Whole studies of movies from an independent solver, whose truth is known."""
+
+import csv
+import json
+from contextlib import chdir
+
+import numpy as np
+import pytest
+import yaml
+
+from finite_movies import CASES, Case, mottled
+from identiflow import cli
+
+CELL = Case(field=(44, 56), pixel=0.4, before=6, after=80, photons=150)
+TRUTH = {"D": 4, "beta1": 0.08, "beta2": 0.06}
+
+
+def study(path, analyses=("profile",), kinetics="one_site", **more):
+    data = {"samples" if str(path).endswith("csv") else "file": path}
+    model = {"type": "movie", "kinetics": kinetics}
+    return {"model": model, "data": data, "analyses": analyses, **more}
+
+
+def holds(entry, value):
+    return (entry["lower"] or 0) < value < (entry["upper"] or np.inf)
+
+
+def test_a_spot_in_a_nucleus_with_an_immobile_fraction(film, run_study):
+    path = film(CELL.but(immobile=0.15))
+    results = run_study(study(path, ["profile", "recovery", "compare"]))
+    summary = results.summary
+    assert not summary["fit"]["misfit"] and summary["compare"]["choice"] == "one_site+immobile"
+    for name, value in (TRUTH | {"immobile": 0.15}).items():
+        assert summary["profile"][name]["verdict"] == "identifiable"
+        assert holds(summary["profile"][name], value)
+    assert summary["profile"]["D"]["fold_range"] < 2
+    for figure in "frames", "fit", "kymographs":
+        assert (results.folder / f"figures/{figure}.svg").exists()
+    points = list(csv.DictReader((results.folder / "spot_curve.csv").open()))
+    assert len(points) == 86 and float(points[6]["time"]) == 0
+    assert np.mean([float(row["intensity"]) for row in points[:6]]) == pytest.approx(1)
+    numbers = {
+        row["quantity"]: row for row in csv.DictReader((results.folder / "spot_numbers.csv").open())
+    }
+    assert float(numbers["half_time"]["value"]) == summary["recovery"]["half_time"]["value"]
+
+
+def test_a_view_of_part_of_a_cell(film, run_study):
+    partial = CASES["partial view"].but(
+        field=(42, 72), view=(slice(0, 34), slice(34, 72)), pixel=0.5, after=80, photons=200
+    )
+    summary = run_study(study(film(partial), profile={"parameters": list(TRUTH)})).summary
+    assert all(holds(summary["profile"][name], value) for name, value in TRUTH.items())
+    assert summary["fit"]["parameters"]["fading"] == pytest.approx(0.002, rel=0.3)
+
+
+def test_uneven_light_is_not_taken_for_binding(film, run_study):
+    path = film(CELL.but(on=0, D=1, lighting=mottled))
+    summary = run_study(study(path, ["profile", "compare"])).summary
+    assert summary["compare"]["choice"] == "diffusion"
+    assert summary["profile"]["beta2"]["verdict"] != "identifiable"
+    assert holds(summary["profile"]["effective_diffusion"], 1)
+
+
+def test_missing_kinetics_leave_a_pattern_that_leads_the_answer(film, run_study):
+    summary = run_study(study(film(CELL), kinetics="diffusion")).summary
+    assert "pattern in space and time" in summary["fit"]["misfit"][0]
+    assert "not fit" in summary["answer"][0]
+
+
+def test_groups_and_a_joint_fit_from_a_sample_sheet(film, run_study, tmp_path):
+    rows = ["file,group", "blank.tif,fast"]
+    cases = {"fast": CELL.but(on=0, D=2, after=40), "slow": CELL.but(on=0, D=1, after=40)}
+    film(cases["fast"], "blank", spoil=lambda light: light[[0] * 20])
+    for seed, group in enumerate(["fast", "slow"] * 3):
+        rows.append(f"{film(cases[group], f'cell{seed}', seed).name},{group}")
+    (tmp_path / "samples.csv").write_text("\n".join(rows))
+    settings = study(tmp_path / "samples.csv", kinetics="diffusion", shared=["D"])
+    summary = run_study(settings).summary
+    assert [aside["name"] for aside in summary["set_aside"]] == ["blank"]
+    print(
+        json.dumps({k: summary[k] for k in ("contrasts", "joint")}, indent=1)[:3000],
+        *summary["answer"],
+        sep="\n",
+    )
+    assert 0
+
+
+def test_the_command_writes_a_study_of_the_movie(film, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("identiflow.launch.launch", lambda *_: 0)
+    film(CELL)
+    with chdir(tmp_path):
+        assert cli.main(["frap", "movie.tif", "--channel", "2"]) == 1
+        assert cli.main(["frap", "movie.tif", "--radius", "2"]) == 1
+        said = capsys.readouterr().err
+        assert "only one channel" in said and "--radius is for tables" in said
+        assert not (tmp_path / "movie.yaml").exists()
+        assert cli.main(["frap", "movie.tif", "--pixel-size", "0.1"]) == 0
+        written = yaml.safe_load((tmp_path / "movie.yaml").read_text())["studies"]["movie"]
+        assert written["model"]["type"] == "movie"
+        assert written["data"] == {"file": "movie.tif", "pixel_size": 0.1}
