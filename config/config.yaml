@@ -24,6 +24,13 @@ studies:
       background: Background
     # With no `noise`, its size and its correlation in time are estimated.
 
+  # The same molecule in a simulated movie, which determines D too. The file is calibrated, and the
+  # bleach and the cell's outline are found.
+  movie:
+    model: {type: movie}
+    data: {file: config/movie.tif}
+    analyses: [profile]
+
   # An experiment not yet done: what would these times and this noise determine?
   # It is Set 2 of Ciocanel et al. (2024), simulated at each `value`.
   set2:

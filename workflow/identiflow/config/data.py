@@ -27,7 +27,7 @@ def _column(given: object) -> int | str:
     )
 
 
-def _listed(given: object) -> list[object]:
+def listed(given: object) -> list[object]:
     return list(given) if isinstance(given, list | tuple) else [given]
 
 
@@ -35,7 +35,7 @@ Column = Annotated[int | str, PlainValidator(_column, json_schema_input_type=int
 Columns = Annotated[
     list[Column],
     Field(min_length=1),
-    BeforeValidator(_listed, json_schema_input_type=Column | list[Column]),
+    BeforeValidator(listed, json_schema_input_type=Column | list[Column]),
 ]
 
 
@@ -103,7 +103,7 @@ class DataSettings(Settings):
     time_unit: Literal["s", "ms", "min", "h", "d"] | None = None
     """The unit of the times. Omitted: the one in the header, or else for FRAP seconds. FRAP times
     are converted to seconds; for other models it labels the axes, and dates are counted in it."""
-    exclude: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)
+    exclude: Annotated[list[str], BeforeValidator(listed)] = Field(default_factory=list)
     """Names of curves or files to set aside; `*` stands for any text."""
 
     @field_validator("times", mode="before")
@@ -133,14 +133,14 @@ class DataSettings(Settings):
     @classmethod
     def _read_signal(cls, given: Any) -> Any:
         if given is not None:
-            for column in given.values() if isinstance(given, dict) else _listed(given):
+            for column in given.values() if isinstance(given, dict) else listed(given):
                 _column(column)
         return given
 
     @field_validator("covariates", mode="before")
     @classmethod
     def _read_covariates(cls, given: Any) -> Any:
-        return given if isinstance(given, dict) else {str(name): name for name in _listed(given)}
+        return given if isinstance(given, dict) else {str(name): name for name in listed(given)}
 
     @field_validator("time_zero", mode="before")
     @classmethod

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from identiflow.config.data import _listed as listed
+from identiflow.config.data import listed
 from identiflow.config.load import validate
 from identiflow.errors import InputError
 from identiflow.frap.curves.curve import Curve

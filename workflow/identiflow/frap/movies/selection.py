@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from identiflow.config.base import Count, Settings
-from identiflow.config.data import _listed as listed
+from identiflow.config.data import listed
 
 
 class Selection(Settings):

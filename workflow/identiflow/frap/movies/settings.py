@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from identiflow.config.base import Count, Number, Positive, Settings
-from identiflow.config.data import _listed as listed
+from identiflow.config.data import listed
 from identiflow.config.study import StudySettings
 from identiflow.frap.movies.selection import Selection
 
