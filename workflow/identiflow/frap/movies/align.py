@@ -21,6 +21,8 @@ from identiflow.frap.movies.stack import Grid, Stack, factor_for
 
 SURVEYED = 140**2
 """Blocks of pixels in which the field, and then the cell, are looked at."""
+MOST_HELD = 35_000_000
+"""Blocks in all the frames together, which bounds the memory that a long movie takes."""
 FEWEST_AFTER = 8
 """Each mode spends up to four points on its own amplitudes."""
 LEAK = 0.02
@@ -58,7 +60,8 @@ def align(
     offset: float | None = None,
     mask: Mask | None = None,
 ) -> Aligned:
-    field = Grid.whole(stack.frames.shape[1:], SURVEYED)
+    blocks = min(SURVEYED, MOST_HELD / len(times))
+    field = Grid.whole(stack.frames.shape[1:], blocks)
     raw = stack.binned(field)
     bleach = find_bleach(raw, prebleach_frames)
     _require(len(bleach.after), "the movie ends too soon")
@@ -83,7 +86,7 @@ def align(
     if field.factor > 1:
         cell = outline_on(field, image - offset).cell
         box = field.around(cell, 6 + np.sqrt(cell.sum()) / 4)
-        grid = Grid(box, factor_for(math.prod(Grid(box, 1).shape), SURVEYED))
+        grid = Grid(box, factor_for(math.prod(Grid(box, 1).shape), blocks))
         raw = stack.binned(grid)
     raw = raw[used] - np.float32(offset)
     times = times[used] - times[bleach.after[0]]

@@ -7,6 +7,8 @@ from scipy import ndimage
 
 from identiflow.arrays import Array, Indices, Mask
 
+FRAMES_AT_ONCE = 16
+
 
 def smooth(images: Array, width: float) -> Array:
     """A Gaussian blur over the last two axes, as two matrix products, which suits many frames."""
@@ -38,6 +40,14 @@ def moved_back(frames: Array, shifts: Array) -> Array:
 
     Linear interpolation would blur each frame by a different amount, which looks like diffusion.
     """
+    moved = np.empty_like(frames)
+    for start in range(0, len(frames), FRAMES_AT_ONCE):
+        part = slice(start, start + FRAMES_AT_ONCE)
+        moved[part] = _moved_back(frames[part], shifts[part])
+    return moved
+
+
+def _moved_back(frames: Array, shifts: Array) -> Array:
     matrices = []
     for length, shift in zip(frames.shape[1:], shifts.T, strict=True):
         whole = np.floor(shift).astype(int)

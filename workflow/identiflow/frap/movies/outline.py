@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, stats
+from scipy import ndimage
 from skimage.filters import threshold_otsu
 from skimage.morphology import h_maxima
 from skimage.segmentation import watershed
@@ -16,7 +16,12 @@ RIM = 0.1
 NECK = 0.8
 """A narrow place that is nowhere this share as bright as the cell is where another touches it."""
 DARK = 0.6
-"""Background has less than this share of the cell's brightness, or of its photon noise."""
+"""Around a given outline, the surroundings have less than this share of the cell's brightness."""
+FAINT = 0.4
+"""A place with less than this share of the cell's brightness, or of its noise's variance."""
+FLAT = 1.0, 5.0
+"""Background has this many times as many pixels as a like span of middling brightnesses does: the
+first if it is faint, and otherwise the second."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,17 +45,21 @@ def find_offset(frames: Array, before: Array, loss: Array) -> tuple[float, bool]
     spot = loss >= loss.max() / 2
     level, darkest = np.median(soft[spot]), np.percentile(soft, 2)
     dark = soft <= darkest + RIM * max(level - darkest, 0)
-    quiet = np.median(variance[dark]) < DARK * np.median(variance[soft >= level])
+    quiet = np.median(variance[dark]) < FAINT * np.median(variance[soft >= level])
+    # Background is a plain that ends at an edge, whereas a dim part of the cell is a slope.
+    height = (soft - darkest) / max(level - darkest, 1e-12)
+    flatness = dark.sum() / max(np.sum((height > 2 * RIM) & (height < 6 * RIM)) / 4, 1)
+    faint = darkest < FAINT * level or quiet
     # A bleach cannot take a pixel below the offset, nor can a cell's edge show without it.
     outside = dark & ~ndimage.binary_fill_holes(~dark)
-    if outside.any() and (darkest < DARK * level or quiet) and level - darkest > loss.max() / 2:
+    if outside.any() and flatness > FLAT[0 if faint else 1] and level - darkest > loss.max() / 2:
         return float(np.median(before[outside])), True
     means = smooth((frames[1:] + frames[:-1]) / 2, 1.5).ravel().astype(float)
     squares = (np.diff(frames, axis=0) - smooth(np.diff(frames, axis=0), 1.5)).ravel() ** 2
-    line = stats.linregress(means, squares)
-    if not line.slope > 5 * line.stderr:
+    if not np.corrcoef(means, squares)[0, 1] > 5 / np.sqrt(len(means)):
         return 0.0, False
-    return float(np.clip(-line.intercept / line.slope, 0, max(0, (soft - loss).min()))), False
+    slope, intercept = np.polyfit(means, squares, 1)
+    return float(np.clip(-intercept / slope, 0, max(0, (soft - loss).min()))), False
 
 
 def find_outline(before: Array, loss: Array, offset: float, background: bool) -> Outline:

@@ -21,6 +21,8 @@ from identiflow.problem.problem import Problem
 SHALLOWEST = 0.9
 """Stationary molecules lose at least as much as free ones at the core of the hole. The modes blur
 that core a little."""
+RESOLUTION = 0.005
+"""Without binding the likelihood has long, flat valleys, which are not worth following further."""
 
 
 def movie_problem(
@@ -52,7 +54,15 @@ def movie_problem(
     sites = model.kinetics.sites
     return Problem(
         parameters,
-        [Experiment(name, model, (series, outline), own_test=partial(signs_of_misfit, model))],
+        [
+            Experiment(
+                name,
+                model,
+                (series, outline),
+                own_test=partial(signs_of_misfit, model),
+                resolution=RESOLUTION,
+            )
+        ],
         derived(model.kinetics, parameters),
         twins=sites if len(sites) > 1 else (),
     )

@@ -23,7 +23,7 @@ from identiflow.frap.movies.stack import Stack
 from identiflow.frap.movies.tiff import open_tiff
 
 OPENERS = {".czi": vendors.open_czi, ".lif": vendors.open_lif, ".nd2": vendors.open_nd2}
-MAX_FRAMES = 20_000
+MAX_FRAMES = 10_000
 MAX_FRAME_PIXELS = 2**25
 MAX_PIXELS = 2**32
 CHUNK_PIXELS = 2**22
