@@ -19,7 +19,7 @@ from functools import partial
 import numpy as np
 
 from identiflow.config.noise import NoiseSettings
-from identiflow.methods.adequacy import misfit
+from identiflow.methods.adequacy import examine, examine_together, misfit
 from identiflow.methods.fit import conclude, fit
 from identiflow.methods.noise.choice import choose
 from identiflow.methods.profile.axis import THRESHOLD, Axis
@@ -61,36 +61,37 @@ class Formula:
         return self.function(self.times, *self.truth.values())
 
 
-def onset(t, k, rise, base):
-    return base + rise * (1 - np.exp(-k * t))
+def absorbed(t, ke, ka, top):
+    return top * (np.exp(-ke * t) - np.exp(-ka * t))
 
 
-def hill(dose, half, top, n):
-    return top / (1 + (half / dose) ** n)
+def logistic(t, rate, capacity, half):
+    return capacity / (1 + np.exp(-rate * (t - half)))
 
 
-def outbreak(t, rate, peak, day):
-    return peak / np.cosh(rate * (t - day)) ** 2
+def washout(t, slow, fast, a, b):
+    return a * np.exp(-fast * t) + b * np.exp(-slow * t)
 
 
+# The method's constants were settled on other models than these.
 MODELS = {
-    "rise to a plateau, 11 points": Formula(
-        onset,
-        np.array([0, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24]),
-        {"k": 0.25, "rise": 200, "base": 25},
-        lambda t: onset(t, 1.0, 110, 25) + onset(t, 0.06, 140, 0),  # a second, slower phase
+    "oral dose, 11 points": Formula(
+        absorbed,
+        np.array([0.15, 0.3, 0.6, 1, 1.5, 2.5, 4, 6, 9, 12, 16]),
+        {"ke": 0.15, "ka": 1.8, "top": 300},
+        lambda t: absorbed(t, 0.6, 1.8, 330) + absorbed(t, 0.06, 1.8, 90),  # a second compartment
     ),
-    "dose response, 20 points": Formula(
-        hill,
-        np.geomspace(0.4, 60, 20),
-        {"half": 4, "top": 250, "n": 1.4},
-        lambda dose: hill(dose, 1, 110, 3) + hill(dose, 15, 140, 3),  # a second site
+    "growth, 24 points": Formula(
+        logistic,
+        np.arange(24.0),
+        {"rate": 0.32, "capacity": 400, "half": 9},
+        lambda t: 20 + logistic(t, 0.9, 200, 6) + logistic(t, 0.9, 180, 16),  # a second substrate
     ),
-    "outbreak, 50 points": Formula(
-        outbreak,
-        np.arange(1.0, 51),
-        {"rate": 0.11, "peak": 300, "day": 26},
-        lambda t: 800 * np.exp(-(t - 22) / 7 - np.exp(-(t - 22) / 7)),  # a slow decline
+    "washout, 50 points": Formula(
+        washout,
+        np.linspace(0, 20, 50),
+        {"slow": 0.08, "fast": 0.9, "a": 250, "b": 150},
+        lambda t: washout(t, 0.08, 0.9, 250, 150) + 40 * np.exp(-((t - 9) ** 2) / 6),  # a rebound
     ),
 }
 
@@ -118,9 +119,9 @@ NOISES = {
 }
 
 
-def declared(model: Formula, data: np.ndarray, given: dict | None) -> Problem:
+def declared(model: Formula, data: np.ndarray, given: dict | None, presumed=False) -> Problem:
     noise, added = declare_noise(NoiseSettings(**given) if given else None, data)
-    noise = replace(noise, chosen=not given, presumed_independent=not given)
+    noise = replace(noise, chosen=not given, presumed_independent=presumed or not given)
     parameters = [Parameter(name, v, v / 1e3, v * 1e3) for name, v in model.truth.items()]
     series = Series("y", slice(len(data)), model.times, data, noise)
     return Problem(parameters + added, [Experiment("data", model, (series,))])
@@ -181,6 +182,25 @@ def wrong_model(model: Formula, relative: bool, generators: list[np.random.Gener
     return f"flagged {np.mean(flagged):.1%}"
 
 
+def subjects(model: Formula, wrong: bool, generators: list[np.random.Generator]) -> str:
+    """Twelve subjects with log-normal noise, whose curves differ in height by 25%.
+
+    A wrong model misses each by no more than the noise, so that only the pooled test can show it.
+    """
+    curve, given, sd = model.curve, {"distribution": "lognormal"}, 0.1
+    if wrong:
+        problem = declared(model, curve := model.richer(model.times), given)
+        sd = problem.values(fit(problem, problem.start).x)["sigma"]
+    flagged = []
+    for rng in generators:
+        rows = rng.lognormal(np.log(curve) + rng.normal(0, 0.25, (12, 1)), sd)
+        problems = [declared(model, row, given, presumed=True) for row in rows]
+        fits = {str(i): (one, fit(one, one.start).x) for i, one in enumerate(problems)}
+        each = [examine(*found, len(fits)) for found in fits.values()]
+        flagged.append(any(test.signs for test in (*each, examine_together(fits))))
+    return f"flagged {np.mean(flagged):.1%}"
+
+
 def _shares(hits: list | np.ndarray) -> str:
     return " ".join(f"{share:.1%}" for share in np.mean(hits, axis=0))
 
@@ -191,6 +211,9 @@ def cases(models: dict[str, Formula]) -> dict[str, Callable[[list[np.random.Gene
         found |= {f"{name}, {noise}": partial(right_model, model, noise) for noise in NOISES}
         found[f"{name}, wrong model, constant noise"] = partial(wrong_model, model, False)
         found[f"{name}, wrong model, relative noise"] = partial(wrong_model, model, True)
+    first = next(iter(models.values()))
+    found["12 subjects, right model"] = partial(subjects, first, False)
+    found["12 subjects, wrong model"] = partial(subjects, first, True)
     return found
 
 

@@ -80,10 +80,11 @@ def examine(problem: Problem, x: Array, curves: int = 1) -> Adequacy:
         *([] if serial else _offsets(independent, share)),
         *_trends(residuals, problem),
     ]
-    spare = residuals.where(lambda one: not one.series.noise.correlation).freedom
+    uncorrelated = residuals.where(lambda one: not one.series.noise.correlation)
+    spare, in_all = uncorrelated.freedom - uncorrelated.limits, residuals.freedom - residuals.limits
     longest = max(len(one.at.mean) for one in residuals.fitted)
-    tested = spare >= FEWEST_SPARE or (known and residuals.freedom >= FEWEST_SPARE_IF_KNOWN)
-    tested = tested or min(longest, 2 * residuals.freedom) >= FEWEST_IF_CORRELATED
+    tested = spare >= FEWEST_SPARE or (known and in_all >= FEWEST_SPARE_IF_KNOWN)
+    tested = tested or min(longest, 2 * in_all) >= FEWEST_IF_CORRELATED
     return Adequacy(others + serial, tested or bool(others + serial), bool(serial) and not others)
 
 
@@ -93,7 +94,7 @@ def examine_together(fits: Mapping[str, tuple[Problem, Array]]) -> Adequacy:
     residuals = Residuals.joined(each).presumed_independent()
     if matters(residuals) and (fault := shared_pattern(residuals)):
         return Adequacy([f"Taken together, the curves' residuals {fault}."], True, True)
-    return Adequacy([], residuals.freedom >= 2 * FEWEST_SPARE)
+    return Adequacy([], residuals.freedom - residuals.limits >= 2 * FEWEST_SPARE)
 
 
 def shared_pattern(residuals: Residuals) -> str:

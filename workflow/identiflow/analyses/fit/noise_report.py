@@ -80,20 +80,19 @@ def _sizes(noise: Noise, values: Mapping[str, float]) -> dict[str, float]:
 
 
 def noise_findings(taken: Mapping[str, NoiseTaken]) -> list[Finding]:
-    """A sentence for each kind of noise that the data chose."""
-    outputs: dict[str, list[str]] = defaultdict(list)
+    """A sentence for each output whose noise the data chose or, if there are many, each kind."""
+    alike: dict[str, list[str]] = defaultdict(list)
     for name, noise in taken.items():
         if noise.kind:
-            size = _size(noise) if len(taken) <= MOST_SIZED else ""
-            text = f"{WORDS[noise.kind]}{size}, as the data chose."
-            if noise.rivals:
-                rivals = listed(RIVALS[kind] for kind in noise.rivals)
-                text += f" The intervals also allow for {rivals} noise, which the data leave open."
-            outputs[text].append(name)
-    return [
-        Finding("found", text, f"Noise of {listed(names, 4)}" if len(taken) > 1 else "Noise", True)
-        for text, names in outputs.items()
-    ]
+            alike[WORDS[noise.kind] + _size(noise) * (len(taken) <= MOST_SIZED)].append(name)
+    found = []
+    for words, names in alike.items():
+        text = f"{words}, as the data chose."
+        if rivals := dict.fromkeys(RIVALS[k] for name in names for k in taken[name].rivals or ()):
+            text += f" They leave {listed(rivals)} noise open, so the intervals allow for that too."
+        subject = f"Noise of {listed(names, 4)}" if len(taken) > 1 else "Noise"
+        found.append(Finding("found", text, subject, aside=True))
+    return found
 
 
 def _size(noise: NoiseTaken) -> str:

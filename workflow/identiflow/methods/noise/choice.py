@@ -53,7 +53,8 @@ def choose(
     If the problem is one curve of many, `study` is what they have chosen together.
     """
     correlation = study.correlation if study else None
-    spare = len(problem.observed) - int(np.sum(~problem.of_noise))
+    measured = sum(s.counted for experiment in problem.experiments for s in experiment.series)
+    spare = measured - int(np.sum(~problem.of_noise))
     if not undecided(problem) or (spare < FEWEST_TO_CHOOSE and not study):
         return NoiseChoice({}, *widening(problem, best.x, correlation)), best
     comparison, standings, best = _compare(problem, best, rng, study)

@@ -92,6 +92,13 @@ class Residuals:
     def freedom(self) -> int:
         return len(self.scores) - self.absorbed.shape[1]
 
+    @property
+    def limits(self) -> int:
+        """How many of the points are censored."""
+        each = (one.series for one in self.fitted)
+        sides = [np.zeros(len(s.times)) if s.censored is None else s.censored for s in each]
+        return int(np.count_nonzero(self.gather(sides)))
+
     def gather(self, values: list[Array]) -> Array:
         """One value for each point, from an array for each series."""
         starts = np.cumsum([0, *map(len, values)])

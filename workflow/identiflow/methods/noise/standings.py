@@ -14,6 +14,7 @@ from identiflow.methods.adequacy import CURVE_LEVEL
 from identiflow.methods.noise.residuals import Residuals
 from identiflow.methods.noise.shape import gain_at, smooth_gain
 from identiflow.methods.noise.trials import Trial, Trials
+from identiflow.methods.profile.axis import THRESHOLD
 from identiflow.problem.noise.accounts import KINDS, Kind, undecided
 from identiflow.problem.problem import Problem
 
@@ -31,8 +32,9 @@ PRIORS: dict[Kind, float] = {
 tie, since it gives the least-squares estimate."""
 FLOOR_COST = 1.5
 """What `combined` noise pays for the floor that it has fitted."""
-STANDING = 3.0
-"""An account this far behind the best is e³, or 20 times, less likely, and is dropped."""
+STANDING = THRESHOLD
+"""An account this far behind the best is 7 times less likely. It is dropped, since not even its
+best fit would lie within a 95% interval."""
 HOPELESS = 12.0
 """An account this far behind is given no second look."""
 

@@ -1,5 +1,6 @@
 """What the curves of one study show of their noise when they are taken together."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -25,6 +26,11 @@ class StudyNoise:
     """What every curve's intervals allow for; 0 for none."""
 
 
+def _rounded(behind: float) -> float:
+    """To a half, and so that only the leader has 0."""
+    return max(math.floor(2 * behind) / 2, 0.5) if behind else 0.0
+
+
 def pooled_curves(count: int) -> list[int]:
     """The places of the curves that speak for a study, spread evenly over it."""
     return np.unique(np.linspace(0, count - 1, MOST_POOLED).round().astype(int)).tolist()
@@ -35,7 +41,7 @@ def agree(
 ) -> StudyNoise:
     """The choice for all of these problems, from the standings and good fits of some of them."""
     standings = {
-        name: {kind: float(np.ceil(behind)) for kind, behind in kinds.items() if behind < STANDING}
+        name: {kind: _rounded(behind) for kind, behind in kinds.items() if behind < STANDING}
         for name, kinds in pooled(each, list(problems.values())).items()
     }
     residuals = {}

@@ -46,6 +46,8 @@ def holders(axis: Axis, origin: Point, limit: Point) -> tuple[tuple[str, ...], b
             if falls.sum() - anyway > THRESHOLD / 2:
                 follows |= falls > falls.max() / 4
     follows &= problem.natural(x) != 0  # "none of it" is no caveat
+    # Nor is it one that counts scatter no more than Poisson's.
+    follows &= ~(problem.of_noise & ~arbitrary & (x <= problem.lower))
     return tuple(compress(problem.names, follows)), bool((follows & arbitrary).any())
 
 

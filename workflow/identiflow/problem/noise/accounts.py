@@ -65,13 +65,12 @@ class Undecided:
 
     def admits(self, kind: Kind) -> bool:
         """Whether noise of this kind could have given the data."""
-        noises = [
-            self.noise(s, Account("lognormal" if kind == "proportional" else kind))
-            for s in self.series
-        ]
-        return all(
-            n.family.admits(s.observed).all() for n, s in zip(noises, self.series, strict=True)
-        )
+        if kind != "constant" and not any(series.counted for series in self.series):
+            return False
+        if kind == "proportional":
+            return bool((self.observed < 0).all()) or self.admits("lognormal")
+        families = [self.noise(series, Account(kind)).family for series in self.series]
+        return all(f.admits(s.observed).all() for f, s in zip(families, self.series, strict=True))
 
     def parameter(self, account: Account) -> Parameter:
         """The noise's parameter, as this account means it."""

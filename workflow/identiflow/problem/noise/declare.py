@@ -37,6 +37,7 @@ def declare_noise(
     `observed` is all that output's data, and the suffix keeps its parameters apart from another's.
     Where noise is known to be correlated, `run` is the length of the series. If that is long
     enough, the correlation is then estimated along with the size, unless the settings give it.
+    A family that cannot hold a correlation leaves it to the intervals to allow for one.
     """
     given = given or NoiseSettings()
     family = family_named(given.distribution or "normal", given.degrees_of_freedom)
@@ -66,7 +67,8 @@ def declare_noise(
     if correlation == "estimated" or (added and expected):
         label = "noise correlation"
         correlation = estimate(Parameter("rho", 0.0, 0.0, 0.995, "atanh", label=label))
-    return Noise(sigma, proportional, correlation, bool(added), family, factor), added
+    noise = Noise(sigma, proportional, correlation, bool(added), family, factor)
+    return replace(noise, presumed_independent=bool(run) and not family.gaussian), added
 
 
 def spread_parameter(family: Family, observed: Array) -> Parameter:
