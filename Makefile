@@ -10,9 +10,10 @@ run: $(READY)
 test: $(READY)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadgroup -m "not slurm"
 
-# Starts a one-node SLURM, which takes root and Debian's packages; see .ci/run.
+# Each worker starts a SLURM of two nodes, which takes root and Debian's packages; see .ci/run.
+# The tests mostly wait, so there are more workers than cores.
 test-slurm: $(READY)
-	$(BIN)/pytest -q -rs -m slurm
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -rs -n 6 --dist worksteal -m slurm tests/workflow
 
 lint: $(READY)
 	$(BIN)/ruff check .

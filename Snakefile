@@ -25,12 +25,12 @@ rule all:
 
 
 onstart:
-    start()
+    or_exit(supervisor().start)
 
 
 onsuccess:
-    finish()
+    supervisor().finish()
 
 
 onerror:
-    finish()
+    supervisor().finish()

@@ -27,7 +27,7 @@ import numpy as np
 
 def simulate(p, t):
     if Path("slow").exists():
-        time.sleep(float(Path("slow").read_text() or 0))
+        time.sleep(Path("slow").stat().st_size / 1000)
     return p["a"] * p["b"] * np.exp(-p["k"] * t)
 """
 DATA = "t,y\n" + "".join(
@@ -68,6 +68,10 @@ class Project:
     def configure(self, studies, **top):
         (self / "my.yaml").write_text(yaml.safe_dump(top | {"studies": studies}, sort_keys=False))
         return self
+
+    def slow(self, seconds):
+        """Makes each call of the model take this long, by a file that the model never opens."""
+        (self / "slow").write_bytes(bytes(round(1000 * seconds)))
 
     def start(self, *words, command=None):
         command = command or ["identiflow.cli", "run", "my.yaml", *words, *self.options]

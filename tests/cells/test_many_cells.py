@@ -59,6 +59,6 @@ def test_the_table_and_the_dataset_hold_the_summary(study):
 
 
 def test_the_page_shows_every_fit_and_keeps_names_as_text(study):
-    page = (study[1] / "report.html").read_text(encoding="utf-8")
+    page = (study[1].folder / "report.html").read_text(encoding="utf-8")
     assert page.count("<svg role=") == 12 and "bright" in page
     assert MUTANT not in page and "=&lt;b&gt;$mutant$" in page

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from identiflow.config.load import load
-from identiflow.engine.scheduler import schedule
+from identiflow.engine.scheduler import Scheduler
 from identiflow.errors import InputError
 from projects import ROOT
 
@@ -27,7 +27,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 def planned(text, tmp_path):
     (tmp_path / "my.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return schedule(load(["my.yaml"])).studies["NO"].plan
+    return Scheduler(load(["my.yaml"])).schedule().studies["NO"].plan
 
 
 @pytest.mark.parametrize(
@@ -93,3 +93,23 @@ def test_a_path_may_start_at_home(tmp_path, monkeypatch):
     (tmp_path / "my.yaml").write_text(GOOD.replace("{times: {start: 0, stop: 10, step: 1}}", data))
     paths = load(["my.yaml"]).studies["NO"].data.paths()
     assert [*map(str, paths)] == [str(tmp_path / "a.csv"), "~b.csv"]
+
+
+ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (ALIASES, "with its aliases written out"),
+        ("studies: &a [*a]", "within its own anchor"),
+        ("studies: " + "[" * 3000 + "]" * 3000, "nested more than 50 deep"),
+        ("seed: " + "9" * 5000, "more than 100 digits"),
+    ],
+    ids=["aliases", "loop", "deep", "digits"],
+)
+def test_a_config_past_a_limit_is_refused_in_one_line(tmp_path, text, message):
+    (tmp_path / "c.yaml").write_text(text)
+    with pytest.raises(InputError, match=message) as refusal:
+        load([tmp_path / "c.yaml"])
+    assert "\n" not in str(refusal.value)

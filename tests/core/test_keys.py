@@ -6,7 +6,7 @@ import pytest
 
 from identiflow.config.load import validate
 from identiflow.engine import keys
-from identiflow.engine.scheduler import schedule
+from identiflow.engine.scheduler import Scheduler
 
 STUDY = {
     "model": {"type": "frap", "bleach": {"shape": "circle", "radius": 1}},
@@ -21,6 +21,7 @@ STUDY = {
         ("analyses/fit/report.py", {"report"}),
         ("methods/profile/holding.py", {"profile", "fisher", "report"}),
         ("methods/edge.py", {"fit", "profile", "fisher", "report"}),
+        ("problem/noise/__init__.py", {"prepare", "sweep", "fit", "profile", "fisher", "report"}),
         ("frap/solver/kernel.py", {"prepare", "sweep", "fit", "profile", "fisher", "report"}),
     ],
 )
@@ -30,10 +31,10 @@ def test_editing_a_module_redoes_the_stages_that_use_it(tmp_path, monkeypatch, e
         with (copy / edited).open("a", encoding="utf-8") as file:
             file.write(addition)
         monkeypatch.setattr(keys, "PACKAGE", copy)
-        plans = schedule(validate({"studies": {"s": STUDY}}, "test")).studies["s"].plan.stages
+        plans = Scheduler(validate({"studies": {"s": STUDY}}, "test")).studies["s"].plan.stages
         return {stage: plan.key for stage, plan in plans.items()}
 
     package = keys.PACKAGE
     monkeypatch.chdir(tmp_path)
-    before, after = keys_of(tmp_path / "old", ""), keys_of(tmp_path / "new", "# edited\n")
+    before, after = keys_of(tmp_path / "old", ""), keys_of(tmp_path / "new", "EDITED = 1\n")
     assert {stage for stage in before if before[stage] != after[stage]} == redone

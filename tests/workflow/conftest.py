@@ -13,7 +13,7 @@ SCRIPTS = Path(__file__).parent / "slurm"
 
 @pytest.fixture(scope="session")
 def slurm():
-    """The folder of a real one-node SLURM."""
+    """The folder of a real SLURM of two nodes."""
     if os.geteuid():
         pytest.skip("starting SLURM takes root")
     for program in ("slurmctld", "slurmd", "sbatch", "munged", "ip"):
@@ -31,7 +31,8 @@ def slurm():
 
 @pytest.fixture
 def on_slurm(slurm, tmp_path):
-    options = ["--slurm", "--slurm-init-seconds-before-status-checks", "4", "--latency-wait", "3"]
+    options = ["--slurm", "--slurm-init-seconds-before-status-checks", "2", "--latency-wait", "3"]
+    options += ["--seconds-between-status-checks", "2"]
     path = f"{slurm / 'bin'}:{os.environ['PATH']}"
     return Project(tmp_path / "cluster", options, {"PATH": path})
 

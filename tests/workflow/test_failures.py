@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 
 import psutil
 import pytest
@@ -17,10 +18,17 @@ SMALL = {"one": study(analyses=[], sweep={"points": 64})}
 CHAINS = {"one": study(analyses=["mcmc"], sweep=False, mcmc={"chains": 2, "iterations": 1500})}
 
 
-def undisturbed(tmp_path, studies):
-    project = Project(tmp_path / "undisturbed").configure(studies)
-    project.run()
-    return project
+@pytest.fixture(scope="session")
+def undisturbed(tmp_path_factory):
+    done = {}
+
+    def run(studies):
+        if id(studies) not in done:
+            done[id(studies)] = Project(tmp_path_factory.mktemp("undisturbed")).configure(studies)
+            done[id(studies)].run()
+        return done[id(studies)]
+
+    return run
 
 
 def finished_jobs(project):
@@ -52,48 +60,48 @@ def job_processes(project, step):
     return found
 
 
-def test_a_killed_chain_resumes_to_the_same_draws(anywhere, tmp_path):
+def test_a_killed_chain_resumes_to_the_same_draws(anywhere, undisturbed):
     anywhere.configure(CHAINS, points_per_job=1).run("fit")
-    (anywhere / "slow").write_text("0.003")
+    anywhere.slow(0.003)
     run = anywhere.start()
     checkpoint = anywhere.await_file("results/one/checkpoints/mcmc/*/*.zip", run)
     for process in job_processes(anywhere, "mcmc_chains"):
         process.kill()
-    (anywhere / "slow").write_text("")
+    anywhere.slow(0)
     run.communicate()
     assert run.returncode and checkpoint.exists()
     finish(anywhere)
     logs = anywhere.folder.glob("results/one/logs/mcmc/*/*.log")
     assert any("resumed from" in log.read_text() for log in logs)
-    anywhere.assert_same_numbers(undisturbed(tmp_path, CHAINS), "one")
+    anywhere.assert_same_numbers(undisturbed(CHAINS), "one")
 
 
-def test_the_same_command_finishes_after_snakemake_is_killed(anywhere, tmp_path):
-    (anywhere / "slow").write_text("0.01")
+def test_the_same_command_finishes_after_snakemake_is_killed(anywhere, undisturbed):
+    anywhere.slow(0.01)
     run = anywhere.configure(SMALL, points_per_job=1).start()
     anywhere.await_file("results/one/shards/fit/*/*.zip", run)
     os.killpg(run.pid, signal.SIGKILL)
     run.communicate()
     finish(anywhere)
-    anywhere.assert_same_numbers(undisturbed(tmp_path, SMALL), "one")
+    anywhere.assert_same_numbers(undisturbed(SMALL), "one")
 
 
 @pytest.mark.slurm
-def test_the_same_command_finishes_after_a_job_is_cancelled(on_slurm, tmp_path):
+def test_the_same_command_finishes_after_a_job_is_cancelled(on_slurm, undisturbed):
     on_slurm.options += ["--retries", "0"]
     on_slurm.configure(SMALL).run("sweep")
-    (on_slurm / "slow").write_text("1")
+    on_slurm.slow(1)
     run = on_slurm.start()
     on_slurm.await_file("results/one/logs/fit/fit_starts-*/*.log", run)
     queue = subprocess.check_output(["squeue", "-ho", "%i"], env=on_slurm.environment, text=True)
     subprocess.run(["scancel", queue.split()[0]], env=on_slurm.environment, check=True)
-    (on_slurm / "slow").write_text("")
-    assert "Log: results/one/logs/fit/" in run.communicate()[0] and run.returncode
+    on_slurm.slow(0)
+    assert "Failed: a job was cancelled" in run.communicate()[0] and run.returncode
     finish(on_slurm)
-    on_slurm.assert_same_numbers(undisturbed(tmp_path, SMALL), "one")
+    on_slurm.assert_same_numbers(undisturbed(SMALL), "one")
 
 
-def test_truncated_and_foreign_shards_are_redone_not_gathered(anywhere, tmp_path):
+def test_truncated_and_foreign_shards_are_redone_not_gathered(anywhere, undisturbed):
     anywhere.configure(SMALL, points_per_job=1).run("sweep", "--until", "sweep_blocks", "--notemp")
     cut, flipped, foreign, whole = sorted(anywhere.folder.glob("results/one/shards/**/*.zip"))
     cut.write_bytes(cut.read_bytes()[:-40])
@@ -106,26 +114,51 @@ def test_truncated_and_foreign_shards_are_redone_not_gathered(anywhere, tmp_path
             shards.Shard(damaged, thorough=True)
     redone = re.findall(r"output: \S+/sweep_blocks-\w+/(\S+)", anywhere.run("-p"))
     assert sorted(redone) == [cut.name, flipped.name, foreign.name]
-    anywhere.assert_same_numbers(undisturbed(tmp_path, SMALL), "one")
+    anywhere.assert_same_numbers(undisturbed(SMALL), "one")
 
 
-def test_a_second_run_in_the_folder_is_turned_away(anywhere, tmp_path):
-    (anywhere / "slow").write_text("0.2")
+def test_a_second_run_in_the_folder_is_turned_away(anywhere, undisturbed):
+    anywhere.slow(0.2)
     first = anywhere.configure(SMALL).start()
     anywhere.await_file("results/one/plan/sweep-*", first)
     anywhere.configure({"one": study(noise={"sigma": 9})})
     assert "another run is working in this folder" in anywhere.run(ok=False)
-    (anywhere / "slow").write_text("")
+    anywhere.slow(0)
     assert "Report: results/one/report.html" in first.communicate()[0]
-    anywhere.assert_same_numbers(undisturbed(tmp_path, SMALL), "one")
+    anywhere.assert_same_numbers(undisturbed(SMALL), "one")
 
 
-def test_a_failing_study_names_its_log_and_the_others_finish(anywhere):
-    (anywhere / "broken.py").write_text(MODEL.replace("return p", "return 1 / 0 + p"))
+def test_a_models_error_is_named_and_not_retried_and_the_other_studies_finish(anywhere):
+    counted = "open('loads', 'a').write('.')\n"
+    (anywhere / "broken.py").write_text(counted + MODEL.replace("return p", "return typo + p"))
     broken = study(model={"type": "python", "function": "broken.py:simulate"})
-    said = anywhere.configure({"broken": broken, **SMALL}).run(ok=False)
+    anywhere.options += ["--retries", "2"]
+    said = anywhere.configure({"broken": broken, **SMALL}, points_per_job=100).run(ok=False)
     assert "Report: results/one/report.html" in said and "Traceback" not in said
-    assert "ZeroDivisionError" in (anywhere / re.search(r"Log: (\S+)", said)[1]).read_text()
+    assert (
+        re.search("Failed: .*NameError at line", said) and (anywhere / "loads").read_text() == "."
+    )
+    assert "NameError" in (anywhere / re.search(r"Log: (\S+)", said)[1]).read_text()
+
+
+def test_no_process_outlives_a_killed_command(tmp_path):
+    project = Project(tmp_path).configure(SMALL)
+    project.slow(0.05)
+    run = project.start()
+    project.await_file("results/one/plan/sweep-*", run)
+    others = psutil.Process(run.pid).children(recursive=True)
+    run.kill()
+    deadline = time.monotonic() + 30
+    while any(map(is_alive, others)):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    assert others and not (project / "results/one/fit.nc").exists()
+
+
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 @contextlib.contextmanager
@@ -149,7 +182,8 @@ def test_a_full_disk_damages_no_finished_result(anywhere):
         disk = os.statvfs(anywhere / "results")
         (anywhere / "results/filler").write_bytes(bytes(disk.f_bavail * disk.f_frsize - 60_000))
         anywhere.configure({"one": study(analyses=[], sweep={"points": 6000, "block": 6000})})
-        assert "Traceback" not in anywhere.run(ok=False)
+        said = anywhere.run(ok=False)
+        assert re.search("Failed: .*No space left on device", said) and "Traceback" not in said
         for path, content in before.items():
             assert (path.parent / "previous" / path.name).read_bytes() == content
         assert not anywhere.stored()

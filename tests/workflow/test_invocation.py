@@ -9,9 +9,13 @@ import pytest
 PROBE = """
 import json
 from dataclasses import asdict
-from identiflow.engine.invocation import Invocation
-print(json.dumps(asdict(Invocation.of(workflow)), default=str))
-rule one:
+from identiflow.engine.invocation import Invocation, Targets
+called = Invocation.of(workflow)
+def report(_):
+    print(json.dumps(asdict(called) | asdict(Targets.of(workflow, called.as_module)), default=str))
+    return []
+rule fit:
+    input: report
     output: touch("one.txt")
 """
 USUAL = {
@@ -22,12 +26,16 @@ USUAL = {
     "conda": False,
     "forced": [],
     "force_all": False,
+    "stages": ["report"],
 }
 
 
 def seen(folder, *words):
     (folder / "probe.smk").write_text(PROBE)
-    (folder / "outer.smk").write_text('module m:\n    snakefile: "probe.smk"\nuse rule * from m')
+    (folder / "outer.smk").write_text(
+        'module m:\n    snakefile: "probe.smk"\nuse rule * from m\n'
+        'rule all:\n    input: "one.txt"\n    default_target: True'
+    )
     (folder / "c.yaml").write_text("a: 1")
     command = [sys.executable, "-m", "snakemake", "-s", "probe.smk", "-n", *words]
     said = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
@@ -38,10 +46,12 @@ def seen(folder, *words):
     ("words", "changed"),
     [
         ([], {}),
-        (["-s", "outer.smk", "-F"], {"as_module": True, "force_all": True}),
+        (["-s", "outer.smk", "-F"], {"as_module": True, "force_all": True, "stages": []}),
+        (["--", "fit"], {"stages": ["fit"]}),
+        (["--until", "fit"], {"stages": []}),
         (["--mode", "remote", "--sdm", "conda"], {"main": False, "conda": True}),
-        (["-R", "one", "--config", "seed=2"], {"forced": ["one"], "overrides": {"seed": 2}}),
-        (["-f", "one.txt"], {"forced": ["one.txt"]}),
+        (["-R", "fit", "--config", "seed=2"], {"forced": ["fit"], "overrides": {"seed": 2}}),
+        (["-f", "one.txt"], {"forced": ["one.txt"], "stages": []}),
     ],
 )
 def test_the_options_are_seen(tmp_path, words, changed):

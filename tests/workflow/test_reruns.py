@@ -1,6 +1,7 @@
 """A change redoes what depends on it, and nothing else."""
 
 import json
+import os
 import shutil
 import sys
 
@@ -61,11 +62,14 @@ def test_a_dry_run_lists_every_job_but_writes_no_result_and_calls_no_model(tmp_p
     assert not (project / "results").exists() and not (project / "called").exists()
 
 
-def test_nothing_is_redone_for_packing_resources_a_touch_or_a_new_study(project):
+def test_nothing_is_redone_for_a_move_packing_resources_dates_or_a_new_study(project):
     project.configure(studies() | {"new": study()}, points_per_job=1, resources={"runtime": 5})
     (project / "data.csv").touch()
     shutil.rmtree(project / ".snakemake")
+    for age, name in enumerate(["report.html", "fisher.nc", "profile.nc", "fit.nc", "sweep.nc"]):
+        os.utime(project / "results/one" / name, (1000 * age, 1000 * age))
     assert project.redone() == {"new": EVERYTHING}
+    assert {name for name, _ in project.planned()} == {"new"}
 
 
 @pytest.mark.parametrize(
@@ -96,10 +100,52 @@ def test_numerical_code_redoes_the_stages_that_use_it(project, tmp_path):
     shutil.copy(ROOT / "Snakefile", root)
     for module in ("frap/solver/kernel.py", "methods/profile/scout.py"):
         with (root / "workflow/identiflow" / module).open("a") as source:
-            source.write("# edited\n")
+            source.write("EDITED = 1\n")
+    with (root / "workflow/identiflow/methods/optimise.py").open("a") as source:
+        source.write("# a comment changes no number\n")
     redone = project.redone(root=root)
     assert redone["one"] == {"profile", "fisher", "report"}
     assert redone.get("other", set()) <= {"report"}
+
+
+def test_a_new_version_of_a_numerical_library_redoes_everything(project):
+    (project / "site/scipy-99.dist-info").mkdir(parents=True)
+    (project / "site/scipy-99.dist-info/METADATA").write_text("Name: scipy\nVersion: 99\n")
+    project.environment["PYTHONPATH"] = str(project / "site")
+    assert project.redone()["one"] == EVERYTHING
+
+
+def test_a_copy_runs_its_own_model(project, finished):
+    (project / "model.py").write_text(MODEL.replace('-p["k"]', '-2 * p["k"]'))
+    project.configure({"one": study(analyses=[])}).run()
+    rates = [one.summary("one")["fit"]["parameters"]["k"] for one in (project, finished)]
+    assert 2 * rates[0] == pytest.approx(rates[1], rel=1e-3)
+
+
+def test_no_run_deletes_a_result_or_a_users_file_but_clean_does(project):
+    (project / "results/one/figures/mine.png").write_text("mine")
+    summaries = [(project / "results/one/summary.json").read_text()]
+    for sigma in (0.1, 0.2):
+        said = project.configure({"one": study(analyses=[], noise={"sigma": sigma})}).run()
+        assert "Moved aside to results/one/previous: figures, f" in said
+        summaries.append((project / "results/one/summary.json").read_text())
+    kept = [path.read_text() for path in (project / "results/one").rglob("summary.json")]
+    assert sorted(kept) == sorted(summaries) and [*project.folder.rglob("mine.png")]
+    assert "Would delete" in project.run(command=["identiflow.cli", "clean", "-n"])
+    assert (project / "results/one/previous").exists()
+    assert "Deleted results/one/previous" in project.run(command=["identiflow.cli", "clean"])
+    assert [p.read_text() for p in (project / "results/one").rglob("summary.json")] == summaries[2:]
+
+
+def test_a_run_leaves_no_pickle_and_no_other_workflows_lock_is_touched(project):
+    lock = project / ".snakemake/locks/0.output.lock"
+    lock.parent.mkdir(exist_ok=True)
+    lock.write_text("theirs.txt\n")
+    project.run("-R", "report")
+    assert lock.read_text() == "theirs.txt\n"
+    made = (path for path in project.folder.rglob("*") if path.is_file())
+    assert not [path for path in made if path.read_bytes()[:2] in (b"\x80\x04", b"\x80\x05")]
+    assert not [*project.folder.glob(".snakemake/identiflow/*")]
 
 
 def test_forcing_a_stage_redoes_it_and_what_follows(project):

@@ -3,7 +3,7 @@
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,9 +15,12 @@ from threadpoolctl import threadpool_limits
 from identiflow.config.load import load, validate
 from identiflow.config.study import StudySettings
 from identiflow.engine.context import Context
+from identiflow.engine.journal import Journal
 from identiflow.engine.planner import plan_study
+from identiflow.engine.progress import Progress
 from identiflow.engine.runner import run_stage
 from identiflow.engine.store import Store
+from identiflow.engine.studies import Built
 from identiflow.errors import InputError, suggestion
 from identiflow.problem.build import build
 
@@ -54,20 +57,26 @@ def run(
             settings = validate(_plain(config, Path(tables)), "the config")
         else:
             settings = load([config])
-        planned = {name: _plan(name, one, settings.seed) for name, one in settings.studies.items()}
-        for name, last in planned.items():
-            for stage in (stage for stage, plan in last.plans.stages.items() if plan.steps):
-                context = Context(last.plans, stage, last.study, last.store)
-                run_stage(context, cores, partial(_show, name) if progress else lambda *_: None)
-    if progress:
-        print(file=sys.stderr)
+        journals = {
+            name: Journal(Path(tables) / f"{place}.jsonl" if progress else None)
+            for place, name in enumerate(settings.studies)
+        }
+        planned = {
+            name: _plan(name, one, settings.seed, Store(journals[name]))
+            for name, one in settings.studies.items()
+        }
+        with Progress(journals, sys.stderr, live=True):
+            for last in planned.values():
+                for stage in (stage for stage, plan in last.plans.stages.items() if plan.steps):
+                    run_stage(Context(last.plans, stage, last.study, last.store), cores)
     return {name: StudyResults(context) for name, context in planned.items()}
 
 
-def _plan(name: str, settings: StudySettings, seed: int) -> Context:
+def _plan(name: str, settings: StudySettings, seed: int, store: Store) -> Context:
     try:
         study = build(name, settings, seed)
-        return Context(plan_study(name, settings, seed, lambda _: study), "report", study, Store())
+        plans = plan_study(name, settings, seed, lambda _: Built.plain(study))
+        return Context(plans, "report", study, store)
     except InputError as error:
         raise InputError(f"study '{name}': {error}") from None
 
@@ -83,15 +92,6 @@ def _plain(given: Any, folder: Path) -> Any:
     if isinstance(given, list | tuple | range):
         return [_plain(value, folder) for value in given]
     return given.tolist() if type(given).__module__.startswith(("numpy", "pandas")) else given
-
-
-def _show(study: str, step: str, done: int, count: int) -> None:
-    print(
-        f"\r{f'{study}: {step}, {done:,} of {count:,} tasks':<70}",
-        end="",
-        file=sys.stderr,
-        flush=True,
-    )
 
 
 class StudyResults(Mapping[str, Any]):

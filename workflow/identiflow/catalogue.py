@@ -62,6 +62,8 @@ class Analysis:
     """The settings that its numbers depend on, if they are not just its own section."""
     runs: "Callable[[StudySettings], bool] | None" = None
     """Whether it runs, if `analyses` has no say in that."""
+    each_curve: bool = False
+    """Whether a curve's result depends on no other, and so can be reused when others change."""
 
     @property
     def name(self) -> str:

@@ -69,6 +69,9 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", _run, "Run a config. Stages and other options go on to Snakemake.")
     run.add_argument("config", type=Path)
     frap = command("frap", _frap, "From FRAP tables or movies to a report, writing its config.")
+    clean = command("clean", _clean, "Delete the older results that runs have moved aside.")
+    clean.add_argument("study", nargs="*", help="by default, every study in results/")
+    clean.add_argument("-n", "--dry-run", action="store_true", help="only say what would go")
     curve = command("curve", _curve, "Print curve,time,intensity as it will be fitted.")
     frap.usage = "identiflow frap [file or folder ...] [options] [Snakemake's options]"
     curve.add_argument("file", nargs="*", help="tables or movies, or folders of them")
@@ -122,6 +125,12 @@ def _run(arguments: argparse.Namespace, rest: list[str]) -> int:
     from identiflow.launch import launch
 
     return launch(arguments.config, arguments.slurm, rest)
+
+
+def _clean(arguments: argparse.Namespace, _rest: list[str]) -> None:
+    from identiflow.engine.retire import clean
+
+    clean(arguments.study, arguments.dry_run)
 
 
 def _data(arguments: argparse.Namespace) -> dict[str, Any]:

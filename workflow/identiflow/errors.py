@@ -10,6 +10,10 @@ class InputError(ValueError):
     """
 
 
+class Shortage(InputError):
+    """A failure that more time or memory may cure."""
+
+
 def suggestion(word: str, known: list[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or else all of them."""
     lowered = {name.lower(): name for name in known}

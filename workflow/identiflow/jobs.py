@@ -1,17 +1,24 @@
 """What each kind of job does. Each imports only what it needs, since most are short."""
 
+import errno
 import os
 import sys
+import traceback
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from identiflow.engine import files, studies
+from identiflow.engine import files, studies, watched
+from identiflow.engine.claim import end_with
 from identiflow.engine.retire import install
-from identiflow.engine.schedule import Schedule, StudySchedule
-from identiflow.errors import InputError
+from identiflow.engine.schedule import LOCAL, Schedule, StudySchedule, run_folder
+from identiflow.errors import InputError, Shortage
 
 if TYPE_CHECKING:
     from identiflow.engine.context import Context
+
+LASTING = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
+"""The system's errors that another node would meet too."""
 
 
 def main(name: str, kind: str, *arguments: str) -> None:
@@ -20,12 +27,19 @@ def main(name: str, kind: str, *arguments: str) -> None:
     if study.environment and not os.environ.get("IDENTIFLOW_ENVIRONMENT"):
         python = f"{study.environment}/bin/python"
         os.execve(python, [python, *sys.argv], os.environ | {"IDENTIFLOW_ENVIRONMENT": python})
+    if os.environ.get(LOCAL):
+        end_with(run_folder())
     jobs = {"plan": _plan, "tasks": _tasks, "gather": _gather, "report": _report, "study": _study}
     try:
         jobs[kind](study, *arguments)  # type: ignore[operator]
-    except (InputError, OSError) as error:
-        sys.exit(str(error))
-    print(files.FINISHED, end="")
+    except Exception as error:
+        cause = " ".join(str(error).splitlines())
+        if not isinstance(error, InputError | OSError):
+            traceback.print_exc()
+            cause = f"{type(error).__name__}: {cause}"
+        passing = isinstance(error, OSError) and error.errno not in LASTING
+        curable = passing or isinstance(error, MemoryError | BrokenExecutor | Shortage)
+        sys.exit(cause if curable else files.FAULT + cause)
 
 
 def context_of(study: StudySchedule, stage: str) -> "Context":
@@ -33,21 +47,29 @@ def context_of(study: StudySchedule, stage: str) -> "Context":
     from identiflow.engine.store import Folder
 
     study.plan.check_unchanged(study.plan.user_code)
-    return Context(study.plan, stage, studies.load(study.plan), Folder(study.folder))
+    store = Folder(study.folder, study.journal)
+    return Context(study.plan, stage, studies.load(study.plan).study, store)
 
 
 def _plan(study: StudySchedule, stage: str) -> None:
     if stage == "prepare" and study.plan.user_code:
+        from identiflow.engine.effort import time_model
+
         studies.rebuild(study.plan)  # a model that fails here leaves the old results in place
-    install(study.plan.stages[stage], study.folder)
+        time_model(study.plan)
+    if moved := install(study.plan.stages[stage], study.folder, run_folder().name):
+        study.journal.add(moved=moved)
 
 
 def _tasks(study: StudySchedule, shard: str) -> None:
+    from identiflow.engine.journal import Journal
     from identiflow.engine.tasks import run_tasks
 
     stage, batch, name = Path(shard).with_suffix("").parts[-3:]
-    tasks = range(*map(int, name.split("-")))
-    run_tasks(context_of(study, stage), batch.rpartition("-")[0], tasks, own_job=True)
+    context, tasks = context_of(study, stage), range(*map(int, name.split("-")))
+    if not os.environ.get(LOCAL):  # many nodes cannot safely append to one file
+        context.store.journal = Journal()
+    run_tasks(context, batch.rpartition("-")[0], tasks, own_job=True)
 
 
 def _gather(study: StudySchedule, stage: str, step: str | None = None) -> None:
@@ -56,13 +78,15 @@ def _gather(study: StudySchedule, stage: str, step: str | None = None) -> None:
 
     plan = study.plan.stages[stage]
     step = step or plan.last_step
-    paths = [plan.shard(step, tasks) for tasks in plan.batches(step, study.per_job[step])]
-    gather_step(context_of(study, stage), step, [Shard(study.folder / path) for path in paths])
+    shards = [Shard(study.folder / plan.shard(step, tasks)) for tasks in study.batches(stage, step)]
+    gather_step(context_of(study, stage), step, shards)
 
 
 def _report(study: StudySchedule) -> None:
     from identiflow.report.write import write_report
 
+    for name in watched.changed(watched.recorded(study.folder)):
+        raise watched.changed_during_the_run(name)
     write_report(context_of(study, "report"), study.folder)
 
 
@@ -70,12 +94,14 @@ def _study(study: StudySchedule, workers: str, *targets: str) -> None:
     """All that these stages need, in one process, which leaves the files that the rules would."""
     from identiflow.engine.runner import run_stage
 
-    stages = study.plan.stages
+    stages, begun = study.plan.stages, run_folder() / "studies" / study.plan.name
     wanted = {name for one in targets if one in stages for name in (one, *stages[one].upstream)}
     for stage in filter(wanted.__contains__, study.pending):
-        if stage in study.restarted:
+        # A retry of this job goes on from where the last attempt stopped.
+        if stage in study.restarted and not (begun / stage).exists():
             _plan(study, stage)
+            files.write(begun / stage, "")
         if stage == "report":
             _report(study)
         elif stage != "prepare":
-            run_stage(context_of(study, stage), int(workers), lambda *_: None)
+            run_stage(context_of(study, stage), int(workers))

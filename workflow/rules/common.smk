@@ -5,6 +5,7 @@ import os
 import sys
 import time
 import uuid
+from functools import cache, partial
 from inspect import signature
 from pathlib import Path
 from shlex import quote
@@ -14,17 +15,17 @@ ROOT = Path(str(workflow.current_basedir.get_path_or_uri(secret_free=True))).res
 sys.path.insert(0, str(ROOT / "workflow"))
 
 from identiflow.catalogue import STAGES
-from identiflow.engine.invocation import Invocation
-from identiflow.engine.schedule import VARIABLE, Schedule, run_folder
+from identiflow.engine.invocation import Invocation, Targets, give_up
+from identiflow.engine.schedule import LOCAL, VARIABLE, Schedule, run_folder
 from identiflow.errors import InputError
 
-STARTED = time.time()
 INVOCATION = Invocation.of(workflow)
 ENVIRONMENT = str(ROOT / "envs/identiflow.yaml")
-# `identiflow run` names its config, and any targets that one job may make for a whole study.
-LAUNCHED = os.environ.get("IDENTIFLOW_CONFIG")
-ONE_JOB_TARGETS = os.environ.get("IDENTIFLOW_TARGETS", "").replace("all", "report").split()
-os.environ.setdefault(VARIABLE, uuid.uuid4().hex)
+# `identiflow run` names its config, and says whether one job may run a whole study.
+LAUNCHED, ONE_JOB = os.environ.get("IDENTIFLOW_CONFIG"), os.environ.get("IDENTIFLOW_ONE_JOB")
+if INVOCATION.main:
+    os.environ[VARIABLE] = f"{time.strftime('%Y-%m-%d_%H%M%S')}_{uuid.uuid4().hex[:6]}"
+os.environ[LOCAL] = "1" if INVOCATION.main else ""
 # Nearly all that Snakemake makes for a job lives to the end, so collecting often only costs time.
 gc.set_threshold(1_000_000)
 
@@ -45,11 +46,17 @@ wildcard_constraints:
     tasks=r"\d+-\d+",
 
 
-def read_schedule():
-    if not INVOCATION.main:
-        return Schedule.saved()
+def or_exit(function, *arguments):
+    """A WorkflowError would print a stack frame."""
+    try:
+        return function(*arguments)
+    except (InputError, OSError) as error:
+        sys.exit(f"identiflow: {error}")
+
+
+def read_config():
     from identiflow.config.load import load, validate
-    from identiflow.engine.scheduler import schedule
+    from identiflow.engine.scheduler import Scheduler
 
     if INVOCATION.as_module:
         settings = validate(config, "the module's config")
@@ -59,36 +66,28 @@ def read_schedule():
         settings = load(paths, INVOCATION.overrides)
     else:
         raise InputError("name a config with --configfile; `identiflow init` writes one")
-    cluster = bool(scatter.cluster_jobs("{scatteritem}"))
-    made = schedule(settings, cluster, bool(ONE_JOB_TARGETS), INVOCATION.forces)
-    made.save()
-    for note in made.notes:
-        print(note, file=sys.stderr)
+    return Scheduler(settings, cluster=bool(scatter.cluster_jobs("{scatteritem}")))
+
+
+# Each study's plans and resources. A cluster job reads the Snakefile too, but never the config.
+PLANNED = or_exit(read_config) if INVOCATION.main else Schedule.saved()
+
+
+@cache
+def supervisor():
+    """Settles what the run is to do, when the first input function asks, and follows it."""
+    from identiflow.engine.supervisor import Supervisor
+
+    targets = Targets.of(workflow, INVOCATION.as_module)
+    stages = targets.stages if PLANNED.cluster or ONE_JOB else []
+    schedule = or_exit(PLANNED.schedule, stages, targets.forces)
+    made = or_exit(Supervisor, schedule, ROOT / "scripts", partial(give_up, workflow))
+    logger.addHandler(made)
     return made
 
 
-def or_exit(function):
-    """A WorkflowError would print a stack frame."""
-    try:
-        return function()
-    except (InputError, OSError) as error:
-        sys.exit(f"identiflow: {error}")
-
-
-SCHEDULE = or_exit(read_schedule)
-
-
-def start():
-    from identiflow.engine.claim import claim
-
-    or_exit(claim)
-
-
-def finish():
-    from identiflow.engine.closing import closing
-
-    if not LAUNCHED:  # `identiflow run` does this itself, also when there was nothing to do
-        print(closing(SCHEDULE, STARTED))
+def scheduled():
+    return supervisor().schedule if INVOCATION.main else PLANNED
 
 
 def job(arguments):
@@ -106,7 +105,7 @@ def quick(function):
 
 def by_study(stage, choose, otherwise):
     """What `choose` gives for a job's study: a constant if it can be, as that is far cheaper."""
-    chosen = {name: choose(s) for name, s in SCHEDULE.studies.items() if stage in s.plan.stages}
+    chosen = {name: choose(s) for name, s in PLANNED.studies.items() if stage in s.plan.stages}
     first = next(iter(chosen.values()), otherwise)
     if all(value == first for value in chosen.values()):
         return first
@@ -120,10 +119,10 @@ def plan_file(study, stage):
 
 
 def plan_of(stage):
-    studies = [study for study in SCHEDULE.studies.values() if stage in study.plan.stages]
-    if stage != "report" and all(stage in study.restarted for study in studies):
+    new = by_study(stage, lambda s: not (s.folder / s.plan.stages[stage].file).exists(), True)
+    if stage != "report" and new is True:
         return f"results/{{study}}/plan/{stage}-{{key}}.json"
-    return quick(lambda wildcards: plan_file(SCHEDULE.studies[wildcards.study], stage))
+    return quick(lambda wildcards: plan_file(scheduled().studies[wildcards.study], stage))
 
 
 def datasets_before(stage):
@@ -145,15 +144,16 @@ def threads_of(stage):
 
 
 def resources_of(stage):
-    """Minutes and memory, which each retry doubles, with the account and the partition."""
-    if not SCHEDULE.cluster:  # on one machine they would only slow the planning of every job
+    """The account and partition; and minutes and memory, which each retry doubles if it may."""
+    if not PLANNED.cluster:  # on one machine they would only slow the planning of every job
         return {}
 
     def doubling(name):
-        return quick(
-            lambda wildcards, attempt: SCHEDULE.studies[wildcards.study].resources[stage][name]
-            * 2 ** (attempt - 1)
-        )
+        def amount(wildcards, attempt):
+            asked = PLANNED.studies[wildcards.study].resources[stage]
+            return min(asked[name] * 2 ** (attempt - 1), asked.get(f"most_{name}", sys.maxsize))
+
+        return quick(amount)
 
     named = {
         f"slurm_{name}": by_study(stage, lambda study: study.resources[stage][name], None)
@@ -167,7 +167,7 @@ def results_of(stage):
     """What a stage's target asks for, in every study that runs it."""
 
     def paths(_wildcards):
-        studies = [study for study in SCHEDULE.studies.values() if stage in study.plan.stages]
+        studies = [study for study in scheduled().studies.values() if stage in study.plan.stages]
         if not studies:
             sys.exit(f"identiflow: no study runs `{stage}`; add it to a study's `analyses`")
         wanted = []
@@ -180,7 +180,7 @@ def results_of(stage):
                     str(study.folder / name) for one in needed for name in plans[one].results
                 ]
             elif any(one in study.pending for one in needed):
-                wanted.append(str(run_folder() / study.plan.name / "finished"))
+                wanted.append(str(run_folder() / "studies" / study.plan.name / "finished"))
         return wanted
 
     return paths

@@ -2,10 +2,10 @@
 
 
 def gathered(wildcards):
-    study = SCHEDULE.studies[wildcards.study]
+    study = scheduled().studies[wildcards.study]
     plan = study.plan.stages[wildcards.stage]
     step = wildcards.get("step") or plan.last_step
-    batches = plan.batches(step, study.per_job[step])
+    batches = study.batches(wildcards.stage, step)
     shards = [ancient(f"{study.folder}/{plan.shard(step, tasks)}") for tasks in batches]
     return {"plan": plan_file(study, wildcards.stage), "shards": shards}
 

@@ -1,18 +1,20 @@
-# On one machine, starting a job takes longer than most steps do. So `identiflow run` gives each
-# study to one job, which runs the same tasks and gathers in its own processes, and leaves the same
-# files. It spends its threads on those processes, and not on BLAS.
+# Starting a job can take longer than a step does. So `identiflow run` on one machine, and
+# `points_per_job: auto` on a cluster, give a study to one job, which runs the same tasks and gathers
+# and leaves the same files. It spends its threads on processes of its own, and not on BLAS.
 ONE_THREAD = "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 "
 
 
 rule run_study:
     output:
-        touch(run_folder() / "{study}" / "finished"),
+        touch(run_folder() / "studies" / "{study}" / "finished"),
     log:
         "results/{study}/logs/run.log",
     conda:
         ENVIRONMENT
-    threads: by_study("prepare", lambda study: study.workers, 1)
+    threads: lambda wildcards: scheduled().studies[wildcards.study].workers
+    resources:
+        **resources_of("prepare"),
     params:
-        targets=ONE_JOB_TARGETS,
+        targets=lambda _wildcards: scheduled().targets,
     shell:
         ONE_THREAD + job("study {threads} {params.targets}")

@@ -2,13 +2,20 @@
 
 
 def plans_before(wildcards):
-    """The earlier plans that are being put in force. For a stage that is forced, also a new file."""
-    study, stage = SCHEDULE.studies[wildcards.study], wildcards.get("stage", "prepare")
+    """The earlier plans that are being put in force. For a forced stage, also a newer file."""
+    study, stage = scheduled().studies[wildcards.study], wildcards.get("stage", "prepare")
     if stage not in study.restarted:
         return []
     plan = study.plan.stages[stage]
     earlier = [plan_file(study, one) for one in plan.upstream if one in study.restarted]
-    return earlier + ([str(run_folder() / "forced")] if (study.folder / plan.file).exists() else [])
+    if (study.folder / plan.file).exists():
+        forced = run_folder() / f"{wildcards.study}.{stage}.forced"
+        later = max(time.time(), (study.folder / plan.file).stat().st_mtime + 1e-3)
+        if not forced.exists():
+            forced.touch()
+            os.utime(forced, (later, later))
+        return [*earlier, str(forced)]
+    return earlier
 
 
 rule plan:
@@ -26,9 +33,3 @@ rule plan:
         ENVIRONMENT
     shell:
         job("plan {wildcards.stage}")
-
-
-rule force:
-    output:
-        touch(run_folder() / "forced"),
-    localrule: True

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Starts a real one-node SLURM in the new folder $1, whose path must be short: it holds sockets.
+# Starts a real SLURM of two nodes in the new folder $1, whose path must be short: it holds sockets.
 # Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 # The daemons live in a network namespace with only loopback, so jobs have no network either.
 # Put $1/bin first on PATH to use it, and stop it with down.sh.
 set -euo pipefail
 root=$1
 namespace=identiflow-$(basename "$root")
-mkdir -p "$root"/{bin,run,log,state,spool}
+mkdir -p "$root"/{bin,run,log,state,spool/{one,two}}
 chmod 755 "$root" "$root/run"
 ip netns add "$namespace"
 ip -n "$namespace" link set lo up
@@ -31,9 +31,9 @@ SlurmdUser=root
 AuthType=auth/munge
 AuthInfo=socket=$root/run/munge.sock
 StateSaveLocation=$root/state
-SlurmdSpoolDir=$root/spool
+SlurmdSpoolDir=$root/spool/%n
 SlurmctldPidFile=$root/run/slurmctld.pid
-SlurmdPidFile=$root/run/slurmd.pid
+SlurmdPidFile=$root/run/slurmd-%n.pid
 JobCompType=jobcomp/filetxt
 JobCompLoc=$root/log/jobs.txt
 ProctrackType=proctrack/linuxproc
@@ -46,12 +46,14 @@ SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 KillWait=2
 ReturnToService=2
-NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000
+NodeName=one NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=17001 CPUs=2 RealMemory=16000
+NodeName=two NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=17002 CPUs=2 RealMemory=16000
 PartitionName=debug Nodes=ALL Default=YES MaxTime=600 State=UP
-PartitionName=long Nodes=ALL MaxTime=600 State=UP
+PartitionName=long Nodes=ALL MaxTime=1-12 State=UP
+PartitionName=short Nodes=ALL MaxTime=5 State=UP
 END
 
-start() { setsid "$@" </dev/null >"$root/log/$(basename "$1").out" 2>&1 & }
+start() { setsid "$@" </dev/null >>"$root/log/$(basename "$1").out" 2>&1 & }
 await() {
     for _ in $(seq 150); do "$@" >/dev/null 2>&1 && return; sleep 0.2; done
     echo "timed out: $*; see $root/log" >&2
@@ -65,5 +67,6 @@ start nsenter --net="/run/netns/$namespace" munged --foreground --key-file="$roo
     --seed-file="$root/state/munge.seed" --origin=127.0.0.1
 await munge --no-input --socket="$root/run/munge.sock"
 start "$root/bin/slurmctld" -D
-start "$root/bin/slurmd" -D
+start "$root/bin/slurmd" -D -N one
+start "$root/bin/slurmd" -D -N two
 await idle

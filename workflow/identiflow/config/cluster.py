@@ -17,9 +17,9 @@ class StageResources(Settings):
     partition: str | None = None
     """The SLURM partition to submit to."""
     runtime: Count = 30
-    """Minutes for each job. Each retry doubles it."""
+    """Minutes for each job. Each retry doubles it, up to the partition's limit."""
     mem_mb: Count = 2000
-    """Megabytes for each job. Each retry doubles it."""
+    """Megabytes for each job. Each retry doubles it, up to the partition's limit."""
     threads: Count = 1
     """Cores for each job, for a model that uses several."""
 

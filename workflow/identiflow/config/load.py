@@ -12,18 +12,47 @@ from identiflow.config.study import Config
 from identiflow.errors import InputError, suggestion
 
 MAX_BYTES = 10_000_000
+MAX_VALUES = 2_000_000
+"""With each alias counted as all that it stands for."""
+MAX_DEPTH = 50
+MAX_DIGITS = 100
+
+
+def _refuse(problem: str, mark: Any) -> None:
+    raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
 
 
 class _Loader(yaml.SafeLoader):
     """YAML as people mean it: `1e-3` is a number, `NO` is a name, and no key is given twice."""
+
+    def __init__(self, stream: bytes) -> None:
+        super().__init__(stream)
+        self.depth, self.values, self.sizes = 0, 0, dict[int, int]()
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """Refuses what would take too long or too much memory, before any of it is built."""
+        mark, before, alias = self.get_mark(), self.values, self.check_event(yaml.AliasEvent)
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            _refuse(f"lists and keys are nested more than {MAX_DEPTH} deep", mark)
+        node: Any = super().compose_node(parent, index)
+        self.depth -= 1
+        if alias and id(node) not in self.sizes:
+            _refuse("an alias stands within its own anchor", mark)
+        self.values += self.sizes[id(node)] if alias else 1
+        self.sizes[id(node)] = self.values - before
+        if self.values > MAX_VALUES:
+            _refuse(f"with its aliases written out, it has over {MAX_VALUES:,} values", mark)
+        if node.tag.endswith(":int") and len(node.value) > MAX_DIGITS:
+            _refuse(f"a whole number has more than {MAX_DIGITS} digits", node.start_mark)
+        return node
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode) and key.value != "<<":
                 if key.value in seen:
-                    problem = f"the key '{key.value}' is given twice"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                    _refuse(f"the key '{key.value}' is given twice", key.start_mark)
                 seen.add(key.value)
                 key.tag = "tag:yaml.org,2002:str"
         return super().construct_mapping(node, deep)

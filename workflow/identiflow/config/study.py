@@ -4,9 +4,9 @@ from abc import abstractmethod
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, create_model, field_validator, model_validator
+from pydantic import Field, TypeAdapter, create_model, field_validator, model_validator
 
 from identiflow import catalogue
 from identiflow.config.base import Count, Settings
@@ -190,15 +190,25 @@ class Config(Settings):
 
     seed: Annotated[int, Field(ge=0)] = 1
     """Every random number follows from it."""
-    points_per_job: Count | None = None
-    """Tasks in one job: grid points, sweep blocks, fits or chains. Omitted: on SLURM 1, unless a
-    step would pass `max_jobs`; on one machine, as few jobs as keep the cores busy."""
+    points_per_job: Count | Literal["auto"] | None = None
+    """Tasks in one job: grid points, sweep blocks, fits or chains. `auto` packs them by their cost.
+    Omitted: on SLURM 1, unless a step would pass `max_jobs`; on one machine, as few jobs as keep
+    the cores busy."""
     max_jobs: Count = 1000
     """On SLURM without `points_per_job`, the most jobs in one step."""
     resources: Resources = Field(default_factory=Resources)
     """The SLURM account and partition, and what each job asks for."""
     studies: Annotated[dict[str, StudySettings], Field(min_length=1, max_length=1000)]
     """Each study, under the name of its folder in `results/`."""
+
+    @field_validator("points_per_job", mode="wrap")
+    @classmethod
+    def _count_or_auto(cls, given: Any, _union: Any) -> Any:
+        if given is None or str(given).strip().lower() == "auto":
+            return given and "auto"
+        if isinstance(given, str) and not given.strip()[:1].isdigit():
+            raise ValueError(f"expected a whole number or `auto`, not {given!r:.60}")
+        return TypeAdapter(Count).validate_python(given)
 
     @field_validator("studies")
     @classmethod

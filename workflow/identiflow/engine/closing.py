@@ -1,80 +1,58 @@
 """What the terminal says when a run ends."""
 
 import json
-import math
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
 
-from identiflow.catalogue import STAGES
 from identiflow.engine import files
-from identiflow.engine.schedule import Schedule
-
-KILLED = "a job was stopped from outside, as for want of time or memory"
-SLURM_LOGS = "; SLURM's own logs are in .snakemake/slurm_logs"
-
-WORTH_PACKING = 30.0
-"""Seconds of start-up in one step, below which no advice is worth giving."""
-CLUSTER_START = 5.0
-"""The seconds of allocation that a SLURM job takes beyond its own start-up."""
+from identiflow.engine.failure import Failure
+from identiflow.engine.schedule import Schedule, StudySchedule
 
 
-def closing(schedule: Schedule, started: float) -> str:
-    """Each study's cost and verdicts, or what stopped it. `started` is when the run began."""
-    blocks, failed = [], []
-    for name, study in schedule.studies.items():
-        folder = files.RESULTS / name
-        lines = [f"== {name} ==", *_costs(folder, started, schedule.cluster)]
-        report = folder / "report.html"
-        if log := _failed_log(folder, started):
-            said = log.read_text(errors="replace").strip().splitlines()
-            cause = said[-1] if said else KILLED + SLURM_LOGS * schedule.cluster
-            failed.append([f"== {name} ==", f"Failed: {cause}", f"Log: {log}"])
-        elif (folder / study.plan.stages["report"].file).exists() and report.exists():
-            lines += json.loads((folder / "summary.json").read_bytes())["answer"]
-            blocks.append([*lines, f"Report: {report}"])
+def closing(schedule: Schedule, failures: Iterable[Failure]) -> str:
+    """Each study's cost and answer, or what stopped it. Those that failed come last."""
+    # A job's own fault says more than another job's being killed.
+    causes = {one.study: one for one in sorted(failures, key=lambda one: not one.curable)}
+    blocks = []
+    for name, study in sorted(schedule.studies.items(), key=lambda item: item[0] in causes):
+        entries = study.journal.unread()
+        lines = [f"== {name} ==", *_moved(study, entries), *_costs(entries)]
+        if failure := causes.get(name):
+            lines.append(f"Failed: {failure.cause}")
+            lines += [f"Log: {failure.log}"] if failure.log else []
         else:
-            done = [
-                f"{s}.nc" for s, plan in study.plan.stages.items() if _done(folder, s, plan.file)
-            ]
-            blocks.append(
-                [*lines, f"No report yet. Ready in {folder}: {', '.join(done) or 'nothing'}"]
-            )
-    return "\n" + "\n\n".join("\n".join(block) for block in blocks + failed)
+            lines += _answer(study)
+        blocks.append("\n".join(lines))
+    return "\n" + "\n\n".join(blocks)
 
 
-def _done(folder: Path, stage: str, plan: str) -> bool:
-    return (folder / plan).exists() and (folder / f"{stage}.nc").exists()
+def _answer(study: StudySchedule) -> list[str]:
+    def current(stage: str) -> bool:
+        plan = study.plan.stages[stage]
+
+        return all((study.folder / name).exists() for name in (plan.file, *plan.results))
+
+    if current("report"):
+        answer = json.loads((study.folder / "summary.json").read_bytes())["answer"]
+        return [*answer, f"Report: {study.folder / 'report.html'}"]
+    ready = [f"{s}.nc" for s, plan in study.plan.stages.items() if plan.steps and current(s)]
+    return [f"No report yet. Ready in {study.folder}: {', '.join(ready) or 'nothing'}"]
 
 
-def _written_since(started: float, folder: Path, pattern: str) -> list[Path]:
-    # A file's time comes from a coarser clock than `started` does.
-    return [path for path in folder.glob(pattern) if path.stat().st_mtime >= started - 0.05]
+def _moved(study: StudySchedule, entries: list[dict[str, Any]]) -> list[str]:
+    names = ", ".join(sorted({name for entry in entries for name in entry.get("moved", ())}))
+    where = study.folder / files.PREVIOUS
+    return [f"Moved aside to {where}: {names}. `identiflow clean` deletes them."] if names else []
 
 
-def _failed_log(folder: Path, started: float) -> Path | None:
-    """A job that succeeds ends its log with a line that says so."""
-    logs = _written_since(started, folder, "logs/**/*.log")
-    unfinished = [log for log in logs if not log.read_bytes().endswith(files.FINISHED.encode())]
-    return max(unfinished, key=lambda log: log.stat().st_size > 0, default=None)
-
-
-def _costs(folder: Path, started: float, cluster: bool) -> list[str]:
-    spent, advice = [], []
-    for stage in STAGES:
-        paths = _written_since(started, folder, f"costs/{stage}/*.json")
-        costs = {path.stem: json.loads(path.read_bytes()) for path in paths}
-        if costs:
-            seconds = sum(cost["working"] + cost["starting"] for cost in costs.values())
-            jobs = sum(cost["jobs"] for cost in costs.values())
-            spent.append(f"{stage} {seconds:.1f} s" + (f" in {jobs} jobs" if jobs > 1 else ""))
-        for cost in costs.values():
-            overhead = cost["starting"] + cluster * CLUSTER_START * cost["jobs"]
-            if overhead > max(cost["working"], WORTH_PACKING) and cost["jobs"] > 16:
-                # Enough tasks to a job that starting it takes a tenth of its time.
-                wanted = 10 * overhead / cost["jobs"] / max(cost["working"] / cost["tasks"], 1e-6)
-                advice.append(min(math.ceil(wanted), cost["tasks"]))
-    lines = [f"Cost: {', '.join(spent)}."] if spent else []
-    if advice:
-        lines.append(
-            f"Starting jobs took longer than their work: try `points_per_job: {max(advice)}`."
-        )
-    return lines
+def _costs(entries: list[dict[str, Any]]) -> list[str]:
+    seconds, jobs = dict[str, float](), Counter[str]()
+    for entry in (entry for entry in entries if "seconds" in entry):
+        seconds[entry["stage"]] = seconds.get(entry["stage"], 0.0) + entry["seconds"]
+        jobs[entry["stage"]] += entry["jobs"]
+    spent = [
+        f"{stage} {time:.1f} s" + (f" in {jobs[stage]} jobs" if jobs[stage] > 1 else "")
+        for stage, time in seconds.items()
+    ]
+    return [f"Cost: {', '.join(spent)}."] if spent else []

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from identiflow import catalogue
 from identiflow.engine.plan import StudyPlan
+from identiflow.engine.reuse import Reusable
 
 if TYPE_CHECKING:
     from xarray import Dataset
@@ -44,6 +45,10 @@ class Context:
     def steps(self) -> "dict[str, Step]":
         return catalogue.analyses(self.plans.kind)[self.plan.stage].steps
 
+    @cached_property
+    def reusable(self) -> Reusable:
+        return Reusable(self.store.path, self.plan, self.plans.curves)
+
     @remembered
     def layout(self, step: str) -> "Layout":
         return self.steps[step].layout(self)
@@ -63,6 +68,7 @@ class Context:
     def read(self, stage: str, step: str | None = None) -> "Dataset":
         """An earlier stage's dataset, or that of an earlier step of this stage."""
         assert self.ran(stage) or stage == self.plan.stage, f"add {stage} to the analysis' `reads`"
+        assert not step or stage == self.plan.stage, "only a stage's last step outlasts it"
         plan = self.plans.stages[stage]
         dataset: Dataset = self.store.read(plan, step or plan.last_step)
         return dataset

@@ -1,6 +1,7 @@
 """Where a study keeps its files, and how any of them is written."""
 
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +12,9 @@ FORMAT = 1
 
 RESULTS = Path("results")
 RUNS = Path(".snakemake/identiflow")
-FINISHED = "finished\n"
-"""The last line of the log of a job that succeeded."""
+PREVIOUS = "previous"
+FAULT = "error: "
+"""Begins the last line of a job's log if its fault is one that no retry can cure."""
 
 REPORT_FILES = ("summary.json", "report.html", "figures", "curves.csv", "curves.nc", "curves")
 
@@ -27,6 +29,17 @@ def user_cache() -> Path:
     return user_cache_path("identiflow")
 
 
+def check_room(folder: Path) -> None:
+    """Raises the system's own error if nothing more can be written there."""
+    try:
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            for _ in range(4):
+                file.write(bytes(65_536))
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(folder)) from None
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Gives a name to write to, which becomes `path` only once it is whole and on the disk."""
@@ -37,6 +50,9 @@ def replacing(path: Path) -> Iterator[Path]:
         with partial.open("rb") as written:
             os.fsync(written.fileno())
         partial.replace(path)
+    except (OSError, RuntimeError):
+        check_room(path.parent)  # NetCDF calls a full disk an "HDF error"
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

@@ -6,16 +6,14 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from identiflow import catalogue
 from identiflow.config.study import StudySettings
 from identiflow.engine import keys
 from identiflow.engine.plan import Plan, StudyPlan
+from identiflow.engine.studies import Built
 from identiflow.errors import InputError
-
-if TYPE_CHECKING:
-    from identiflow.problem.study import Study
 
 MAX_TASKS = 5_000_000
 """In one step."""
@@ -25,8 +23,9 @@ def plan_study(
     name: str,
     settings: StudySettings,
     seed: int,
-    build: "Callable[[StudyPlan], Study]",
+    build: Callable[[StudyPlan], Built],
     folder: Path | None = None,
+    environment: str = "",
 ) -> StudyPlan:
     """The study is built only if a stage has no plan in `folder`, so a rerun starts quickly."""
     analyses = catalogue.analyses(settings.kind)
@@ -35,20 +34,23 @@ def plan_study(
         mode="json", exclude={"shared", "analyses", "resources", *analyses}
     )
     code = keys.code("identiflow.problem.build", catalogue.KINDS[settings.kind].partition(":")[0])
-    key = keys.key(name, seed, modelled, digests, code)
-    stages = {"prepare": Plan("prepare", key, {}, {}, {}, list(catalogue.STAGES))}
+    versions = [keys.installed(library, environment) for library in keys.NUMERICAL]
+    key = keys.key(name, seed, modelled, digests, code, versions)
+    # The data, and all other files, reach a curve's results only through that curve's digest.
+    recipe = keys.key(seed, modelled | {"data": None}, code, versions)
+    stages = {"prepare": Plan("prepare", key, {}, {}, {}, list(catalogue.STAGES), recipe)}
     given = settings.model_dump(mode="json", exclude_unset=True)
     plan = StudyPlan(
         name, settings.kind, seed, given, digests, [*map(str, settings.user_code())], stages
     )
-    study = cache(lambda: build(plan))
+    built = cache(lambda: build(plan))
 
     def recorded(stage: Plan, field: str) -> dict[str, Any] | None:
         with suppress(OSError, ValueError, KeyError):
             return dict(json.loads((folder / stage.file).read_bytes())[field]) if folder else None
         return None
 
-    found = recorded(stages["prepare"], "settings") or _facts(study())
+    found = recorded(stages["prepare"], "settings") or _facts(built())
     stages["prepare"] = replace(stages["prepare"], settings=found)
     reads = _ancestors(analyses)
     for stage in _wanted(settings, analyses, found["implied"]):
@@ -60,8 +62,14 @@ def plan_study(
         stages[stage] = Plan(
             stage, keys.key(stage, section, upstream, code), section, upstream, {}, later
         )
-        steps = recorded(stages[stage], "steps") or _count_tasks(plan, stage, study)
-        stages[stage] = replace(stages[stage], steps=steps)
+        steps, efforts = recorded(stages[stage], "steps"), recorded(stages[stage], "efforts")
+        if steps is None or efforts is None:
+            steps, efforts = _count_tasks(plan, stage, built)
+        recipes, recipe = [stages[earlier].recipe for earlier in upstream], ""
+        if analysis.each_curve and all(recipes) and all(found["curves"]):
+            each = {step: tasks // len(found["curves"]) for step, tasks in steps.items()}
+            recipe = keys.key(stage, section, recipes, code, each)
+        stages[stage] = replace(stages[stage], steps=steps, recipe=recipe, efforts=efforts)
     upstream = {stage: one.key for stage, one in stages.items()}
     stages["report"] = Plan(
         "report", keys.key(upstream, keys.library()), {}, upstream, {}, ["report"]
@@ -69,10 +77,10 @@ def plan_study(
     return plan
 
 
-def _facts(study: "Study") -> dict[str, Any]:
-    if not all(problem.free for problem in study.problems.values()):
+def _facts(built: Built) -> dict[str, Any]:
+    if not all(problem.free for problem in built.study.problems.values()):
         raise InputError("every parameter is fixed, so there is nothing to find out")
-    return {"implied": list(study.implied), "curves": len(study.problems)}
+    return {"implied": list(built.study.implied), "curves": built.curves}
 
 
 def _ancestors(analyses: dict[str, catalogue.Analysis]) -> dict[str, set[str]]:
@@ -101,15 +109,17 @@ def _wanted(
     return [name for name in analyses if name in wanted]
 
 
-def _count_tasks(plan: StudyPlan, stage: str, study: "Callable[[], Study]") -> dict[str, int]:
+def _count_tasks(
+    plan: StudyPlan, stage: str, built: Callable[[], Built]
+) -> tuple[dict[str, int], dict[str, tuple[float, float]]]:
     from identiflow.engine.context import Context
     from identiflow.engine.store import Store
 
-    context = Context(plan, stage, study(), Store())
+    context = Context(plan, stage, built().study, Store())
     sizes = {step: context.layout(step).size for step in context.steps}
     if max(sizes.values()) > MAX_TASKS:
         raise InputError(
             f"{stage} has {max(sizes.values()):,} tasks, and the limit is {MAX_TASKS:,}; ask for "
             "fewer points, or split the curves among studies"
         )
-    return sizes
+    return sizes, {name: (step.calls(context), step.fits) for name, step in context.steps.items()}

@@ -2,11 +2,11 @@
 
 import math
 import multiprocessing
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
+from identiflow.engine.claim import end_after
 from identiflow.engine.context import Context
 from identiflow.engine.shards import Batch
 from identiflow.engine.tasks import gather_step, run_tasks
@@ -14,46 +14,34 @@ from identiflow.engine.tasks import gather_step, run_tasks
 BATCHES_FOR_A_WORKER = 4
 """More than one, so that no worker idles while another has the slow tasks."""
 
-Progress = Callable[[str, int, int], None]
-"""Is told a step's name, how many of its tasks are done, and how many it has."""
-
 _inherited: list[Context] = []
 
 
-def run_stage(context: Context, workers: int, progress: Progress) -> None:
+def run_stage(context: Context, workers: int) -> None:
     """Goes on from whatever a killed run had finished."""
     plan, store = context.plan, context.store
     for step in plan.steps:
         if not store.has(plan, step):
-            gather_step(context, step, _run_step(context, step, workers, progress))
+            gather_step(context, step, _run_step(context, step, workers))
 
 
-def _run_step(context: Context, step: str, workers: int, progress: Progress) -> list[Batch]:
-    plan, count = context.plan, context.plan.steps[step]
-    ranges = plan.batches(step, math.ceil(count / (workers * BATCHES_FOR_A_WORKER)))
+def _run_step(context: Context, step: str, workers: int) -> list[Batch]:
+    plan, count, places = context.plan, context.plan.steps[step], context.reusable.places
+    fresh = count - count * len(places) // len(context.curves)
+    per_job = math.ceil(fresh / (workers * BATCHES_FOR_A_WORKER))
+    ranges = context.plans.batches(plan.stage, step, per_job, places)
     done = {tasks: batch for tasks in ranges if (batch := context.store.kept(plan, step, tasks))}
+    context.store.journal.add(step=step, total=count, done=0, kept=sum(map(len, done)))
     waiting = [tasks for tasks in ranges if tasks not in done]
-
-    def finished(batch: Batch) -> None:
-        done[batch.header.tasks] = batch
-        progress(step, sum(map(len, done)), count)
-
-    progress(step, sum(map(len, done)), count)
-    if min(workers, len(waiting)) > 1:
-        _in_parallel(context, step, waiting, workers, finished)
+    if min(workers, len(waiting), fresh) > 1:
+        made = _in_parallel(context, step, waiting, workers)
     else:
-        for tasks in waiting:
-            finished(run_tasks(context, step, tasks))
+        made = [run_tasks(context, step, tasks) for tasks in waiting]
+    done.update(zip(waiting, made, strict=True))
     return [done[tasks] for tasks in ranges]
 
 
-def _in_parallel(
-    context: Context,
-    step: str,
-    waiting: list[range],
-    workers: int,
-    finished: Callable[[Batch], None],
-) -> None:
+def _in_parallel(context: Context, step: str, waiting: list[range], workers: int) -> list[Batch]:
     """The workers are forked, so they start at once with the study, its solver and its datasets.
 
     That also spares a user's script the guard that spawned processes need.
@@ -67,15 +55,16 @@ def _in_parallel(
         context.read(context.plan.stage, earlier)
     for stage in context.plan.upstream.keys() - {"prepare"}:
         context.read(stage)
-    fork, calls = (
-        multiprocessing.get_context("fork"),
-        [dask.delayed(_run)(step, t) for t in waiting],
-    )
-    after_each = (None, None, None, lambda _key, batch, *_: finished(batch), None)
-    with ProcessPoolExecutor(
-        min(workers, len(waiting)), fork, _inherited.append, (context,)
-    ) as pool:
-        dask.compute(*calls, scheduler=pool, chunksize=1, callbacks=[after_each])
+    fork, count = multiprocessing.get_context("fork"), min(workers, len(waiting))
+    calls = [dask.delayed(_run)(step, tasks) for tasks in waiting]
+    with ProcessPoolExecutor(count, fork, _start_worker, (context,)) as pool:
+        return list(dask.compute(*calls, scheduler=pool, chunksize=1))
+
+
+def _start_worker(context: Context) -> None:
+    _inherited.append(context)
+    if parent := multiprocessing.parent_process():
+        end_after(parent.join)
 
 
 def _run(step: str, tasks: range) -> Batch:

@@ -1,108 +1,108 @@
-"""Decides which stages a run must do, and packs their tasks into jobs."""
+"""Decides which stages a run must do, and what their jobs may ask for."""
 
 import math
-import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 from identiflow.config.study import Config, StudySettings
-from identiflow.engine import files, shards, studies
+from identiflow.engine import files, shards, studies, watched
+from identiflow.engine.packing import Packer
 from identiflow.engine.plan import Plan, StudyPlan
 from identiflow.engine.planner import plan_study
+from identiflow.engine.reuse import Reusable
 from identiflow.engine.schedule import Schedule, StudySchedule
+from identiflow.engine.slurm import queue
 from identiflow.errors import InputError
 
-if TYPE_CHECKING:
-    from identiflow.problem.study import Study
-
 MAX_JOBS = 100_000
-CORES = min(os.cpu_count() or 1, 16)
-"""Not Snakemake's --cores, so that a dry run without that option lists the same jobs."""
-TASKS_FOR_A_LOCAL_JOB = 8000
-"""More tasks than this are split further, so that a run shows progress and keeps it."""
+Forced = Callable[[str, Plan], bool]
+"""Says whether the user has forced this stage of the study with this name."""
 
 
-def schedule(
-    config: Config,
-    cluster: bool = False,
-    one_job: bool = False,
-    forced: Callable[[str, Plan], bool] = lambda study, plan: False,
-) -> Schedule:
-    """With `one_job`, a study that needs no jobs of a special kind is given to a single one."""
-    scheduled, notes = {}, []
-    for name, settings in config.studies.items():
-        environment = settings.resources.environment or config.resources.environment
-        try:
-            if cluster:
-                _refuse_shell_characters(name)
-            if environment and not (environment / "bin/python").exists():
-                raise InputError(f"the environment '{environment}' has no bin/python")
-            folder = files.RESULTS / name
-            plan = plan_study(name, settings, config.seed, partial(_sized, settings), folder)
-        except InputError as error:
-            raise InputError(f"study '{name}': {error}") from None
-        shards.discard_damaged(folder)
-        per_job = {}
-        for step, tasks in (item for one in plan.stages.values() for item in one.steps.items()):
-            per_job[step] = config.points_per_job or _packing(config, cluster, tasks)
-            if cluster and not config.points_per_job and per_job[step] > 1:
-                notes.append(
-                    f"{name}: {step} has {tasks:,} tasks, so each job runs {per_job[step]} of "
-                    f"them to stay within max_jobs ({config.max_jobs:,})."
-                )
+class Scheduler:
+    """It plans each study at once. The schedule must wait until Snakemake knows the targets."""
+
+    def __init__(self, config: Config, cluster: bool = False) -> None:
+        self.config, self.cluster, self.notes = config, cluster, list[str]()
+        self.studies: dict[str, StudySchedule] = {}
+        """With their plans and resources, but as yet with nothing to do."""
+        for name in config.studies:
+            try:
+                self.studies[name] = self._planned(name)
+            except InputError as error:
+                raise InputError(f"study '{name}': {error}") from None
+
+    def _planned(self, name: str) -> StudySchedule:
+        config, settings = self.config, self.config.studies[name]
+        if self.cluster:
+            _refuse_shell_characters(name)
+        given = settings.resources.environment or config.resources.environment
+        if given and not (given / "bin/python").exists():
+            raise InputError(f"the environment '{given}' has no bin/python")
+        environment, sized = str(given or ""), partial(_sized, settings)
+        plan = plan_study(name, settings, config.seed, sized, files.RESULTS / name, environment)
         resources = {stage: dict(config.resources_of(name, stage)) for stage in plan.stages}
-        threaded = any(asked["threads"] > 1 for asked in resources.values())
-        workers = 0
-        if one_job and not (cluster or config.points_per_job or threaded):
-            # Small studies use the cores better side by side than one after the other.
-            small = plan.stages["prepare"].settings["curves"] == 1 and not plan.user_code
-            workers = math.ceil(CORES / len(config.studies)) if small else CORES
-        scheduled[name] = StudySchedule(
-            plan,
-            *_to_do(plan, forced),
-            per_job,
-            workers,
-            resources,
-            str(environment or ""),
-        )
-    if (jobs := sum(study.jobs for study in scheduled.values())) > MAX_JOBS:
-        remedy = math.ceil(2 * jobs / MAX_JOBS) * (config.points_per_job or 1)
-        raise InputError(
-            f"this config needs {jobs:,} jobs, and the limit is {MAX_JOBS:,}; set points_per_job "
-            f"to {remedy} or more"
-        )
-    return Schedule(scheduled, cluster, notes)
+        for asked in resources.values() if self.cluster and queue.present() else ():
+            _hold_to_partition(asked, self.notes)
+        return StudySchedule(plan, resources, environment)
+
+    def schedule(self, targets: Sequence[str] = (), forced: Forced = lambda *_: False) -> Schedule:
+        """If the stages that are wanted are given as `targets`, one job may run a whole study."""
+        packer = Packer(self.config, self.cluster, bool(targets), self.notes)
+        scheduled = {n: packer.pack(self._to_do(s, forced)) for n, s in self.studies.items()}
+        if (jobs := sum(study.jobs for study in scheduled.values())) > MAX_JOBS:
+            each = asked if isinstance(asked := self.config.points_per_job, int) else 1
+            raise InputError(
+                f"this config needs {jobs:,} jobs, and the limit is {MAX_JOBS:,}; set "
+                f"points_per_job to {math.ceil(2 * jobs / MAX_JOBS) * each} or more"
+            )
+        return Schedule(scheduled, self.cluster, list(targets), self.notes)
+
+    def _to_do(self, study: StudySchedule, forced: Forced) -> StudySchedule:
+        """Keys and contents decide what is to be done, and no file's date does."""
+        plan, folder = study.plan, study.folder
+        changed = watched.changed(watched.recorded(folder), study.environment)
+        if changed:
+            self.notes.append(f"{plan.name}: '{changed[0]}' has changed, so the study is redone.")
+        pending, restarted, afresh = list[str](), list[str](), set[str]()
+        for stage, one in plan.stages.items():
+            made = {(folder / name).exists() for name in one.results}
+            overtaken = one.upstream.keys() & (pending if any(made) else restarted)
+            in_force, partly_made = (folder / one.file).exists(), len(made) > 1
+            if overtaken or changed or forced(plan.name, one) or partly_made or not in_force:
+                restarted.append(stage)
+                afresh.update(one.retires if in_force else ())
+            if stage in restarted or not all(made):
+                pending.append(stage)
+        if pending:
+            shards.discard_damaged(folder)
+        reused = {
+            stage: list(Reusable(folder, plan.stages[stage], plan.curves).places)
+            for stage in pending
+            if stage not in afresh
+        }
+        return replace(study, pending=pending, restarted=restarted, reused=reused)
 
 
-def _sized(settings: StudySettings, plan: StudyPlan) -> "Study":
+def _sized(settings: StudySettings, plan: StudyPlan) -> studies.Built:
     """A user's model may be slow, or need another environment, so only jobs may call it."""
     if not plan.user_code:
         return studies.load(plan)
     from identiflow.problem.build import build
 
-    return build(plan.name, settings, plan.seed, call_model=False)
+    return studies.Built.plain(build(plan.name, settings, plan.seed, call_model=False))
 
 
-def _to_do(plan: StudyPlan, forced: Callable[[str, Plan], bool]) -> tuple[list[str], list[str]]:
-    """The pending stages, and the restarted ones. Keys decide this, and no file's date does."""
-    folder, pending, restarted = files.RESULTS / plan.name, list[str](), list[str]()
-    for stage, one in plan.stages.items():
-        made = [(folder / name).exists() for name in one.results]
-        overtaken = one.upstream.keys() & (pending if any(made) else restarted)
-        if overtaken or forced(plan.name, one) or not (folder / one.file).exists():
-            restarted.append(stage)
-        if stage in restarted or not all(made):
-            pending.append(stage)
-    return pending, restarted
-
-
-def _packing(config: Config, cluster: bool, tasks: int) -> int:
-    if cluster:
-        return max(math.ceil(tasks / config.max_jobs), 1)
-    rounds = math.ceil(tasks / (CORES * TASKS_FOR_A_LOCAL_JOB))
-    return max(math.ceil(tasks / (CORES * max(rounds, 1))), 1)
+def _hold_to_partition(asked: dict[str, Any], notes: list[str]) -> None:
+    """SLURM would leave a job that asks for more than its partition has waiting for ever."""
+    for name, limit in queue.limits(asked["partition"], asked["threads"]).items():
+        if asked[name] > limit:
+            notes.append(f"The partition allows `{name}` up to {limit}, so jobs ask for that.")
+        asked[name], asked[f"most_{name}"] = min(asked[name], limit), limit
+    queue.check(*(asked[name] for name in ("account", "partition", "runtime", "mem_mb", "threads")))
 
 
 def _refuse_shell_characters(name: str) -> None:

@@ -27,8 +27,10 @@ class Header:
     stop: int
     sizes: dict[str, int] = field(default_factory=dict)
     """The longest record along each dimension."""
-    failures: dict[str, int] = field(default_factory=dict)
-    """How many calls of the model failed, for each reason."""
+    failures: dict[str, dict[str, int]] = field(default_factory=dict)
+    """How many calls of the model failed, by the curve's place and the reason."""
+    curves: list[str] = field(default_factory=list)
+    """If it is kept for reuse, the digest of each of its curves."""
     working: float = 0.0
     """Seconds spent on tasks."""
     starting: float = 0.0
@@ -71,14 +73,16 @@ class Shard(Batch):
     def write(cls, path: Path, header: Header, records: Iterable[Arrays]) -> "Shard":
         with files.replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
             for task, record in enumerate(records, header.first):
-                archive.writestr(str(task), _encoded(record))
+                if record:
+                    archive.writestr(str(task), _encoded(record))
             archive.writestr("header.json", json.dumps(asdict(header)))
         return cls(path)
 
     def records(self, tasks: Iterable[int]) -> Iterator[Arrays]:
         with self._opened() as archive:
-            for task in tasks:
-                yield _decoded(archive.read(str(task)))
+            filled = set(archive.namelist())
+            for name in map(str, tasks):
+                yield _decoded(archive.read(name)) if name in filled else {}
 
     @contextmanager
     def _opened(self) -> Iterator[zipfile.ZipFile]:
@@ -115,7 +119,7 @@ def _decoded(content: bytes) -> Arrays:
 
 def discard_damaged(folder: Path) -> None:
     """Removes a study's damaged shards, so that their jobs run again."""
-    for path in folder.glob("shards/*/*/*.zip"):
+    for path in (*folder.glob("shards/*/*/*.zip"), *folder.glob("reuse/*/*/*.zip")):
         try:
             Shard(path, thorough=True)
         except (Damaged, FileNotFoundError):

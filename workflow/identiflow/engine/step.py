@@ -79,6 +79,10 @@ class Step:
     """None leaves the task's slot empty."""
     publish: Callable[[Context, Any], Any] | None = None
     """Turns the gathered xarray Dataset into the Dataset or DataTree to store; only assembles."""
+    fits: float = 1.0
+    """About how many fits one task takes. This and `calls` serve only to estimate a run's work."""
+    calls: Callable[[Context], float] = lambda _context: 0
+    """About how many calls of the model one task makes outside its fits."""
 
 
 def record_of(dataset: "Dataset", names: Iterable[str]) -> dict[str, Any]:

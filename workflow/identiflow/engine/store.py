@@ -1,14 +1,14 @@
 """Where the tasks' records and the steps' datasets are kept: in memory, or in a study's folder."""
 
-import json
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from identiflow.engine import files
+from identiflow.engine import files, watched
 from identiflow.engine.checkpoints import FileCheckpoint
 from identiflow.engine.gather import Gathered
+from identiflow.engine.journal import Journal
 from identiflow.engine.plan import Plan
 from identiflow.engine.shards import Arrays, Batch, Header, Shard
 from identiflow.errors import InputError
@@ -19,8 +19,10 @@ class Store:
     """Keeps everything in memory, and writes nothing."""
 
     out_of_core = False
+    path: Path | None = None
 
-    def __init__(self) -> None:
+    def __init__(self, journal: Journal | None = None) -> None:
+        self.journal = journal or Journal()
         self.datasets: dict[str, Any] = {}
         """By the name of the file that each would have."""
 
@@ -52,9 +54,10 @@ class Folder(Store):
     """Keeps everything in files, from which another job, or a later run, can go on."""
 
     out_of_core = True
+    path: Path
 
-    def __init__(self, path: Path) -> None:
-        super().__init__()
+    def __init__(self, path: Path, journal: Journal) -> None:
+        super().__init__(journal)
         self.path = path
 
     def _within(self, kind: str, plan: Plan, step: str) -> Path:
@@ -64,7 +67,11 @@ class Folder(Store):
         return FileCheckpoint(self._within("checkpoints", plan, step) / f"{task}.zip")
 
     def keep(self, plan: Plan, header: Header, records: Iterable[Arrays]) -> Batch:
-        return Shard.write(self.path / plan.shard(header.step, header.tasks), header, records)
+        def checked() -> Iterator[Arrays]:
+            yield from records
+            watched.record(self.path)
+
+        return Shard.write(self.path / plan.shard(header.step, header.tasks), header, checked())
 
     def kept(self, plan: Plan, step: str, tasks: range) -> Batch | None:
         path = self.path / plan.shard(step, tasks)
@@ -93,15 +100,13 @@ class Folder(Store):
     def write(self, plan: Plan, step: str, gathered: Gathered, batches: Sequence[Batch]) -> None:
         with files.replacing(self.path / plan.dataset(step)) as partial:
             gathered.to_netcdf(partial)
-        cost = {
-            "tasks": plan.steps[step],
-            "jobs": sum(batch.header.starting > 0 for batch in batches),
-            "working": sum(batch.header.working for batch in batches),
-            "starting": sum(batch.header.starting for batch in batches),
-        }
-        files.write(self.path / "costs" / plan.stage / f"{step}.json", json.dumps(cost))
+        self.journal.add(
+            stage=plan.stage,
+            jobs=sum(batch.header.starting > 0 for batch in batches),
+            seconds=sum(batch.header.working + batch.header.starting for batch in batches),
+        )
         for kind in ("checkpoints", "shards"):
             shutil.rmtree(self._within(kind, plan, step), ignore_errors=True)
         for log in self._within("logs", plan, step).glob("*"):
-            if log.stat().st_size <= len(files.FINISHED):
+            if not log.stat().st_size:
                 log.unlink()

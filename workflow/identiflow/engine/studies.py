@@ -4,14 +4,17 @@ It is a pickle, and loading one can run code. So it lies in the user's own cache
 project's folder, which may have come from someone else. A job that does not find it builds it.
 """
 
+import hashlib
 import pickle
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from identiflow.engine import files, keys
+from identiflow.engine import files, keys, watched
 from identiflow.engine.plan import StudyPlan
+from identiflow.models import opened
 
 if TYPE_CHECKING:
     from identiflow.problem.study import Study
@@ -19,30 +22,43 @@ if TYPE_CHECKING:
 KEPT_SECONDS = 14 * 24 * 3600
 
 
-def _path(plan: StudyPlan) -> Path:
-    return files.user_cache() / "studies" / keys.key(str(Path.cwd()), plan.stages["prepare"].key)
+@dataclass(frozen=True)
+class Built:
+    study: "Study"
+    curves: list[str]
+    """A digest of each curve. All are empty if the curves' results cannot be reused."""
+
+    @classmethod
+    def plain(cls, study: "Study") -> "Built":
+        return cls(study, [""] * len(study.problems))
 
 
-def load(plan: StudyPlan) -> "Study":
-    try:
-        study: Study = pickle.loads(_path(plan).read_bytes())
-    except OSError:
-        return rebuild(plan)
-    return study
+def cached(plan: StudyPlan, suffix: str) -> Path:
+    name = keys.key(str(Path.cwd()), plan.stages["prepare"].key)
+    return files.user_cache() / "studies" / f"{name}.{suffix}"
 
 
-def rebuild(plan: StudyPlan) -> "Study":
+def load(plan: StudyPlan) -> Built:
+    with suppress(OSError):
+        built, read = pickle.loads(cached(plan, "pickle").read_bytes())
+        if not watched.changed(read):
+            return cast(Built, built)
+    return rebuild(plan)
+
+
+def rebuild(plan: StudyPlan) -> Built:
     from identiflow.config.study import StudySettings
     from identiflow.problem.build import build
 
     plan.check_unchanged(list(plan.digests))
-    study, path = (
-        build(plan.name, StudySettings.model_validate(plan.settings), plan.seed),
-        _path(plan),
-    )
+    study = build(plan.name, StudySettings.model_validate(plan.settings), plan.seed)
+    built, path = Built.plain(study), cached(plan, "pickle")
+    if len(study.problems) > 1 and not plan.user_code:
+        alone = (pickle.dumps(study.alone(curve)) for curve in study.problems)
+        built = Built(study, [hashlib.sha256(one).hexdigest()[:16] for one in alone])
     with suppress(OSError):  # a compute node may not write to the user's home
-        files.write(path, pickle.dumps(study))
+        files.write(path, pickle.dumps((built, opened.read)))
         for other in path.parent.iterdir():
             if other.stat().st_mtime < time.time() - KEPT_SECONDS:
                 other.unlink()
-    return study
+    return built

@@ -1,7 +1,7 @@
 """What a FRAP study holds beyond its problems."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from identiflow.config.noise import NoiseSettings
@@ -38,6 +38,10 @@ class FrapStudy(Study):
     image: PostbleachFit | None = None
 
     advice: ClassVar[str] = "identiflow.frap.advice:FrapAdvice"
+
+    def alone(self, curve: str) -> Study:
+        own = self.curves[list(self.problems).index(curve)]
+        return replace(frap_study(super().alone(curve)), curves=(own,))
 
 
 def frap_study(study: Study) -> FrapStudy:

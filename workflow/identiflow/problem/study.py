@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -118,6 +118,16 @@ class Study:
     def axis(self) -> str:
         """The variable with its unit, as `time (h)`."""
         return f"{self.variable} ({self.time_unit})" if self.time_unit else self.variable
+
+    def alone(self, curve: str) -> "Study":
+        """The study without its other curves. While this stays the same, so do the curve's results.
+
+        A subclass that holds more for each curve should drop that too, or none is ever reused.
+        """
+        problems = {curve: self.problems[curve]}
+        return replace(
+            self, problems=problems, description="", notes=(), origins={}, set_aside=(), variants=()
+        )
 
     def origin(self, curve: str) -> Origin:
         return self.origins.get(curve) or Origin()

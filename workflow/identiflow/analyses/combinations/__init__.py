@@ -3,4 +3,6 @@
 from identiflow.analyses.combinations.settings import CombinationsSettings
 from identiflow.catalogue import Analysis
 
-ANALYSIS = Analysis(__name__, reads=("subsets",), needs=("subsets",), settings=CombinationsSettings)
+ANALYSIS = Analysis(
+    __name__, each_curve=True, reads=("subsets",), needs=("subsets",), settings=CombinationsSettings
+)

@@ -8,4 +8,4 @@ class CompareSettings(Settings):
     """The comparison of models by AICc and BIC. It has no settings of its own."""
 
 
-ANALYSIS = Analysis(__name__, reads=("fit", "profile"), settings=CompareSettings)
+ANALYSIS = Analysis(__name__, each_curve=True, reads=("fit", "profile"), settings=CompareSettings)

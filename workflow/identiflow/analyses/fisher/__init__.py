@@ -2,4 +2,4 @@
 
 from identiflow.catalogue import Analysis
 
-ANALYSIS = Analysis(__name__, reads=("fit", "profile"))
+ANALYSIS = Analysis(__name__, each_curve=True, reads=("fit", "profile"))

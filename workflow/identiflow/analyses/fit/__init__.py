@@ -4,5 +4,9 @@ from identiflow.analyses.fit.settings import FitSettings
 from identiflow.catalogue import Analysis
 
 ANALYSIS = Analysis(
-    __name__, reads=("sweep", "scatter"), settings=FitSettings, runs=lambda study: True
+    __name__,
+    each_curve=True,
+    reads=("sweep", "scatter"),
+    settings=FitSettings,
+    runs=lambda study: True,
 )

@@ -51,6 +51,9 @@ MET = {
 }
 SETTLED = profile_variables("quantity") | {"estimate": per_parameter("the final estimate")}
 
+_FITS = {"scouts": 8, "points": 0.3, "limits": 8}
+"""About how many fits from afar a task of each step is worth."""
+
 
 @dataclass(frozen=True)
 class ProfileRequest:
@@ -104,7 +107,12 @@ class Profiling:
         run: Callable[[Context, Task], Record | None],
     ) -> Step:
         """A step with a task for each curve (`depth` 1), profile (2) or grid point (3)."""
-        return Step(f"{self.name}_{name}", lambda c: self._layout(c, depth, variables), run)
+        return Step(
+            f"{self.name}_{name}",
+            lambda c: self._layout(c, depth, variables),
+            run,
+            fits=_FITS.get(name, 1),
+        )
 
     def _layout(self, context: Context, depth: int, variables: dict[str, Variable]) -> Layout:
         table = _profile_slots(context, self)

@@ -3,4 +3,4 @@
 from identiflow.analyses.mcmc.settings import McmcSettings
 from identiflow.catalogue import Analysis
 
-ANALYSIS = Analysis(__name__, reads=("fit", "profile"), settings=McmcSettings)
+ANALYSIS = Analysis(__name__, each_curve=True, reads=("fit", "profile"), settings=McmcSettings)

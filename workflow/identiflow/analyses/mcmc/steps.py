@@ -186,6 +186,11 @@ def _publish(context: Context, dataset: Any) -> Any:
 
 
 STEPS = (
-    Step("mcmc_chains", _chains_layout, _chain),
+    Step(
+        "mcmc_chains",
+        _chains_layout,
+        _chain,
+        calls=lambda c: 2 * c.settings(McmcSettings).iterations,
+    ),
     Step("mcmc_posterior", _layout, _diagnose, _publish),
 )

@@ -3,4 +3,4 @@
 from identiflow.analyses.profile.settings import ProfileSettings
 from identiflow.catalogue import Analysis
 
-ANALYSIS = Analysis(__name__, reads=("fit",), settings=ProfileSettings)
+ANALYSIS = Analysis(__name__, each_curve=True, reads=("fit",), settings=ProfileSettings)

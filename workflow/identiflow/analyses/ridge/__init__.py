@@ -3,4 +3,4 @@
 from identiflow.analyses.ridge.settings import RidgeSettings
 from identiflow.catalogue import Analysis
 
-ANALYSIS = Analysis(__name__, reads=("fit", "profile"), settings=RidgeSettings)
+ANALYSIS = Analysis(__name__, each_curve=True, reads=("fit", "profile"), settings=RidgeSettings)

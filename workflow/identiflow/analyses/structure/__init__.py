@@ -24,4 +24,6 @@ def _section(study: StudySettings) -> dict[str, Any]:
     }
 
 
-ANALYSIS = Analysis(__name__, settings=StructureSettings, section=_section, runs=_runs)
+ANALYSIS = Analysis(
+    __name__, each_curve=True, settings=StructureSettings, section=_section, runs=_runs
+)

@@ -14,6 +14,7 @@ def _section(study: StudySettings) -> dict[str, Any]:
 
 ANALYSIS = Analysis(
     __name__,
+    each_curve=True,
     settings=SweepSettings,
     section=_section,
     runs=lambda study: not study.section("sweep")["skip"],

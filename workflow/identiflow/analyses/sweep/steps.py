@@ -96,4 +96,8 @@ def candidates(context: Context, curve: int) -> tuple[Array, Array]:
     return problem.coordinates(values), stored["best_nll"].values.ravel()
 
 
-STEPS = (Step("sweep_blocks", _layout, _block),)
+def _block_points(context: Context) -> int:
+    return math.prod(map(len, _axes(context.settings(SweepSettings))[1].values()))
+
+
+STEPS = (Step("sweep_blocks", _layout, _block, fits=0, calls=_block_points),)

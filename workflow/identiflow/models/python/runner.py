@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from identiflow.arrays import Array
+from identiflow.models import opened
 from identiflow.models.python import worker
 from identiflow.models.python.worker import Simulator
 
@@ -45,7 +46,9 @@ class _Worker:
     def answer(self, timeout: float) -> Any:
         if not self._poll.poll(min(1000 * timeout, 2e9)):
             raise _Lost(f"took longer than its timeout of {timeout:.3g} s")
-        return self.pipe.recv()
+        answer, read = self.pipe.recv()
+        opened.read.update(read)
+        return answer
 
 
 def _end(process: "subprocess.Popen[bytes]", owner: int) -> None:

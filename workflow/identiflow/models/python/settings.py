@@ -58,7 +58,8 @@ class PythonSettings(Settings):
     """`file.py:name` of a function that takes the same, and returns a dict with the derivative of
     that result by each free parameter. Omitted: finite differences."""
     depends_on: list[Path] = Field(default_factory=list)
-    """Other files that the model reads or imports. Editing one reruns the study."""
+    """Files that compiled code or another program reads for the model. Editing one reruns the
+    study, as editing any file that the model imports or opens from Python does."""
     timeout: Positive | None = None
     """Seconds after which one call is given up. Omitted: 30 times as long as a call takes at the
     parameters' values, and at least 10."""

@@ -10,7 +10,7 @@ import cloudpickle
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.errors import InputError, suggestion
+from identiflow.errors import InputError, Shortage, suggestion
 from identiflow.models import failures
 from identiflow.models.python.differences import Differences
 from identiflow.models.python.model import PythonModel
@@ -159,7 +159,9 @@ def _try_out(
     for sensitive, function in enumerate(filter(None, (python.function, python.sensitivities))):
         (answer,) = runner.call(values[None], bool(sensitive))
         if isinstance(answer, str):
-            raise InputError(f"{name_of(function)}, called at the parameters' values, {answer}")
+            lacking = answer.startswith(("crashed", "raised MemoryError", "took longer"))
+            fault = Shortage if lacking else InputError
+            raise fault(f"{name_of(function)}, called at the parameters' values, {answer}")
         outputs = outputs or list(answer)
     return outputs, time.monotonic() - began
 

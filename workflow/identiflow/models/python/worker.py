@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from identiflow.arrays import Array
+from identiflow.models.python.watch import Watch
 
 Function = tuple[Path, str] | bytes
 """A file and a name in it, or a function of the calling program, pickled."""
@@ -41,15 +42,20 @@ class _Malformed(Exception):
 
 
 def serve(pipe: Connection) -> None:
-    """Answers each set of values with a dict of outputs, or with a text that says what failed."""
+    """Answers each set of values with a dict of outputs, or with a text that says what failed.
+
+    Each answer comes with what the model has newly read.
+    """
     simulator: Simulator = pipe.recv()
+    given = (simulator.function, simulator.derivatives)
+    watch = Watch([one[0].parent for one in given if isinstance(one, tuple)])
     try:
         function = _load(simulator.function)
         derivatives = _load(simulator.derivatives) if simulator.derivatives else function
     except BaseException as error:
-        pipe.send(f"could not be loaded: {_describe(error, simulator)}")
+        pipe.send((f"could not be loaded: {_describe(error, simulator)}", {}))
         return
-    pipe.send(None)
+    pipe.send((None, watch.news()))
     while True:
         sensitive, rows = pipe.recv()
         for row in rows:
@@ -65,7 +71,7 @@ def serve(pipe: Connection) -> None:
             except BaseException as error:
                 answer = f"raised {_describe(error, simulator)}"
             signal.setitimer(signal.ITIMER_REAL, 0)
-            pipe.send(answer)
+            pipe.send((answer, watch.news()))
 
 
 @cache

@@ -2,4 +2,4 @@
 
 from identiflow.catalogue import Analysis
 
-ANALYSIS = Analysis(__name__, kinds=("frap", "movie"), feeds=("groups",))
+ANALYSIS = Analysis(__name__, each_curve=True, kinds=("frap", "movie"), feeds=("groups",))

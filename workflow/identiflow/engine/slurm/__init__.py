@@ -1,0 +1,1 @@
+"""What identiflow asks of SLURM itself, beside Snakemake's executor."""
