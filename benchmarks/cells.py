@@ -2,13 +2,13 @@
 
     python benchmarks/cells.py [--cells 100] [--shared]
 
-The baseline is two minutes on two cores. With `--shared`, D is also fitted jointly.
+The baseline is two minutes on two cores. With `--shared`, D is also fitted jointly. One more cell is
+then added, and the study is run again.
 """
 
 import argparse
 import json
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -64,18 +64,25 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_cells(folder, options.cells)
+        write_cells(folder, options.cells + 1)
+        rows = (folder / "samples.csv").read_text().splitlines(keepends=True)
+        (folder / "samples.csv").write_text("".join(rows[:-1]))
         (folder / "cells.yaml").write_text(json.dumps({"studies": {"cells": study}}))
-        cost = measure([*IDENTIFLOW, "run", "cells.yaml", "--cores", str(CORES)], folder)
-        tasks = Counter[str]()
-        for path in folder.glob("results/cells/costs/*/*.json"):
-            tasks[path.stem] = json.loads(path.read_bytes())["working"]
+        command = [*IDENTIFLOW, "run", "cells.yaml", "--cores", str(CORES)]
+        cost = measure(command, folder)
+        (folder / "samples.csv").write_text("".join(rows))
+        again = measure(command, folder)
     print(
         f"{options.cells} cells: {cost.wall:.0f} s on {CORES} cores, {cost.wall / BASELINE:.2f} of "
         f"the baseline; {cost.cpu:.0f} s of CPU, {cost.cpu / CORES / BASELINE:.2f} of the "
         f"baseline's; {cost.megabytes:.0f} MB"
     )
-    print(", ".join(f"{step} {time / tasks.total():.0%}" for step, time in tasks.most_common()))
+    print(
+        f"One cell more: {again.wall / cost.wall:.2f} of that time, {again.cpu / cost.cpu:.2f} of "
+        "that CPU"
+    )
+    for run in (cost, again):
+        print(*(line for line in run.said.splitlines() if line.startswith("Cost:")))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ class Cost:
     wall: float
     megabytes: float
     """The peak of the largest process."""
+    said: str
 
 
 def measure(command: list[str], folder: Path) -> Cost:
@@ -27,8 +28,9 @@ def measure(command: list[str], folder: Path) -> Cost:
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            log.seek(0)
-            sys.exit(f"{' '.join(command)} failed:\n{log.read()[-3000:]}")
+        log.seek(0)
+        said = log.read()
+    if process.returncode:
+        sys.exit(f"{' '.join(command)} failed:\n{said[-3000:]}")
     cpu = usage.ru_utime + usage.ru_stime
-    return Cost(cpu, time.perf_counter() - began, usage.ru_maxrss / 1024)
+    return Cost(cpu, time.perf_counter() - began, usage.ru_maxrss / 1024, said)

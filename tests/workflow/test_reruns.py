@@ -98,7 +98,7 @@ def test_numerical_code_redoes_the_stages_that_use_it(project, tmp_path):
     for name in ("workflow", "scripts", "profiles", "envs"):
         shutil.copytree(ROOT / name, root / name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "Snakefile", root)
-    for module in ("frap/solver/kernel.py", "methods/profile/scout.py"):
+    for module in ("frap/solver/kernel.py", "methods/profile/holding.py"):
         with (root / "workflow/identiflow" / module).open("a") as source:
             source.write("EDITED = 1\n")
     with (root / "workflow/identiflow/methods/optimise.py").open("a") as source:
