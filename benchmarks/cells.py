@@ -2,8 +2,8 @@
 
     python benchmarks/cells.py [--cells 100] [--shared]
 
-The baseline is two minutes on two cores. With `--shared`, D is also fitted jointly. One more cell is
-then added, and the study is run again.
+The baseline is two minutes on two cores. With `--shared`, D is also fitted jointly. One more cell
+is then added, and the study is run again.
 """
 
 import argparse

@@ -42,6 +42,12 @@ ANALYSES = (
 STAGES = ("prepare", *dict.fromkeys(path.rpartition(".")[2] for path in ANALYSES), "report")
 """Each has a file of rules, `workflow/rules/<stage>.smk`, and is a target."""
 
+REPORT_FILES = (
+    *("summary.json", "report.html", "figures", "curves.csv", "curves.nc", "curves"),
+    *("spot_curve.csv", "spot_numbers.csv"),
+)
+"""All that a report may write in a study's folder. They move aside together when it is redone."""
+
 
 @dataclass(frozen=True)
 class Analysis:

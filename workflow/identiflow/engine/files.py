@@ -16,8 +16,6 @@ PREVIOUS = "previous"
 FAULT = "error: "
 """Begins the last line of a job's log if its fault is one that no retry can cure."""
 
-REPORT_FILES = ("summary.json", "report.html", "figures", "curves.csv", "curves.nc", "curves")
-
 # HDF5's locks fail on some network file systems, and no file here has two writers.
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import asdict
 from pathlib import Path
 
+from identiflow.catalogue import REPORT_FILES
 from identiflow.engine import files, watched
 from identiflow.engine.claim import claim
 from identiflow.engine.plan import Plan
@@ -22,7 +23,7 @@ def install(plan: Plan, folder: Path, run: str) -> list[str]:
     for stage in reversed(plan.retires):
         for old in folder.glob(f"plan/{stage}-*"):
             old.unlink(missing_ok=True)
-        names = files.REPORT_FILES if stage == "report" else [f"{stage}.nc"]
+        names = REPORT_FILES if stage == "report" else [f"{stage}.nc"]
         moved += [name for name in names if _move_aside(folder / name, run)]
         for kind in working:
             shutil.rmtree(folder / kind / stage, ignore_errors=True)
