@@ -9,7 +9,12 @@ from identiflow.frap.curves.curve import Curve
 from identiflow.methods.fit import multistart
 
 TIMES = np.arange(80) * 0.25
-DISC = {"type": "frap", "bleach": {"shape": "circle", "radius": 2}, "postbleach": "sharp"}
+DISC = {
+    "type": "frap",
+    "bleach": {"shape": "circle", "radius": 2},
+    "postbleach": "sharp",
+    "cell": "unbounded",
+}
 DIFFUSION = DISC | {"kinetics": "diffusion"}
 QUICK = {"sweep": {"points": 64}, "fit": {"starts": 3}, "profile": {"points": 7}}
 

@@ -53,7 +53,11 @@ def test_profiles_and_their_round_trip(postbleach, profile, files):
         ({"postbleach": {"pixel_size": 0.1}}, "or `image`"),
         ({"postbleach": {"alpha": 1, "r_x": 1, "r_y": 2}}, "one edge radius"),
         ({"postbleach": {"alpha": 1, "edge": 1e-6}}, "one unit"),
-        ({"domain": 4}, "wider than the bleached region"),
+        ({"domain": 3.9}, "as wide as the bleached region"),
+        ({"cell": {"size": [10, 10], "offset": [4, 0]}}, "sticks out of the cell along x"),
+        ({"cell": {"area": 5}}, "less than the bleach's"),
+        ({"cell": {"offset": [1, 0]}}, "`size` and `offset`"),
+        ({"cell": {"size": 20}, "kinetics": "flow"}, "open plane"),
         ({"bleach": None, "domain": 4}, "need `bleach`"),
     ],
 )

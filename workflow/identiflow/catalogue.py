@@ -25,6 +25,7 @@ ANALYSES = (
     "identiflow.analyses.sweep",
     "identiflow.analyses.scatter",
     "identiflow.analyses.fit",
+    "identiflow.frap.analyses.rivals",
     "identiflow.analyses.profile",
     "identiflow.analyses.fisher",
     "identiflow.analyses.subsets",

@@ -92,14 +92,20 @@ def _parser() -> argparse.ArgumentParser:
     spot = model.add_mutually_exclusive_group()
     spot.add_argument("--radius", type=float, help="of a round bleach")
     spot.add_argument("--size", type=float, nargs="+", help="a square's side, or width and height")
-    model.add_argument(
-        "--kinetics", choices=["diffusion", "one_site", "two_sites"], default="one_site"
-    )
-    model.add_argument("--immobile", action="store_true", help="add an immobile fraction")
+    model.add_argument("--duration", type=float, help="how many seconds the bleach took")
+    kinetics = ["diffusion", "one_site", "two_sites", "flow", "transport"]
+    model.add_argument("--kinetics", choices=kinetics, default="one_site")
+    model.add_argument("--immobile", action="store_true", help="report an immobile fraction")
     edge = model.add_mutually_exclusive_group()
     edge.add_argument("--image", "--postbleach", help="a post-bleach TIFF, which narrows D")
     edge.add_argument("--sharp", action="store_true", help="the bleach's edge is known to be sharp")
-    model.add_argument("--domain", type=float, help="the side of a closed square cell")
+    model.add_argument("--cell", type=float, nargs="+", help="the cell's width and height")
+    model.add_argument(
+        "--cell-offset", type=float, nargs=2, help="x and y of the bleach, from the cell's middle"
+    )
+    model.add_argument("--cell-area", type=float, help="in place of --cell")
+    model.add_argument("--domain", type=float, help="the side of a square cell around the bleach")
+    model.add_argument("--by", type=float, help="give the fraction recovered by this many seconds")
     model.add_argument("--shared", nargs="+", help="parameters to fit jointly within each group")
     frap.add_argument("--name", help="the study's name; by default the first file's")
     for made in (run, frap):

@@ -6,13 +6,14 @@ from identiflow.analyses.compare.result import Comparison
 from identiflow.analyses.fit.result import Fit
 from identiflow.analyses.groups.result import Groups
 from identiflow.analyses.joint.result import Joint
+from identiflow.frap.analyses.rivals.result import Rivals
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.postbleach.section import image_section
+from identiflow.frap.problems import DROP
 from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.study import frap_study
 from identiflow.report.advice import Advice
 from identiflow.report.blocks import Section
-from identiflow.report.figures import GREY
 from identiflow.report.views import CurveView, StudyView, View
 from identiflow.report.wording import listed
 
@@ -29,6 +30,7 @@ IMAGE = (
 class FrapAdvice(Advice):
     signal = "intensity"
     individual = "cell"
+    undrawn = (DROP,)
     variants = "kinetics"
     after_many_misfits = (
         "Drift or fading needs a reference region; a cell that moved can be left out with "
@@ -44,7 +46,7 @@ class FrapAdvice(Advice):
     def next_steps(self, view: CurveView, loose: list[str]) -> list[str]:
         steps = [IMAGE] if _edge_blurs(view) else []
         rates = [n for n, one in view.intervals.items() if n in RATES and one.grade != "determined"]
-        if rates and not _disfavoured(view):
+        if rates and not (_disfavoured(view) or _unsettled(view)):
             steps.append(
                 f"To narrow {listed(rates)}, record until the recovery levels off, or bleach a "
                 "second spot size and fit both with `shared`."
@@ -76,24 +78,23 @@ class FrapAdvice(Advice):
         if not curve.prebleach.size:
             return ""
         above.set_ylabel("intensity / pre-bleach mean")
-        if len(view.problem.observed) > len(curve.times):
-            return " The frames before the bleach are fitted too."
-        above.plot(curve.prebleach_times, curve.prebleach, ".", color=GREY)
-        start, stop = above.get_xlim()
-        for axes in (above, below):
-            axes.set_xlim(max(start + curve.prebleach_times[0], -stop / 4), stop)
-        return " Grey points come before the bleach, and only set the scale."
+        text = " The frames before the bleach are fitted too."
+        if curve.drop and view.problem.experiments[0].series[-1].name == DROP:
+            fitted = view.problem.simulate(view[Fit].parameters)[-1]
+            text += f" So is the whole cell's drop of {curve.drop.share:.1%}, as {fitted:.1%}."
+        return text
 
     def sketched(self, view: CurveView) -> tuple[slice, float | None]:
         curve = _curve(view)
-        return slice(-len(curve.times), None), 1.0 if curve.prebleach.size else None
+        before = len(curve.prebleach)
+        return slice(before, before + len(curve.times)), 1.0 if before else None
 
     def on_variants(self, names: list[str]) -> list[str]:
         if not any(name.endswith("+immobile") for name in names):
             return ["An immobile fraction cannot be tested without pre-bleach frames."]
         return [
-            "Here each model must also match the pre-bleach level. Without a reference region, the "
-            "light that the bleach took from the whole cell looks like an immobile fraction."
+            "In a table that was normalised without a reference region, the light that the bleach "
+            "took from the whole cell looks like an immobile fraction."
         ]
 
     def sections(self, view: View) -> list[Section]:
@@ -107,6 +108,11 @@ def _curve(view: CurveView) -> Curve:
 
 def _disfavoured(view: View) -> bool:
     return bool(view.get(Comparison) and view[Comparison].disfavoured)
+
+
+def _unsettled(view: CurveView) -> bool:
+    """Whether binding is not established, for which there is advice of its own."""
+    return bool(view.get(Rivals) and not view[Rivals].established)
 
 
 def _edge_blurs(curve: CurveView) -> bool:

@@ -1,21 +1,26 @@
 """FRAP studies: a problem for each recovery curve."""
 
 from dataclasses import replace
+from statistics import median_low
 
 import numpy as np
 
 from identiflow.errors import InputError
 from identiflow.frap.curves.curve import Curve
-from identiflow.frap.parameters import FRACTION_TOPS, RECOVERY_UNITS
+from identiflow.frap.drift import drifts
+from identiflow.frap.parameters import FRACTION_TOPS, MEASURES, OF_THE_SPOT
 from identiflow.frap.problems import kinetic_problem, recovery_problem
-from identiflow.frap.settings import FrapStudySettings
+from identiflow.frap.rivals import rivals_of
+from identiflow.frap.settings import Cell, FrapStudySettings
+from identiflow.frap.shape import choose_form
+from identiflow.frap.solver.empirical import SHAPE
 from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.study import FrapSetup, FrapStudy
 from identiflow.frap.variants import Kinetic, variants
 from identiflow.problem.declare import refuse_unknown
 from identiflow.problem.noise.declare import ASSUMED_NOISE, declare_noise, observe
 from identiflow.problem.problem import Problem
-from identiflow.problem.study import Measure, Origin, SetAside
+from identiflow.problem.study import Origin, SetAside
 
 NEEDS_BLEACH = "needs `bleach`, the shape and size of the bleached region (--radius or --size)"
 
@@ -42,6 +47,8 @@ def measured(
         curves = tuple(curve for curve in curves if curve.radius)
     study = _study(settings, curves, simulated=False)
     implied = ("groups",) * (len(curves) > 1) + ("recovery",) * (not study.setup.sized)
+    if rivals_of(settings.model.kinetics, study.problems[curves[0].name]):
+        implied += ("rivals",)
     return replace(study, set_aside=set_aside, implied=implied)
 
 
@@ -84,18 +91,28 @@ def _study(settings: FrapStudySettings, curves: tuple[Curve, ...], simulated: bo
         assert source.image
         region = frap.bleach.region()
         image = fit_postbleach(source.image, source.pixel_size, region, source.frame, source)
-    fading = frap.fading
-    if fading is None:
-        fading = "fading" in given or not (simulated or all(curve.referenced for curve in curves))
-    immobile = frap.immobile or "immobile" in given
+    fading = True if "fading" in given and frap.fading is None else frap.fading
+    if fading is None and (simulated or all(curve.referenced for curve in curves)):
+        fading = False
+    shaped = simulated or not given.keys().isdisjoint(SHAPE[1:])
+    form = choose_form(curves, frap.recovery_shape or ("mixed" if shaped else None), fading)
+    immobile = frap.immobile
+    if immobile is None or "immobile" in given:
+        immobile = "immobile" in given or any(curve.prebleach.size for curve in curves)
+    cell = frap.cell or (None if simulated or frap.domain else Cell())
     setup = FrapSetup(
-        frap.model_copy(update={"fading": fading, "immobile": immobile}),
+        frap.model_copy(update={"fading": fading is not False, "immobile": immobile, "cell": cell}),
         given,
         settings.noise_of("intensity"),
         image.profile if image else frap.profile(),
         sized=bool(frap.bleach or curves[0].radius),
         shortest=min(len(curve.times) for curve in curves),
         levelled=any(curve.prebleach.size for curve in curves),
+        immobile_unasked=frap.immobile is None and "immobile" not in given,
+        form=form,
+        # Rounded, so that the jitter of one more cell's clock does not change it.
+        record=float(f"{median_low(curve.times[-1] for curve in curves):.3g}"),
+        simulated=simulated,
     )
     for name in () if setup.sized else [*given, *settings.shared]:
         if name in KINETICS["two_sites"].parameters:
@@ -108,9 +125,12 @@ def _study(settings: FrapStudySettings, curves: tuple[Curve, ...], simulated: bo
         _describe(setup, len(curves), simulated),
         simulated,
         time_unit="s",
-        origins={c.name: Origin(c.group, c.day, c.source, c.found, c.warnings) for c in curves},
-        measures={name: Measure("recovery", unit) for name, unit in RECOVERY_UNITS.items()},
-        incomparable=("half_time",) if len({curve.radius for curve in curves}) > 1 else (),
+        origins={
+            c.name: Origin(c.group, c.day, c.source, c.found, c.warnings, misfit=drifts(c))
+            for c in curves
+        },
+        measures={name: m for name, m in MEASURES.items() if setup.sized or m.conventional},
+        incomparable=OF_THE_SPOT if len({curve.radius for curve in curves}) > 1 else (),
         fractions=FRACTION_TOPS,
         symbols={
             name: symbol + (str(number) if len(sites) > 1 else "")
@@ -129,9 +149,8 @@ def _study(settings: FrapStudySettings, curves: tuple[Curve, ...], simulated: bo
 def _problem(setup: FrapSetup, curve: Curve) -> Problem:
     if not setup.sized:
         return recovery_problem(setup, curve)
-    # Without an immobile fraction C0 is left to the plateau, so that one cannot bias the rates.
-    immobile = setup.model.immobile
-    return kinetic_problem(setup, curve, setup.model.kinetics, immobile, prebleach=immobile)
+    immobile = bool(setup.model.immobile)
+    return kinetic_problem(setup, curve, setup.model.kinetics, immobile)
 
 
 def _describe(setup: FrapSetup, count: int, simulated: bool) -> str:
@@ -139,9 +158,6 @@ def _describe(setup: FrapSetup, count: int, simulated: bool) -> str:
     data = f"{count} {source} curves" if count > 1 else f"a {source} curve"
     if not setup.sized:
         return f"An empirical recovery curve, fitted to {data}."
-    kinetics = {
-        "diffusion": "diffusion alone",
-        "one_site": "diffusion and one binding site",
-        "two_sites": "diffusion and two binding sites",
-    }[setup.model.kinetics] + ", with an immobile fraction" * setup.model.immobile
+    kinetics = KINETICS[setup.model.kinetics].description
+    kinetics += ", with an immobile fraction" * bool(setup.model.immobile)
     return f"A FRAP model of {kinetics}, fitted to {data}."

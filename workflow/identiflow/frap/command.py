@@ -28,6 +28,8 @@ def study_of_tables(options: argparse.Namespace, data: dict[str, Any]) -> dict[s
         study["analyses"] += ["compare"]
     if options.shared:
         study["shared"] = options.shared
+    if options.by is not None:
+        study["recovery"] = {"by": options.by}
     settings = validate({"studies": {"frap": study}}, "these options").studies["frap"]
     assert isinstance(settings, FrapStudySettings)
     found = read_curves(settings.data)
@@ -39,7 +41,7 @@ def study_of_tables(options: argparse.Namespace, data: dict[str, Any]) -> dict[s
 def write_config(study: dict[str, Any], name: str | None = None) -> Path:
     """Writes `<name>.yaml`, or a numbered file if a person has written or edited that one."""
     name = name or _name(study["data"])
-    config: dict[str, Any] = {"studies": {name: study}}
+    config: dict[str, Any] = {"points_per_job": "auto", "studies": {name: study}}
     validate(config, "these options")
     body = yaml.dump(config, Dumper=_Dumper, sort_keys=False, allow_unicode=True).encode()
     names = itertools.chain([f"{name}.yaml"], (f"{name}-{n}.yaml" for n in itertools.count(2)))
@@ -122,6 +124,14 @@ def _model(options: argparse.Namespace) -> dict[str, Any]:
         model["bleach"] = {"shape": "square", "size": options.size[0]}
     elif options.size:
         model["bleach"] = {"shape": "rectangle", "size": options.size}
+    if options.duration is not None:
+        if "bleach" not in model:
+            raise InputError("--duration needs the bleach's size too (--radius or --size)")
+        model["bleach"]["duration"] = options.duration
+    size = options.cell[0] if options.cell and len(options.cell) == 1 else options.cell
+    cell = {"size": size, "area": options.cell_area, "offset": options.cell_offset}
+    if cell := {key: value for key, value in cell.items() if value is not None}:
+        model["cell"] = cell
     of_image = {
         name: getattr(options, name)
         for name in ("pixel_size", "channel", "plane", "series", "outline", "offset")

@@ -8,24 +8,37 @@ import numpy as np
 
 from identiflow.config.parameters import ParameterSettings
 from identiflow.frap.curves.curve import Curve
+from identiflow.frap.solver.geometry import Region, edge_limits
 from identiflow.frap.solver.kinetics import Kinetics
-from identiflow.frap.solver.model import FrapModel
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.quantity import Quantity, Rational, Term
+from identiflow.problem.study import Measure
 
 SOFTEST_EDGE = 2.0
 """The widest default edge radius, in radii or half-sides of the bleached region."""
 MOST_MOBILE = 1.2
 """Noise and normalisation can carry a mobile fraction past 1."""
-FRACTION_TOPS = {"mobile_fraction": MOST_MOBILE, "immobile": 1.0, "p": 1.0, "bound_fraction": 1.0}
-RECOVERY_UNITS = {"half_time": "s", "mobile_fraction": ""}
+MEASURES = {
+    "half_time": Measure("recovery", "s"),
+    "mobile_fraction": Measure("recovery", ""),
+    "recovered": Measure("recovery", "", conventional=True),
+    "observed_half_time": Measure("recovery", "s", conventional=True),
+    "exponential_half_time": Measure("recovery", "s", conventional=True),
+    "exponential_mobile_fraction": Measure("recovery", "", conventional=True),
+}
+"""What is read off a curve with no mechanism assumed. Those without a unit are fractions."""
+OF_THE_SPOT = ("half_time", "recovered", "observed_half_time", "exponential_half_time")
+"""Those that change with the size of the spot."""
+FRACTION_TOPS = {"immobile": 1.0, "p": 1.0, "bound_fraction": 1.0} | {
+    name: math.inf for name, measure in MEASURES.items() if not measure.unit
+}
 
 
 def defaults(
-    model: FrapModel, curve: Curve, given: Mapping[str, ParameterSettings]
+    kinetics: Kinetics, region: Region, curve: Curve, given: Mapping[str, ParameterSettings]
 ) -> dict[str, Parameter]:
     """Ranges wide enough that their ends look like 0 and infinity to this curve."""
-    size = min(model.bleach.half_sides)
+    size = min(region.half_sides)
     frame, span = _time_scales(curve)
     slowest, fastest = _decade(1e-3 / span, math.floor), _decade(10 / frame, math.ceil)
     rates = min(1e-8, slowest), max(100, fastest)
@@ -33,19 +46,20 @@ def defaults(
         min(1e-3, _decade(1e-2 * size**2 / span, math.floor)),
         max(100, _decade(100 * size**2 / frame, math.ceil)),
     )
-    sharpest = model.limits.get("edge", (size, size))[0]
-    edges = sharpest, SOFTEST_EDGE * max(model.bleach.half_sides)
+    speeds = 1e-3 * size / span, 100 * size / frame
+    edges = edge_limits(region)[0], SOFTEST_EDGE * max(region.half_sides)
     parameters = [
         Parameter("D", 1.0, *diffusion, unit="µm²/s", label="diffusion coefficient"),
+        Parameter("velocity", size / span, *speeds, unit="µm/s", label="velocity"),
         _fraction("p", 0.5, 1, "free fraction at the bleach"),
         _fraction("immobile", 0.1, 1, "immobile fraction"),
         _level(curve, given, 2 if curve.prebleach.size else 10),
-        Parameter("alpha", 0.5, 1e-3, 5, label="bleach strength", role="nuisance"),
-        Parameter("edge", size / 2, *edges, unit="µm", label="bleach edge radius", role="nuisance"),
+        _capped("alpha", 0.5, 1e-3, 5, "bleach strength"),
+        _capped("edge", size / 2, *edges, "bleach edge radius", "µm"),
         Parameter("depth", 1.0, 0, 1, "linear", label="bleach depth", role="nuisance"),
         _fading(curve),
     ]
-    sites = model.kinetics.sites
+    sites = kinetics.sites
     for number, site in enumerate(sites, 1):
         which, rate = f" of site {number}" * (len(sites) > 1), 0.1 / 10**number
         parameters += [
@@ -54,8 +68,10 @@ def defaults(
             ),
             Parameter(site.binding, rate, *rates, unit="1/s", label=f"binding rate k_on*{which}"),
         ]
-    usual = dict.fromkeys(model.kinetics.parameters, (0.3 / span, 1 / frame)) | {
+    usual = dict.fromkeys(kinetics.parameters, (0.3 / span, 1 / frame)) | {
         "D": (size**2 / span, size**2 / frame),
+        "velocity": (size / span, size / frame),
+        "immobile": (0.0, 0.3),
         "alpha": (0.05, 2.5),
         "edge": (size / 10, edges[1]),
         "fading": (0.0, 0.3 / len(curve.times)),
@@ -72,11 +88,9 @@ def recovery_defaults(curve: Curve, given: Mapping[str, ParameterSettings]) -> d
     frame, span = _time_scales(curve)
     parameters = [
         Parameter("half_time", span / 10, frame / 100, 30 * span, unit="s", label="half-time"),
-        _fraction("mobile_fraction", 1.0, MOST_MOBILE, "mobile fraction"),
+        replace(_fraction("mobile_fraction", 1.0, MOST_MOBILE, "mobile fraction"), open_above=True),
         Parameter("fast_ratio", 0.5, 1e-4, 1, label="fast phase", role="nuisance"),
-        Parameter(
-            "slow_lag", span / 5, frame / 10, span, unit="s", label="slow phase", role="nuisance"
-        ),
+        _capped("slow_lag", span / 5, frame / 10, span, "slow phase", "s"),
         Parameter("tail", 0.3, 0, 1, "linear", label="diffusive share", role="nuisance"),
         Parameter("sharpness", 0.5, 0, 1, "linear", label="diffusive shape", role="nuisance"),
         Parameter("depth", 0.7, 0, 1.5, "linear", label="bleach depth", role="nuisance"),
@@ -130,6 +144,15 @@ def _fraction(name: str, value: float, most: float, label: str) -> Parameter:
     return Parameter(name, value, 0, most, "linear", label=label, physical_range=True)
 
 
+def _capped(
+    name: str, value: float, least: float, most: float, label: str, unit: str = ""
+) -> Parameter:
+    """A nuisance whose lower bound is as good as 0, and whose upper bound is only a default."""
+    return Parameter(
+        name, value, least, most, unit=unit, label=label, role="nuisance", open_above=True
+    )
+
+
 def _level(curve: Curve, given: Mapping[str, ParameterSettings], fold: float) -> Parameter:
     level = 1.0 if curve.prebleach.size else float(np.abs(curve.intensity).max())
     if "C0" in given and (value := given["C0"].value):
@@ -149,7 +172,7 @@ def _level(curve: Curve, given: Mapping[str, ParameterSettings], fold: float) ->
 
 def _fading(curve: Curve) -> Parameter:
     most, label = 3 / len(curve.times), "fading from imaging"
-    return Parameter("fading", 0.0, 0, most, "linear", unit="1/frame", label=label, role="nuisance")
+    return replace(_capped("fading", 0.0, 0, most, label, "1/frame"), scale="linear")
 
 
 def _decade(value: float, rounding: Callable[[float], int]) -> float:

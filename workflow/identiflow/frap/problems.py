@@ -2,60 +2,70 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from identiflow.errors import InputError
-from identiflow.frap.curves.curve import Curve
+from identiflow.frap.apparatus import closed_cell, outline, timing
+from identiflow.frap.curves.curve import Curve, Drop
 from identiflow.frap.parameters import defaults, derived, recovery_defaults
-from identiflow.frap.solver.empirical import RecoveryModel
-from identiflow.frap.solver.geometry import Circle
+from identiflow.frap.solver.cell import CellModel
+from identiflow.frap.solver.differenced import FRACTIONS
+from identiflow.frap.solver.empirical import SHAPES, RecoveryModel
+from identiflow.frap.solver.flow import FlowModel
+from identiflow.frap.solver.geometry import MAX_ESTIMATED_ALPHA, Circle, edge_limits
+from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.solver.model import FrapModel
 from identiflow.frap.solver.prebleach import WithPrebleach
 from identiflow.frap.study import FrapSetup
 from identiflow.models.model import Model
 from identiflow.problem.declare import declare
 from identiflow.problem.experiment import Experiment, Series
+from identiflow.problem.noise import Noise
 from identiflow.problem.noise.declare import declare_noise, refuse_impossible
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
 
-FRACTIONS = ("p", "immobile", "depth")
+DROP = "whole-cell drop"
+"""The name of the series whose one point is the share of the cell's light that the bleach took."""
+OUTLINE_ERROR = 0.1
+"""The relative error of the whole cell's drop as a measure of its area, since no cell is evenly
+thick and bright, and no outline is drawn exactly."""
+RESOLUTION = 0.01
+"""An error of this much in the log-likelihood moves a limit by 0.3% of its distance."""
+
+KineticModel = FrapModel | CellModel | FlowModel
 
 
-def _kinetic_model(
-    setup: FrapSetup, curve: Curve, kinetics: str, immobile: bool
-) -> tuple[FrapModel, list[Parameter]]:
-    frap, given = setup.model, setup.parameters
-    model = FrapModel(
-        curve.times,
-        kinetics=kinetics,
-        immobile=immobile,
-        bleach=frap.bleach.region()
-        if frap.bleach and not curve.radius
-        else Circle(curve.radius or 0),
-        postbleach=setup.profile,
-        domain=frap.domain,
-        free_p="p" in given,
-        fading=bool(frap.fading),
-        whole_cell_normalised=curve.referenced,
-    )
-    known = defaults(model, curve, given)
-    parameters = [declare(name, given.get(name), known[name]) for name in model.parameters]
+def kinetic_problem(setup: FrapSetup, curve: Curve, kinetics: str, immobile: bool) -> Problem:
+    """The frames before the bleach are data too, and so is the drop of a closed cell."""
+    given = setup.parameters
+    model, apparatus, drop = _kinetic_model(setup, curve, kinetics, immobile)
+    known = defaults(model.kinetics, model.bleach, curve, given) | {p.name: p for p in apparatus}
+    if setup.immobile_unasked:
+        known["immobile"] = replace(known["immobile"], role="nuisance")
+    constants = {p.name: 0.0 for p in apparatus if p.name == "delay" and p.fixed}
+    constants = {name: value for name, value in constants.items() if name not in given}
+    parameters = [
+        declare(name, given[name], known[name]) if name in given else known[name]
+        for name in model.parameters
+        if name not in constants
+    ]
+    limits = {p.name: (p.lower, p.upper) for p in apparatus} | dict.fromkeys(FRACTIONS, (0, 1))
+    limits |= {"alpha": (0, MAX_ESTIMATED_ALPHA), "edge": edge_limits(model.bleach)}
     for p in parameters:
-        low, high = model.limits.get(p.name, (0, 1 if p.name in FRACTIONS else math.inf))
+        low, high = limits.get(p.name, (0, math.inf))
         least, most = (p.value, p.value) if p.fixed else (p.lower, p.upper)
-        if least < low or most > high:
+        if p.name in given and (least < low or most > high):
             raise InputError(f"parameter '{p.name}' must lie between {low:g} and {high:g}")
-    return model, parameters
-
-
-def kinetic_problem(
-    setup: FrapSetup, curve: Curve, kinetics: str, immobile: bool, prebleach: bool
-) -> Problem:
-    """With `prebleach`, the frames before the bleach are data too, and so tie C0 down."""
-    model, parameters = _kinetic_model(setup, curve, kinetics, immobile)
-    experiment, noise = _experiment(setup, curve, model, prebleach)
+    experiment, noise = _experiment(setup, curve, model)
+    experiment = replace(experiment, mapping=constants)
+    if not isinstance(model, FrapModel):
+        experiment = replace(experiment, resolution=RESOLUTION)
+    if drop:
+        series = _drop_series(drop, len(experiment.series[0].observed))
+        experiment = replace(experiment, series=(*experiment.series, series))
     sites = model.kinetics.sites
     return Problem(
         parameters + noise,
@@ -65,28 +75,67 @@ def kinetic_problem(
     )
 
 
+def _kinetic_model(
+    setup: FrapSetup, curve: Curve, kinetics: str, immobile: bool
+) -> tuple[KineticModel, list[Parameter], Drop | None]:
+    """The model, the parameters of its cell and timing, and the drop if it has one as an output."""
+    frap = setup.model
+    region = frap.bleach.region() if frap.bleach and not curve.radius else Circle(curve.radius or 0)
+    common: dict[str, Any] = {
+        "kinetics": kinetics,
+        "immobile": immobile,
+        "bleach": region,
+        "postbleach": setup.profile,
+        "free_p": "p" in setup.parameters,
+        "fading": bool(frap.fading),
+    }
+    cell = closed_cell(frap, region)
+    drop = curve.drop if cell and frap.cell != "unbounded" else None
+    if KINETICS[kinetics].carried:
+        return FlowModel(curve.times, drop=drop.share if drop else None, **common), [], drop
+    if not cell:
+        common |= {"domain": frap.domain, "whole_cell_normalised": curve.referenced}
+        return FrapModel(curve.times, **common), [], None
+    times = timing(frap, curve, estimated=not setup.simulated)
+    model = CellModel(
+        curve.times,
+        lead=sum(p.value if p.fixed else p.upper for p in times),
+        whole_cell_normalised=not (curve.keeps_loss or setup.simulated),
+        whole_cell_drop=bool(drop),
+        **common,
+    )
+    return model, [*outline(cell, region, curve), *times], drop
+
+
+def _drop_series(drop: Drop, row: int) -> Series:
+    noise = Noise(math.hypot(drop.error, OUTLINE_ERROR * min(drop.share, 1 - drop.share)))
+    observed = np.array([drop.share])
+    return Series(DROP, slice(row, row + 1), np.zeros(1), observed, noise)
+
+
+def recovery_constants(setup: FrapSetup) -> dict[str, float]:
+    """What the empirical recovery holds. With no pre-bleach level, C0 is the plateau."""
+    return SHAPES[setup.form.shape] | ({} if setup.levelled else {"mobile_fraction": 1.0})
+
+
 def recovery_problem(setup: FrapSetup, curve: Curve) -> Problem:
-    model = RecoveryModel(curve.times, bool(setup.model.fading))
+    model = RecoveryModel(curve.times, setup.form.fading)
     # In a kinetic model's `parameters`, only `fading` means what it does here.
     given = {n: p for n, p in setup.parameters.items() if n == "fading" or not setup.sized}
-    known = recovery_defaults(curve, given)
-    # With no pre-bleach level to return to, C0 is the plateau.
-    constants = {} if setup.levelled else {"mobile_fraction": 1.0}
+    known, constants = recovery_defaults(curve, given), recovery_constants(setup)
     parameters = [
         declare(name, given[name], known[name]) if name in given else known[name]
         for name in model.parameters
         if name not in constants
     ]
-    experiment, noise = _experiment(setup, curve, model, prebleach=True)
+    experiment, noise = _experiment(setup, curve, model)
     return Problem(parameters + noise, [replace(experiment, mapping=constants)])
 
 
-def _experiment(
-    setup: FrapSetup, curve: Curve, model: Model, prebleach: bool
-) -> tuple[Experiment, list[Parameter]]:
+def _experiment(setup: FrapSetup, curve: Curve, model: Model) -> tuple[Experiment, list[Parameter]]:
     noise, added = declare_noise(setup.noise, curve.intensity, run=setup.shortest)
     times, observed = curve.times, curve.intensity
-    if prebleach and curve.prebleach.size:
+    if curve.prebleach.size:
         model = WithPrebleach(model, len(curve.prebleach))
         times = np.concatenate([curve.prebleach_times, times])
         observed = np.concatenate([curve.prebleach, observed])

@@ -1,11 +1,11 @@
 """Settings of the FRAP model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from identiflow.config.base import Count, Positive, Settings
+from identiflow.config.base import Count, Number, Positive, Settings
 from identiflow.config.study import StudySettings
 from identiflow.frap.curves.settings import FrapData
 from identiflow.frap.movies.selection import Selection
@@ -16,7 +16,9 @@ from identiflow.frap.solver.geometry import (
     Region,
     SharpEdge,
     SoftEdge,
+    area,
 )
+from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.tables.sources import source_files
 
 if TYPE_CHECKING:
@@ -48,6 +50,9 @@ class Bleach(Settings):
     """The side of a rectangle along x."""
     height: Positive | None = None
     """The side of a rectangle along y."""
+    duration: Annotated[float, Field(ge=0)] | None = None
+    """How many seconds the bleach took. Omitted, with no `postbleach`: it is estimated, up to the
+    time between the frames on either side of the bleach."""
 
     @model_validator(mode="before")
     @classmethod
@@ -64,7 +69,7 @@ class Bleach(Settings):
     @model_validator(mode="after")
     def _has_its_lengths(self) -> Self:
         needed = {"circle": ["radius"], "square": ["size"], "rectangle": ["width", "height"]}
-        if _given(self) != {"shape", *needed[self.shape]}:
+        if _given(self) - {"duration"} != {"shape", *needed[self.shape]}:
             lengths = " and ".join(f"`{name}`" for name in needed[self.shape])
             raise ValueError(f"a {self.shape} needs {lengths}, and no other length")
         return self
@@ -76,6 +81,44 @@ class Bleach(Settings):
         width, height = self.width or self.size, self.height or self.size
         assert width and height
         return Rectangle(width, height)
+
+
+class Cell(Settings):
+    """What is known of the closed cell or nucleus. The rest is estimated."""
+
+    size: tuple[Positive, Positive] | None = None
+    """The sides, along x and y, of a box like the cell; one number for a square."""
+    area: Positive | None = None
+    """The cell's area, in place of `size`. Give this for a cell that is not like a box."""
+    offset: tuple[Number, Number] | None = None
+    """How far the bleach's middle lies from that of the box, along x and y. It needs `size`."""
+
+    @field_validator("size", mode="before")
+    @classmethod
+    def _square(cls, given: Any) -> Any:
+        return (given, given) if isinstance(given, int | float) else given
+
+    @model_validator(mode="after")
+    def _is_one_form(self) -> Self:
+        if _given(self) not in (set(), {"area"}, {"size"}, {"size", "offset"}):
+            raise ValueError("give `area`, or `size`, or `size` and `offset`")
+        return self
+
+    def check_holds(self, region: Region) -> None:
+        """ValueError if the bleach does not fit inside."""
+        if self.area and self.area < area(region):
+            raise ValueError(
+                f"`cell.area` is {self.area:g}, less than the bleach's {area(region):.3g}"
+            )
+        offsets = self.offset or (0, 0)
+        for axis, side, half, offset in zip(
+            "xy", self.size or (), region.half_sides, offsets, strict=False
+        ):
+            if half + abs(offset) > side / 2 * (1 + 1e-9):
+                raise ValueError(
+                    f"the bleach sticks out of the cell along {axis}; give only the part of it "
+                    "that lies inside, and all lengths in one unit"
+                )
 
 
 class Postbleach(Selection):
@@ -111,20 +154,30 @@ class FrapSettings(Settings):
 
     type: Literal["frap"]
     """Selects this model."""
-    kinetics: Literal["diffusion", "one_site", "two_sites"] = "one_site"
-    """How many kinds of stationary site the diffusing molecules bind."""
-    immobile: bool = False
-    """Adds the parameter `immobile`, the fraction of molecules that never move."""
+    kinetics: Literal["diffusion", "one_site", "two_sites", "flow", "transport"] = "one_site"
+    """How many kinds of stationary site the diffusing molecules bind. In `flow` they bind none,
+    and are carried along x at `velocity`. In `transport` the one bound state is so carried."""
+    immobile: bool | None = None
+    """Adds the parameter `immobile`, the fraction of molecules that never move. Omitted: it is
+    added if there are pre-bleach frames, which alone can show it."""
     bleach: Bleach | None = None
     """The bleached region. Omitted: only results that need no spot size are given."""
     postbleach: Postbleach | Literal["sharp"] | None = None
     """The profile that the bleach left. `sharp` adds the parameter `depth`. Omitted: the
     parameters `alpha` and `edge` are estimated."""
     domain: Positive | None = None
-    """The side of a closed square, centred on the bleach. Omitted: the unbounded plane."""
+    """The side of the paper's closed square, in place of `cell`. The bleach is in its middle,
+    unless it reaches right across."""
+    cell: Cell | Literal["unbounded"] | None = None
+    """The closed cell, or `unbounded` for the open plane. Omitted: a cell of
+    unknown size and shape for measured curves, and the open plane for simulated ones."""
     fading: bool | None = None
     """Adds the parameter `fading`, the loss to imaging in each frame. Omitted: it is added for
-    measured curves that no reference region corrects."""
+    measured curves that no reference region corrects; to the empirical recovery, only if the
+    study's curves show fading."""
+    recovery_shape: Literal["exponential", "diffusive", "double", "mixed"] | None = None
+    """The shape of the empirical recovery, which gives the half-time and the mobile fraction.
+    Omitted: the simplest that the study's curves allow."""
 
     @field_validator("postbleach", mode="wrap")
     @classmethod
@@ -138,6 +191,29 @@ class FrapSettings(Settings):
             )
         return Postbleach.model_validate(given)
 
+    @field_validator("cell", mode="wrap")
+    @classmethod
+    def _one_cell_branch(cls, given: Any, _union: Any) -> Any:
+        if given is None or given == "unbounded":
+            return given
+        if not isinstance(given, dict | Cell):
+            raise ValueError(f"expected `unbounded`, {{size, offset}} or {{area}}, not {given!r}")
+        return Cell.model_validate(given)
+
+    @model_validator(mode="after")
+    def _geometry_is_possible(self) -> Self:
+        timed = bool(self.bleach and self.bleach.duration)
+        if self.cell and self.domain:
+            raise ValueError("give `cell` or `domain`, not both")
+        if KINETICS[self.kinetics].carried and (
+            timed or self.domain or isinstance(self.cell, Cell)
+        ):
+            raise ValueError(
+                f"`{self.kinetics}` is modelled in the open plane after an instant bleach, so it "
+                "takes no `cell`, `domain` or `bleach.duration`"
+            )
+        return self
+
     @model_validator(mode="after")
     def _lengths_agree(self) -> Self:
         if self.bleach is None:
@@ -145,12 +221,14 @@ class FrapSettings(Settings):
                 raise ValueError("`postbleach` and `domain` need `bleach`, the bleached region")
             return self
         region, profile = self.bleach.region(), self.profile()
+        if isinstance(self.cell, Cell):
+            self.cell.check_holds(region)
         lengths = list(region.half_sides)
         if self.domain:
-            if self.domain <= 2 * max(lengths):
+            if self.domain < 2 * max(lengths):
                 raise ValueError(
-                    f"`domain` is {self.domain:g}, but must be wider than the bleached region, "
-                    f"which is {2 * max(lengths):g} across"
+                    f"`domain` is {self.domain:g}, but must be at least as wide as the bleached "
+                    f"region, which is {2 * max(lengths):g} across"
                 )
             lengths.append(self.domain / 2)
         if isinstance(profile, SoftEdge):

@@ -9,16 +9,17 @@ from identiflow.config.parameters import ParameterSettings
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.postbleach.spot import PostbleachFit
 from identiflow.frap.settings import FrapSettings
+from identiflow.frap.shape import Form
 from identiflow.frap.solver.geometry import SharpEdge, SoftEdge
 from identiflow.problem.study import Study
 
 
 @dataclass(frozen=True)
 class FrapSetup:
-    """What every curve of a FRAP study has in common, from which a stage can build other models."""
+    """The choices that are made once for a study. With a curve, they give its problems."""
 
     model: FrapSettings
-    """With `fading` and `immobile` decided."""
+    """With `fading`, `immobile` and `cell` decided."""
     parameters: Mapping[str, ParameterSettings]
     noise: NoiseSettings | None
     profile: SoftEdge | SharpEdge | None
@@ -28,6 +29,13 @@ class FrapSetup:
     """Every curve has the same parameters, so the shortest decides on those of the noise."""
     levelled: bool
     """Whether any curve has pre-bleach frames."""
+    immobile_unasked: bool
+    """Whether `immobile` is there only to free the plateau from the pre-bleach level."""
+    form: Form
+    """Of the empirical recovery."""
+    record: float
+    """The length of the median record, in seconds."""
+    simulated: bool
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,4 @@
-"""The kinetics that `compare` tries: diffusion, one site and two, also with an immobile fraction.
-
-All are fitted to the same data, which include the pre-bleach frames.
-"""
+"""The kinetics that `compare` tries: each with and without an immobile fraction."""
 
 from collections.abc import Mapping
 
@@ -15,14 +12,21 @@ from identiflow.frap.study import FrapSetup
 from identiflow.problem.problem import Problem
 from identiflow.problem.study import Variant
 
-WORDS = {"diffusion": "diffusion", "one_site": "one binding site", "two_sites": "two binding sites"}
+WORDS = {
+    "diffusion": "diffusion",
+    "one_site": "one binding site",
+    "two_sites": "two binding sites",
+    "flow": "diffusion with flow",
+    "transport": "active transport",
+}
 
 
 def variants(setup: FrapSetup, curves: tuple[Curve, ...]) -> list[Variant]:
-    """Each extends those before it, since an immobile fraction is a site that never exchanges."""
+    """Transport, which is slow to fit, is among them only if it was asked for."""
     if not setup.sized:
         return []
-    return [Kinetic(setup, curves, name, immobile) for name in WORDS for immobile in (False, True)]
+    names = [name for name in WORDS if name != "transport" or name == setup.model.kinetics]
+    return [Kinetic(setup, curves, name, immobile) for name in names for immobile in (False, True)]
 
 
 class Kinetic(Variant):
@@ -30,7 +34,6 @@ class Kinetic(Variant):
         self, setup: FrapSetup, curves: tuple[Curve, ...], kinetics: str, immobile: bool
     ) -> None:
         self.setup, self.curves, self.immobile = setup, curves, immobile
-        # With C0 free, the study's own model can do what an immobile fraction does.
         self.name = self.family = kinetics
         self.words, self.effort = WORDS[kinetics], 1 + len(KINETICS[kinetics].sites)
         self.request = f"`kinetics: {kinetics}` (--kinetics {kinetics})"
@@ -43,10 +46,15 @@ class Kinetic(Variant):
 
     def problem(self, curve: int) -> Problem | None:
         cell = self.curves[curve]
-        problem = kinetic_problem(self.setup, cell, self.family, self.immobile, prebleach=True)
+        problem = kinetic_problem(self.setup, cell, self.family, self.immobile)
         if self.immobile and "C0" in problem.names and not cell.prebleach.size:
             return None  # a lower C0 would do just as well
-        return problem
+        if not KINETICS[self.family].carried:
+            return problem
+        # Flow has no walls. It is charged for them all the same, or it would win by that alone.
+        walled = kinetic_problem(self.setup, cell, "diffusion", self.immobile)
+        idle = [p for p in walled.free if p.name not in problem.names]
+        return Problem([*problem.parameters, *idle], problem.experiments, problem.quantities)
 
     def guesses(self, curve: int, problem: Problem, simpler: Mapping[str, float]) -> list[Array]:
         """A simpler model's fit with all else switched off, so that nesting holds, and then on."""
@@ -56,9 +64,10 @@ class Kinetic(Variant):
         sites = [site for site in KINETICS["two_sites"].sites if site.binding in problem.names]
         unbinding = {site.unbinding for site in sites}
         for i, p in enumerate(problem.free):
-            if p.name not in simpler:
+            if p.name not in simpler and p.role == "model":
                 off[i] = p.upper if p.name in unbinding else p.lower
-                on[i] = 0.05 if p.name == "immobile" else (3 if p.name in unbinding else 0.3) / span
+                rate = (3 if p.name in unbinding else 0.3) / span
+                on[i] = {"immobile": 0.05, "velocity": p.value}.get(p.name, rate)
         # The last site takes over the simpler model's immobile fraction.
         new = [name for site in sites[-1:] for name in site if name not in simpler]
         last = [problem.names.index(name) for name in new if name in problem.names]

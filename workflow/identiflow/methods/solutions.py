@@ -59,7 +59,7 @@ def _with_telling_axes(profiled: Profiled, optima: Array) -> Profiled:
     problem, best = profiled.axes[0].problem, profiled.best
     held = np.any([axis.held for axis in profiled.axes], axis=0)
     unprofiled = np.array([p.role == "model" for p in problem.free]) & ~held
-    if not unprofiled.any():
+    if problem.resolution or not unprofiled.any():
         return profiled
     fits = Fits.at(problem, optima)
     good = fits.ends[fits.objectives < problem.objective(best) + THRESHOLD]

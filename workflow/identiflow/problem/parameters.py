@@ -39,6 +39,10 @@ class Parameter:
     """How far its default bounds may be moved out, where the data ask for that."""
     either_sign: bool = False
     """Whether it is on a log scale only because its first guess was positive."""
+    profiled: bool = True
+    """False for a nuisance that is refitted in every profile, but has its own only if asked for."""
+    open_above: bool = False
+    """Whether its default upper bound is only where the search stops, unlike its lower one."""
 
     @property
     def extremes(self) -> tuple[float, float]:
@@ -58,6 +62,8 @@ class Parameter:
 
     def is_physical(self, bound: float) -> bool:
         """Whether this bound of it is a fact. Any other is only where the search stops."""
+        if self.open_above and bound == self.upper and not self.own_bounds:
+            return False
         return self.physical_range or self.role == "nuisance" or self.scale == "atanh" or bound == 0
 
 

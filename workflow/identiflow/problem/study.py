@@ -38,6 +38,8 @@ class Origin:
     warnings: tuple[str, ...] = ()
     """Sentences on what casts doubt on a fit."""
     pooled: tuple[Pooled, ...] = ()
+    misfit: tuple[str, ...] = ()
+    """Sentences on what no model of this kind could fit, whatever its residuals look like."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Measure:
 
     stage: str
     unit: str
+    conventional: bool = False
+    """Whether it is given only beside the model's numbers, as a derived quantity is."""
 
 
 class Variant(ABC):

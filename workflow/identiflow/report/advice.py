@@ -17,6 +17,8 @@ class Advice:
     """What the measured values are called."""
     individual = "subject"
     """What gave one curve."""
+    undrawn: tuple[str, ...] = ()
+    """Series that get no panel in the figure of the fit."""
     variants = "model"
     """What `compare` chooses."""
     after_many_misfits = (

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from identiflow.report.wording import Finding, Kind
 
 HEADINGS: dict[Kind, str] = {
+    "foremost": "",
     "unconfirmed": "",
     "warning": "Warning",
     "headline": "",

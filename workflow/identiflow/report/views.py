@@ -73,6 +73,8 @@ class View:
         return not self.signs
 
     def role(self, name: str) -> str:
+        if name in self.measures and self.measures[name].conventional:
+            return "derived"
         return self.quantities[name].role if name in self.quantities else "model"
 
     def of_interest(self, name: str) -> bool:

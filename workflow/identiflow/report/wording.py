@@ -8,6 +8,7 @@ from typing import Literal
 from identiflow.report.interval import Hold, Interval
 
 Kind = Literal[
+    "foremost",
     "unconfirmed",
     "warning",
     "headline",

@@ -99,9 +99,12 @@ def _text(path: Path, content: bytes) -> Grid:
     encodings = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
     if not content:
         return Grid([])
+    if len(content) % 2:  # Zeiss exports end with a NUL byte, which is half a character of UTF-16.
+        content = content.removesuffix(b"\0")
     matches = from_bytes(content, cp_isolation=encodings, threshold=10)
     text = str(min(matches, key=lambda match: encodings.index(match.encoding), default="\0"))
-    if "\0" in text:
+    text = text.rstrip("\0")
+    if "\0" in text or not text:
         raise InputError(f"{path} is not a table; save it as CSV (UTF-8) or xlsx")
     lines = io.StringIO(text.replace("\u00a0", " "), newline=None).readlines()
     try:

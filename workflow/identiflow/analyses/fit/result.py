@@ -64,7 +64,7 @@ class Fit(Result):
             for before, after in zip(declared.free, best.problem.free, strict=True)
             if before.widest and (before.lower, before.upper) != (after.lower, after.upper)
         ]
-        pooled = context.study.origin(context.curves[curve]).pooled
+        origin = context.study.origin(context.curves[curve])
         free = {p.name: p for p in best.problem.free}
         holding = holding_bounds(best.problem, best.x)
         likeliest = plain.coordinates(fits["likeliest"].values)
@@ -73,7 +73,7 @@ class Fit(Result):
         aicc, bic = criteria_of(plain, likeliest)
         choice, together = stored_noise(context, curve), _together(context)
         own = examine(best.problem, best.x, len(context.curves))
-        unlike = unlike_subjects(best.problem, best.x, pooled)
+        unlike = [*origin.misfit, *unlike_subjects(best.problem, best.x, origin.pooled)]
         serial = [one.may_be_noise for one in (own, together) if one.signs]
         return cls(
             nll=float(best.problem.nll(values)),

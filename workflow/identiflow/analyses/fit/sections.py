@@ -56,6 +56,7 @@ def sections(view: CurveView) -> list[Section]:
 
 def _pictures(view: CurveView, best: Best) -> list[Block]:
     study, panels = view.study, arrange(best.problem, best.x)
+    panels = [panel for panel in panels if panel.output not in view.advice.undrawn]
     order = np.argsort([-panel.worst for panel in panels], kind="stable")
     shown, rest = ([panels[i] for i in sorted(p)] for p in np.split(order[:MOST_PANELS], [SHOWN]))
     conditions = [experiment.name for experiment in best.problem.experiments]

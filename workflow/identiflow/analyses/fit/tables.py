@@ -30,6 +30,7 @@ RESULTS = {
     "lower": "lower 95% limit; NaN where open",
     "upper": "upper 95% limit; NaN where open",
     "verdict": "identifiable, practically_unidentifiable, flat or failed; empty if not profiled",
+    "grade": "determined, weak, undetermined or unreliable, as the answer has it",
 }
 
 
@@ -57,10 +58,10 @@ def curves_dataset(view: StudyView) -> xarray.Dataset:
         variables[name] = ("curve", "frame"), points[..., i], {"long_name": text}
     for key, text in RESULTS.items():
         table = [
-            [getattr(found.get(name, _unprofiled(None)), key) for name in names]
-            for found in results
+            [_cell(curve, name, found.get(name, _unprofiled(None)), key) for name in names]
+            for curve, found in zip(curves, results, strict=True)
         ]
-        values = np.array(table, str if key == "verdict" else float)
+        values = np.array(table, str if key in ("verdict", "grade") else float)
         variables[key] = ("curve", "quantity"), values, {"long_name": text}
     units = "quantity", [*map(view.unit, names)]
     return xarray.Dataset(
@@ -88,6 +89,12 @@ def _facts(curve: CurveView) -> dict[str, str]:
     }
 
 
+def _cell(curve: CurveView, name: str, entry: Interval, key: str) -> Any:
+    if key != "grade":
+        return getattr(entry, key)
+    return entry.verdict and ("unreliable" if curve.misfits(name) else entry.grade)
+
+
 def _unprofiled(value: float | None) -> Interval:
     return Interval("", value, None, None, None)
 
@@ -104,7 +111,7 @@ def _csv(view: StudyView) -> str:
     rows: list[dict[str, Any]] = [
         _facts(curve)
         | {
-            name if key == "value" else f"{name}_{key}": getattr(entry, key)
+            name if key == "value" else f"{name}_{key}": _cell(curve, name, entry, key)
             for name, entry in _results(curve).items()
             for key in RESULTS
         }

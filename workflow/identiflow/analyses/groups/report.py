@@ -1,7 +1,7 @@
 """The groups' typical values, and where they differ."""
 
 from identiflow.analyses.groups.result import Groups, Membership
-from identiflow.analyses.groups.sections import doubtful, study_sections
+from identiflow.analyses.groups.sections import doubtful, study_sections, telling
 from identiflow.analyses.joint.report import all_trusted
 from identiflow.report.views import Reporter, StudyView
 from identiflow.report.wording import (
@@ -77,10 +77,15 @@ def _contrasts(view: StudyView) -> list[Finding]:
     ]
     if len(clear) > MOST_CONTRASTS:
         found.append(Finding("found", f"The report has {len(clear) - MOST_CONTRASTS} more."))
-    # A contrast with no limits says nothing either way.
-    rest = dict.fromkeys(c.quantity for c in view[Groups].contrasts if c.grade != "undetermined")
+    contrasts = view[Groups].contrasts
+    vague = dict.fromkeys(c.quantity for c in contrasts if not (c.differs or telling(view, c)))
+    rest = dict.fromkeys(c.quantity for c in contrasts if c.quantity not in vague)
     if names := [name for name in rest if all(c.quantity != name for c in clear)]:
         text = f"The data show no difference in {listed(names)}, which is no proof of none."
+        found.append(Finding("found", text))
+    if vague:
+        which = "The" if len(view[Groups].groups) == 2 else "Some"
+        text = f"{which} groups cannot be compared in {listed(vague)}: too little is known of them."
         found.append(Finding("found", text))
     return found
 

@@ -10,6 +10,8 @@ from identiflow.report.views import StudyView
 from identiflow.report.wording import counted, number
 
 MOST_DRAWN = 12
+WIDEST_DIFFERENCE = 0.5
+"""A difference of fractions whose interval spans half of their range says next to nothing."""
 
 TYPICAL = (
     "The typical value is a geometric mean with its 95% interval; for a fraction, or a value of "
@@ -80,17 +82,26 @@ def _contrasts(view: StudyView) -> Table:
             f"{c.group} {'/' if c.kind == 'ratio' else '−'} {c.versus}",
             c.quantity,
             brief(c, not doubtful(view, c)),
-            _verdict(c),
+            _verdict(view, c),
         ]
         for c in view[Groups].contrasts
     ]
     return Table(["Contrast", "Quantity", "Estimate (95% interval)", "Verdict"], rows, CONTRASTS)
 
 
-def _verdict(contrast: Contrast) -> str:
-    if contrast.grade == "undetermined":
-        return "the data cannot say"
-    return "they differ" if contrast.differs else "no difference shown"
+def _verdict(view: StudyView, contrast: Contrast) -> str:
+    if contrast.differs:
+        return "they differ"
+    return "no difference shown" if telling(view, contrast) else "cannot be compared"
+
+
+def telling(view: StudyView, contrast: Contrast) -> bool:
+    """Whether a contrast is narrow and sound enough to have shown a large difference."""
+    if contrast.lower is None or contrast.upper is None or doubtful(view, contrast):
+        return False
+    if contrast.kind == "ratio":
+        return contrast.grade == "determined"
+    return contrast.upper - contrast.lower < WIDEST_DIFFERENCE
 
 
 def _draw(axes: Axes, view: StudyView, name: str, colours: dict[str | None, str]) -> None:

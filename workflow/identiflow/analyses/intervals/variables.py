@@ -63,9 +63,9 @@ def interval_records(rows: Sequence[dict[str, Any] | None], points: int) -> dict
     empty: dict[str, Any] = dict.fromkeys(("value", "lower", "upper"), np.nan)
     empty |= {"verdict": "", "reach": [np.nan] * 2, "held_by": [""] * 2}
     empty["gaps"] = [[np.nan] * 2] * MOST_GAPS
-    table = {name: [(row or empty)[name] for row in rows] for name in empty}
+    table = {name: [(row or empty).get(name, empty[name]) for row in rows] for name in empty}
     for name in ("grid", "delta_nll"):
-        table[name] = [row[name] if row and row[name] else [np.nan] * points for row in rows]
+        table[name] = [row[name] if row and row.get(name) else [np.nan] * points for row in rows]
     return table
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from identiflow.analyses.estimate import estimate, fitted_problem
 from identiflow.analyses.intervals.steps import SETTLED, ProfileRequest, ProfileSlots, Profiling
 from identiflow.analyses.intervals.variables import INTERVAL, interval_record, interval_variables
+from identiflow.analyses.profile.rivals import allowed_by_rivals, widened
 from identiflow.analyses.profile.settings import ProfileSettings
 from identiflow.engine.context import Context
 from identiflow.engine.step import Record, Task, Variable, per_parameter
@@ -30,7 +31,8 @@ def _profile_slots(context: Context) -> ProfileSlots:
     settings, problem = context.settings(ProfileSettings), context.problem(0)
     parameters = {p.name: p.unit for p in problem.free}
     units = parameters | {q.name: q.unit for q in problem.quantities}
-    names = list(dict.fromkeys(settings.parameters or units))
+    unasked = {p.name for p in problem.free if not p.profiled}
+    names = list(dict.fromkeys(settings.parameters or [n for n in units if n not in unasked]))
     for name in names:
         if name not in units:
             hint = suggestion(name, list(units))
@@ -77,12 +79,19 @@ def _conclude(context: Context, task: Task) -> Record:
         ]
         for s in solutions
     ]
-    return PROFILES.record(context, profiled, final) | {
+    record = PROFILES.record(context, profiled, final)
+    each = {n: [[row[n] for row in own] for own in rows] for n in INTERVAL}
+    allowed = allowed_by_rivals(context, task.curve, _profile_slots(context).quantities)
+    if not np.isnan(allowed).all():
+        record = widened(record, allowed)
+        # The solutions of a model that may be wrong are not told apart.
+        solutions, each = solutions[:1], {n: [record[n]] for n in INTERVAL}
+    return record | {
         "likeliest": problem.natural(likeliest),
         "alternatives": problem.natural(others),
         "solution_estimate": problem.natural(np.array([solution.x for solution in solutions])),
         "solution_delta_nll": [solution.rise for solution in solutions],
-        **{SOLUTION + n: [[row[n] for row in own] for own in rows] for n in INTERVAL},
+        **{SOLUTION + n: each[n] for n in INTERVAL},
     }
 
 

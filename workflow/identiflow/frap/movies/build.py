@@ -10,6 +10,7 @@ from identiflow.frap.movies.settings import MovieData, MovieStudySettings
 from identiflow.frap.movies.sources import MovieSource, find_movies
 from identiflow.frap.movies.study import Movies, MovieStudy
 from identiflow.frap.movies.variants import variants
+from identiflow.frap.parameters import MEASURES, OF_THE_SPOT
 from identiflow.frap.settings import FrapStudySettings
 from identiflow.problem.declare import refuse_unknown
 from identiflow.problem.study import SetAside
@@ -43,7 +44,8 @@ def build(settings: MovieStudySettings) -> MovieStudy:
         setup=replace(spots.setup, sized=True),
         description=f"A FRAP model of {words}, fitted to {data}.",
         implied=("groups",) if len(found) > 1 else (),
-        incomparable=("half_time",) if max(areas) > ALIKE_SPOTS * min(areas) else (),
+        measures=MEASURES,
+        incomparable=OF_THE_SPOT if max(areas) > ALIKE_SPOTS * min(areas) else (),
         variants=list(tried.values()),
         own_variant=own.name,
     )

@@ -16,7 +16,10 @@ from identiflow.problem.study import SetAside
 from identiflow.tables.samples import read_samples
 from identiflow.tables.sources import files_in
 
-FOR_CURVES = ("radius", "size", "image", "sharp", "domain")
+FOR_CURVES = (
+    *("radius", "size", "image", "sharp", "duration"),
+    *("cell", "cell_area", "cell_offset", "domain"),
+)
 """Options that describe what a movie itself shows."""
 
 
@@ -68,6 +71,8 @@ def study_of_movies(options: argparse.Namespace, data: dict[str, Any]) -> dict[s
     }
     if options.shared:
         study["shared"] = options.shared
+    if options.by is not None:
+        study["recovery"] = {"by": options.by}
     settings = validate({"studies": {"frap": study}}, "these options").studies["frap"]
     assert isinstance(settings, MovieStudySettings)
     check_any_opens(settings.data)

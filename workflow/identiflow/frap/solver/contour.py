@@ -15,8 +15,6 @@ from identiflow.arrays import Array, Indices
 
 # The three errors of their section 4 are each exp(-_DIGITS), with exp(s t) at most exp(_GROWTH).
 _DIGITS, _GROWTH = 29.0, 4.0
-_STEP = math.pi**2 / (2 * _DIGITS + _GROWTH)
-_ANGLE = (_DIGITS + _GROWTH) * _STEP / (2 * math.pi)
 # Over a fourfold span of time, any such curve is a Chebyshev series in log t with this many terms.
 _SPAN, _TERMS = 4.0, 16
 
@@ -35,14 +33,21 @@ class Inversion(NamedTuple):
     series: Array
 
 
+def hyperbola(first: float, last: float, digits: float = _DIGITS) -> tuple[Array, Array]:
+    """Nodes s and factors, with f(t) = Re Σ factor exp(s t) s F(s) from `first` to `last`."""
+    step = math.pi**2 / (2 * digits + _GROWTH)
+    angle = (digits + _GROWTH) * step / (2 * math.pi)
+    mu = _GROWTH / last
+    reach = math.acosh((1 + digits / (mu * first)) / math.sin(angle))
+    u = step * (np.arange(8 * math.ceil(reach / step / 8)) + 0.5)
+    s = mu * (1 + np.sin(1j * u - angle))
+    return s, step / np.pi * mu * np.cos(1j * u - angle) / s
+
+
 def inversion(times: Array) -> Inversion:
     """The map for increasing times from 0 onward. It gives f(0) = 0."""
     positive = times[times > 0] if times[-1] > 0 else np.ones(1)
-    mu = _GROWTH / positive[-1]
-    reach = math.acosh((1 + _DIGITS / (mu * positive[0])) / math.sin(_ANGLE))
-    u = _STEP * (np.arange(8 * math.ceil(reach / _STEP / 8)) + 0.5)
-    s = mu * (1 + np.sin(1j * u - _ANGLE))
-    factor = _STEP / np.pi * mu * np.cos(1j * u - _ANGLE) / s
+    s, factor = hyperbola(positive[0], positive[-1])
 
     def rule(at: Array) -> Array:
         terms = factor[:, None] * np.exp(np.outer(s, at)) * (at > 0)

@@ -10,7 +10,16 @@ LN2 = math.log(2)
 SOUMPASIS_HALF = 2.235658152648222
 """The x at which exp(−x)·(I₀(x) + I₁(x)) is one half."""
 
-_NAMES = ("half_time", "mobile_fraction", "fast_ratio", "slow_lag", "tail", "sharpness", "depth")
+SHAPE = ("half_time", "fast_ratio", "slow_lag", "tail", "sharpness")
+"""The parameters of R."""
+SHAPES: dict[str, dict[str, float]] = {
+    "exponential": {"fast_ratio": 1.0, "slow_lag": 1.0, "tail": 0.0, "sharpness": 0.0},
+    "diffusive": {"fast_ratio": 1.0, "slow_lag": 1.0, "tail": 1.0},
+    "double": {"tail": 0.0, "sharpness": 0.0},
+    "mixed": {},
+}
+"""The parameters that each shape of recovery holds constant."""
+_NAMES = (SHAPE[0], "mobile_fraction", *SHAPE[1:], "depth")
 
 
 class RecoveryModel:

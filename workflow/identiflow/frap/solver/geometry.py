@@ -1,5 +1,6 @@
 """The bleached region, and the profile that the bleach leaves."""
 
+import math
 from dataclasses import dataclass
 
 # The most that `alpha` may be when it is estimated, and when it is given.
@@ -56,3 +57,17 @@ class SharpEdge:
 def edge_limits(region: Region) -> tuple[float, float]:
     """The least and the most that an estimated edge radius may be."""
     return min(region.half_sides) / 128, 8 * max(region.half_sides)
+
+
+def stand_in(region: Region) -> tuple[float, float]:
+    """The half-sides of the rectangle that stands for the region where it meets a cell's walls.
+
+    A disc's is the square of the same area.
+    """
+    if isinstance(region, Circle):
+        return (region.radius * math.sqrt(math.pi) / 2,) * 2
+    return region.half_sides
+
+
+def area(region: Region) -> float:
+    return 4 * math.prod(stand_in(region))

@@ -27,10 +27,11 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc"},
     "no_cfunc_wrapper": True,
 }
-_part = compiled_helper(**_OPTIONS)
+entry, part = compiled(**_OPTIONS), compiled_helper(**_OPTIONS)
+"""The decorators of a function that Python calls, and of one that only compiled code does."""
 
 
-@_part
+@part
 def _combine(out: Array, factors: Array, rows: Array, start: int, stop: int) -> None:
     """out[start:stop] = factors @ rows[:, start:stop], for a multiple of four rows."""
     first, last = np.uint64(start), np.uint64(stop)
@@ -42,8 +43,8 @@ def _combine(out: Array, factors: Array, rows: Array, start: int, stop: int) -> 
             out[j] += a * rows[i, j] + b * rows[i + 1, j] + c * rows[i + 2, j] + d * rows[i + 3, j]
 
 
-@_part
-def _interpolate(
+@part
+def interpolate(
     out: Array, alpha: float, edge: float, levels: Array, table: Array, derive: bool
 ) -> None:
     """The table's entries, then their derivatives by alpha and edge, as the rows of `out`.
@@ -74,8 +75,8 @@ def _interpolate(
         term, previous = 2 * x * term - previous, term
 
 
-@_part
-def _shares(out: Array, values: Array, sites: int, p: int) -> float:
+@part
+def starting_shares(out: Array, values: Array, sites: int, p: int) -> float:
     """The free share. out[site] gets the site's share c, and then its derivatives.
 
     The floors on the rates give the limits at zero: a site that nothing enters or leaves is empty.
@@ -101,8 +102,8 @@ def _shares(out: Array, values: Array, sites: int, p: int) -> float:
     return 1 / total if p < 0 else values[p]
 
 
-@_part
-def _resolvent(out: Array, h: Array, diffusion: float, q: Array, wq: Array) -> None:
+@part
+def resolvent(out: Array, h: Array, diffusion: float, q: Array, wq: Array) -> None:
     """Φ = Σ w D q / (D q + h) at each node. Complex rows hold real and then imaginary parts."""
     nodes = len(h) // 2
     for k in range(nodes):
@@ -116,7 +117,7 @@ def _resolvent(out: Array, h: Array, diffusion: float, q: Array, wq: Array) -> N
         out[k], out[nodes + k] = diffusion * first, -diffusion * imaginary * second
 
 
-@_part
+@part
 def _squared_resolvent(h: complex, diffusion: float, q: Array, wq: Array) -> complex:
     """Σ w q / (D q + h)², which is ∂Φ/∂D over h, and -∂Φ/∂h over D."""
     first = second = 0.0
@@ -129,7 +130,7 @@ def _squared_resolvent(h: complex, diffusion: float, q: Array, wq: Array) -> com
     return complex(first, -2 * h.imag * second)
 
 
-@compiled(**_OPTIONS)
+@entry
 def evaluate(
     sets: Array,
     curves: Array,
@@ -172,7 +173,7 @@ def evaluate(
             valid &= 0 <= values[alpha] <= most_alpha * (1 + 1e-9)
             valid &= 1 - 1e-9 <= edge <= (1 << len(table)) * (1 + 1e-9)
             if valid:
-                _interpolate(entries, values[alpha], edge, levels, table, derive)
+                interpolate(entries, values[alpha], edge, levels, table, derive)
                 for j in range(size):
                     entries[2, j] /= least_edge
         elif depth >= 0:
@@ -180,7 +181,7 @@ def evaluate(
                 entries[0, j], entries[1, j] = values[depth] * table[0, 0, 0, j], table[0, 0, 0, j]
         diffusion = values[0] / area if valid else np.nan
 
-        free = _shares(shares, values, sites, p)
+        free = starting_shares(shares, values, sites, p)
         for k in range(nodes):
             h[k], h[nodes + k], kept[k], kept[nodes + k] = s[0, k], s[1, k], free, 0.0
         for i in range(sites):
@@ -199,7 +200,7 @@ def evaluate(
         varied = (2 if alpha >= 0 else 1 if depth >= 0 else 0) if derive else 0
         for n in range(varied, -1, -1):
             row = shape + n if n else 0
-            _resolvent(phi, h, diffusion, q, entries[n])
+            resolvent(phi, h, diffusion, q, entries[n])
             for k in range(nodes):
                 transform[row, k] = kept[k] * phi[k] - kept[nodes + k] * phi[nodes + k]
                 transform[row, nodes + k] = kept[k] * phi[nodes + k] + kept[nodes + k] * phi[k]

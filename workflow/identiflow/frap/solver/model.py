@@ -26,8 +26,15 @@ from identiflow.frap.solver.weights import weights
 _NO_JACOBIAN = np.empty((0, 0))
 
 
+def checked_times(times: Array) -> Array:
+    steps = np.diff(times, prepend=0)
+    if not (len(steps) and np.all(np.isfinite(steps) & (steps >= 0))):
+        raise InputError("FRAP times count from the bleach, so they must increase from 0 on")
+    return np.array(times, dtype=float)
+
+
 class FrapModel:
-    """A FRAP curve at given times since the bleach.
+    """A FRAP curve at given times since an instant bleach, in a plane or in the paper's box.
 
     `postbleach=None` makes `alpha` and `edge` parameters. With `fading`, frame i is multiplied by
     exp(-fading i). With `whole_cell_normalised` and a domain, the curve is divided by the domain's
@@ -50,10 +57,7 @@ class FrapModel:
         fading: bool,
         whole_cell_normalised: bool,
     ) -> None:
-        self.times = np.array(times, dtype=float)
-        steps = np.diff(self.times, prepend=0)
-        if not (len(steps) and np.all(np.isfinite(steps) & (steps >= 0))):
-            raise InputError("FRAP times count from the bleach, so they must increase from 0 on")
+        self.times = checked_times(times)
         self.kinetics = KINETICS[kinetics]
         self.bleach = bleach
         self.postbleach = postbleach
@@ -69,14 +73,6 @@ class FrapModel:
             "fading": fading,
         }
         self.parameters = (*self.kinetics.parameters, *(name for name in present if present[name]))
-
-    @property
-    def limits(self) -> dict[str, tuple[float, float]]:
-        """The ranges outside which a parameter gives NaN. Bounds must lie within them."""
-        limits = dict.fromkeys(self.kinetics.parameters, (0.0, np.inf))
-        if self.postbleach is None:
-            limits |= {"alpha": (0.0, MAX_ESTIMATED_ALPHA), "edge": edge_limits(self.bleach)}
-        return limits
 
     def sharpened(self) -> "FrapModel":
         return self

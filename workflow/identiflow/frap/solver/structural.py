@@ -31,16 +31,19 @@ def input_output(kinetics: str) -> InputOutput:
     description = KINETICS[kinetics]
     sites = [sympy.symbols(list(site)) for site in description.sites]
     parameters = sympy.symbols(description.parameters)
-    dt, dxx = sympy.symbols("dt dxx")
+    dt, dx = sympy.symbols("dt dx")
     rates = sympy.zeros(1 + len(sites))
-    rates[0, 0] = parameters[0] * dxx - sum(binding for _, binding in sites)
+    rates[0, 0] = parameters[0] * dx**2 - sum(binding for _, binding in sites)
     for i, (unbinding, binding) in enumerate(sites, 1):
         rates[0, i], rates[i, 0], rates[i, i] = unbinding, binding, -unbinding
+    if description.carried:
+        carried = int(description.carried == "bound")
+        rates[carried, carried] -= parameters[-1] * dx
     # The derivatives commute, so by Cayley and Hamilton every state, and hence their sum z, is
     # annihilated by the characteristic polynomial. For one site this is eq. 26.
-    terms = sympy.Poly(-(dt * sympy.eye(rates.rows) - rates).det(), dt, dxx).terms()
-    text = " + ".join(f"{_factor(c)}z_{'t' * i}{'xx' * j}" for (i, j), c in terms)
-    leading = next(c for (_, j), c in terms if j)
+    terms = sympy.Poly(-(dt * sympy.eye(rates.rows) - rates).det(), dt, dx).terms()
+    text = " + ".join(f"{_factor(c)}z_{'t' * i}{'x' * j}" for (i, j), c in terms)
+    leading = next(c for (_, j), c in terms if j > 1)
     monic = [sympy.factor(c / leading) for _, c in terms]
 
     # The coefficients as they stand are polynomials, and determine the same as the monic ones.

@@ -43,6 +43,8 @@ def find_gaps(
     witnesses: Sequence[Point],
 ) -> list[Gap]:
     """The gaps between the `ends` of an interval. Adds every point that it fits to `known`."""
+    if axis.problem.resolution:  # What an approximate model rejects, the true one may not.
+        return []
     level, (low, high) = origin.value + THRESHOLD, (end.position for end in ends)
     between = [p for p in known if low < p.position < high and p.status != "failed"]
     if all(p.value < origin.value + RIDGE for p in between):

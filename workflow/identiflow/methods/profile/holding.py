@@ -29,11 +29,11 @@ def holders(axis: Axis, origin: Point, limit: Point) -> tuple[tuple[str, ...], b
     arbitrary = on_arbitrary_bound(problem, x) & pinned
     with np.errstate(all="ignore"):
         at = problem.linearise(x)
-        pull = at.gradient - limit.slope * axis.locate(x)[1]
+        pull = _pull(axis, x, at, limit.slope)
         # A bound on which the best fit rests too moves the threshold along with the profile.
         shared = pinned & (origin.x == x)
         there = problem.linearise(origin.x) if shared.any() else None
-        rest = np.where(shared, there.gradient, 0.0) if there else np.zeros(len(x))
+        rest = np.where(shared, _pull(axis, origin.x, there), 0.0) if there else np.zeros(len(x))
         shift = np.abs((pull - rest) / limit.slope)  # d(limit)/d(bound)
         follows = pinned & (shift * problem.widths > IN_STEP * axis.width(x))
         # A linear range may be far wider than the value, which is then the better measure.
@@ -48,7 +48,24 @@ def holders(axis: Axis, origin: Point, limit: Point) -> tuple[tuple[str, ...], b
     follows &= problem.natural(x) != 0  # "none of it" is no caveat
     # Nor is it one that counts scatter no more than Poisson's.
     follows &= ~(problem.of_noise & ~arbitrary & (x <= problem.lower))
+    # Nor is the end of what the apparatus can be, such as a perfectly sharp edge.
+    follows &= arbitrary | np.array([p.role != "nuisance" for p in problem.free])
     return tuple(compress(problem.names, follows)), bool((follows & arbitrary).any())
+
+
+def _pull(axis: Axis, x: Array, at: Linearisation, slope: float | None = None) -> Array:
+    """The objective's slope against each bound, at a limit with this `slope` or at the optimum.
+
+    A coarsely resolved fit still has slopes in its stiff directions, which one more step removes.
+    """
+    problem, along = axis.problem, axis.locate(x)[1]
+    pull = at.gradient - (slope or 0.0) * along
+    if not problem.resolution:
+        return pull
+    free = ~on_bound(problem, x)
+    step, across = (solve(at, free, right, problem.widths, 1.0) for right in (pull, along))
+    excess = (along @ step) / (along @ across) if slope and along @ across > 0 else 0.0
+    return np.asarray(pull - excess * along - at.curvature @ (step - excess * across))
 
 
 def _falls(axis: Axis, x: Array, at: Linearisation, pull: Array) -> Array:

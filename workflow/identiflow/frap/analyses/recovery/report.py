@@ -1,37 +1,54 @@
 """The half-time and the mobile fraction, and what they lack."""
 
+from identiflow.analyses.intervals.panels import verdict
 from identiflow.analyses.profile.result import Profiles
 from identiflow.frap.analyses.recovery.result import Recovery
 from identiflow.frap.analyses.recovery.steps import problem_of
+from identiflow.frap.study import frap_study
 from identiflow.report.blocks import Block, Caution, Cell, Picture, Section, Table, brief
 from identiflow.report.figures import BLUE, GREY, VERMILION, panels
 from identiflow.report.views import CurveView, Reporter, StudyView, View
 from identiflow.report.wording import (
     Finding,
     held,
+    number,
     stated,
 )
 
 MEANING = (
-    "The half-time and the mobile fraction come from an empirical curve: two exponential phases "
-    "and the long tail of diffusion. It describes the data and assumes no mechanism. The "
-    "half-time is when half of the recovery is done, counted from the first post-bleach frame; "
-    "it changes with the size of the spot. The mobile fraction is the share of the bleached signal "
-    "that returns. A second phase much slower than the record is long counts as immobile."
+    "The half-time and the mobile fraction come from an empirical curve, which describes the data "
+    "and assumes no mechanism. The half-time is when half of the recovery is done, counted from "
+    "the first post-bleach frame; it changes with the size of the spot. The mobile fraction is the "
+    "share of the bleached signal that returns in the end. Both are open where a phase slower than "
+    "the record may still be under way."
 )
+CONVENTIONAL = (
+    "The conventional numbers need no such extrapolation. recovered is the share of the bleached "
+    "signal that is back by {by}, and observed_half_time is when half of that was. The "
+    "exponential ones are those of a single exponential fitted by least squares, whether or not "
+    "the curve is one. All are corrected for fading only if the curves show it."
+)
+SHAPES = {
+    "exponential": "a single exponential",
+    "diffusive": "that of diffusion",
+    "double": "two exponentials",
+    "mixed": "two exponentials with the long tail of diffusion",
+}
 
 
 def findings(view: CurveView) -> list[Finding]:
     recovery = view[Recovery]
     found = _caveats(view, [recovery])
     for name, entry in recovery.intervals().items():
-        # With no spot size they are the study's own parameters, and have their verdicts already.
+        # With no spot size, two are the study's own parameters, and have their verdicts already.
         if (profiles := view.get(Profiles)) and name in profiles.by_name:
             continue
-        text = " ".join([f"{stated(entry, view.unit(name))}.", *held(entry)])
+        text, kind = " ".join([f"{stated(entry, view.unit(name))}.", *held(entry)]), entry.grade
         if recovery.misfit:
-            text += " Rough only, since the empirical curve misses the data."
-        found.append(Finding("found" if recovery.misfit else entry.grade, text, name))
+            text += " Unreliable, since the empirical curve misses the data."
+        elif not view.sound:
+            text += f" This is {verdict(entry)}, as it does not depend on the kinetics."
+        found.append(Finding(kind if view.sound and not recovery.misfit else "found", text, name))
     return found
 
 
@@ -39,15 +56,29 @@ def study_findings(view: StudyView) -> list[Finding]:
     return _caveats(view, [curve[Recovery] for curve in view.curves.values()])
 
 
+def _form(recovery: Recovery) -> str:
+    fading = "allows for" if "fading" in recovery.parameters else "has no"
+    return f"The empirical curve is {SHAPES[recovery.shape]}, and {fading} fading."
+
+
+def _meaning(recovery: Recovery) -> list[Block]:
+    return [f"{MEANING} {_form(recovery)}", CONVENTIONAL.format(by=f"{number(recovery.by)} s")]
+
+
 def _caveats(view: View, recoveries: list[Recovery]) -> list[Finding]:
-    found = []
-    if "immobile" in view.quantities and recoveries[0].mobile_fraction:
+    first = recoveries[0]
+    text = f"recovered and observed_half_time are taken up to {number(first.by)} s. {_form(first)}"
+    found = [Finding("found", text, aside=True)]
+    if short := sum(not recovery.observed_half_time for recovery in recoveries):
+        text = f"Records that end before that time have neither: {short} of {len(recoveries)}."
+        found.append(Finding("found", text, aside=True))
+    if "immobile" in view.quantities and view.of_interest("immobile") and first.mobile_fraction:
         text = (
             "immobile and mobile_fraction need not add up to 1. The first belongs to the kinetic "
             "model; the second is read off the curve with no mechanism assumed."
         )
         found.append(Finding("found", text))
-    if not recoveries[0].spot_size_known:
+    if not first.spot_size_known:
         text = (
             "Give the size of the bleached spot (--radius, or `bleach` in the model) to get the "
             "diffusion coefficient and the binding rates, and to compare kinetic models. A "
@@ -56,10 +87,11 @@ def _caveats(view: View, recoveries: list[Recovery]) -> list[Finding]:
         found.append(Finding("next", text))
     if not all(recovery.mobile_fraction for recovery in recoveries):
         found.append(Finding("found", "A curve with no pre-bleach frames has no mobile fraction."))
-    if "fading" in recoveries[0].parameters:
+    if not (view.study.simulated or all(c.referenced for c in frap_study(view.study).curves)):
         text = (
-            "Measure the whole cell as a `reference`. Without one, fading has to be fitted, and "
-            "the light that the bleach took from the cell lowers the mobile fraction."
+            "Measure the whole cell as a `reference`, unless these curves were divided by one. "
+            "Without it, fading has to be judged from the curves, and the light that the bleach "
+            "took from the cell lowers the mobile fraction."
         )
         found.append(Finding("next", text))
     return found
@@ -71,7 +103,10 @@ def sections(view: CurveView) -> list[Section]:
         [view.heading(name), brief(entry, not recovery.misfit)]
         for name, entry in recovery.intervals().items()
     ]
-    blocks: list[Block] = [MEANING, Table(["Quantity", "Estimate (95% interval)"], rows)]
+    blocks: list[Block] = [
+        *_meaning(recovery),
+        Table(["Quantity", "Estimate (95% interval)"], rows),
+    ]
     blocks += [
         Caution(f"The empirical curve misses these data. {text}") for text in recovery.misfit
     ]
@@ -88,7 +123,8 @@ def sections(view: CurveView) -> list[Section]:
 
 
 def study_sections(view: StudyView) -> list[Section]:
-    return [Section("Half-time and mobile fraction", [MEANING])]
+    first = next(iter(view.curves.values()))
+    return [Section("Half-time and mobile fraction", _meaning(first[Recovery]))]
 
 
 REPORT = Reporter(

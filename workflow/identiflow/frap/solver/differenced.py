@@ -1,0 +1,95 @@
+"""What the models of a closed cell and of flow share: the level, fading and sensitivities."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+import numpy as np
+
+from identiflow.arrays import Array
+from identiflow.frap.solver.geometry import Region, SharpEdge, SoftEdge
+from identiflow.frap.solver.hole import hole, shape_parameters
+from identiflow.frap.solver.kinetics import KINETICS
+from identiflow.frap.solver.model import checked_times
+
+STEP = 2e-6
+"""A forward difference's relative step, which balances its two errors in these models."""
+FRACTIONS = ("p", "immobile", "depth", "cell_shape", "offset_x", "offset_y")
+"""Parameters that run from 0 to 1."""
+_FROM_ZERO = (*FRACTIONS, "delay")
+"""These are often 0, so their step is not in proportion to their value."""
+_NUMBERS_AT_ONCE = 200_000
+
+
+class DifferencedModel(ABC):
+    """C0 · exp(-fading · frame) times a unit curve, whose derivatives are forward differences.
+
+    All of the steps are taken in one batch, in which each reuses what it does not change.
+    """
+
+    accuracy = 1e-4
+
+    def __init__(
+        self,
+        times: Array,
+        kinetics: str,
+        bleach: Region,
+        postbleach: SoftEdge | SharpEdge | None,
+        *,
+        immobile: bool,
+        free_p: bool,
+        fading: bool,
+        apparatus: tuple[str, ...] = (),
+    ) -> None:
+        self.times = checked_times(times)
+        self.kinetics = KINETICS[kinetics]
+        self.bleach = bleach
+        self.postbleach = postbleach
+        present = {"p": free_p and bool(self.kinetics.sites), "immobile": immobile, "C0": True}
+        self.parameters = (
+            *self.kinetics.parameters,
+            *(name for name in present if present[name]),
+            *shape_parameters(postbleach),
+            *apparatus,
+            *(("fading",) if fading else ()),
+        )
+        self._column = {name: i for i, name in enumerate(self.parameters)}
+        self._shape = [self._column[name] for name in shape_parameters(postbleach)]
+        stepped = [name for name in self.parameters if name not in ("C0", "fading")]
+        self._stepped = np.array([self._column[name] for name in stepped])
+        self._least = np.array([1.0 if name in _FROM_ZERO else 1e-8 for name in stepped])
+        self._frames = np.arange(float(len(self.times)))
+        """For each output, how many frames have faded it."""
+
+    @abstractmethod
+    def _unit(self, sets: Array) -> Array:
+        """The outputs (set, output) for a C0 of 1 and no fading."""
+
+    def simulate(self, values: Array) -> Array:
+        sets = np.array(values, dtype=float, ndmin=2)
+        count = max(_NUMBERS_AT_ONCE // len(self._frames), 1)
+        unit = np.concatenate([self._unit(sets[i : i + count]) for i in range(0, len(sets), count)])
+        curves = unit * self._gain(sets)
+        return curves[0] if values.ndim == 1 else curves
+
+    def sensitivities(self, values: Array) -> tuple[Array, Array]:
+        steps = STEP * np.maximum(values[self._stepped], self._least)
+        sets = values[None].repeat(1 + len(steps), axis=0)
+        sets[np.arange(1, len(sets)), self._stepped] += steps
+        curves = self._unit(sets) * self._gain(sets[:1])
+        curve, slopes = curves[0], np.empty((len(values), curves.shape[1]))
+        slopes[self._stepped] = (curves[1:] - curve) / steps[:, None]
+        slopes[self._column["C0"]] = curve / values[self._column["C0"]]
+        if "fading" in self._column:
+            slopes[-1] = -self._frames * curve
+        return curve, slopes.T
+
+    def sharpened(self) -> Self:
+        return self
+
+    def _gain(self, sets: Array) -> Array:
+        level = sets[:, self._column["C0"], None]
+        return level * np.exp(-sets[:, -1:] * self._frames) if "fading" in self._column else level
+
+    def _depletion(self, sets: Array) -> Array:
+        """The hole that the bleach leaves in molecules that stay put, filling in an open plane."""
+        return hole(self.bleach, self.postbleach).depletion(sets.take(self._shape, axis=1))
