@@ -7,6 +7,7 @@ numbers modulo a prime. Nothing is shared with the library.
 import itertools
 import random
 import re
+from fractions import Fraction
 
 import numpy as np
 
@@ -75,15 +76,18 @@ def rank(matrix):
 
 
 class Exact:
-    """`model` is the config's section, with only whole numbers in its formulas."""
+    """`model` is the config's section, with only whole powers. The `inputs` are arbitrary."""
 
-    def __init__(self, model, names):
+    def __init__(self, model, names, inputs=()):
         self.names, rng = list(names), random.Random(0)
         order, self.scope = len(names) + len(model["equations"]) + 2, {}
         self.zero = Jet(np.zeros((order, len(names) + 1), dtype=np.int64))
         for column, name in enumerate(names, 1):
             self.scope[name] = self.zero + rng.randrange(PRIME)
             self.scope[name].table[0, column] = 1
+        for name in inputs:
+            self.scope[name] = self.zero + 0
+            self.scope[name].table[:, 0] = [rng.randrange(PRIME) for _ in range(order)]
         initial = {state: self.value(text) for state, text in model["initial"].items()}
         self.scope |= initial
         for _ in range(order):  # Picard iteration
@@ -94,7 +98,8 @@ class Exact:
 
     def value(self, text):
         code = re.sub(r"[A-Za-z]\w*", lambda m: f"_['{m[0]}']", str(text).replace("^", "**"))
-        return self.zero + eval(code, {"_": self.scope})
+        code = re.sub(r"\d+\.\d+", lambda m: f"((zero + 1)*{Fraction(m[0])})", code)
+        return self.zero + eval(code, {"_": self.scope, "zero": self.zero})
 
     def gradients(self, expressions):
         rows = [self.value(text).table[0, 1:] for text in expressions]

@@ -12,13 +12,14 @@ Most experiments have them as they stand. Any other is written twice, to bound i
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 
 from identiflow.methods.structure.algebra import SINGULAR, Algebra, fraction
 from identiflow.methods.structure.limits import NoProof
-from identiflow.methods.structure.reading import Moment, Reader
+from identiflow.methods.structure.reading import SWITCHES, Moment, Reader
 from identiflow.methods.structure.steady import Rest
 from identiflow.problem.symbolic import Jump, Symbolic
 
@@ -131,6 +132,7 @@ class Writer:
         if steps:
             time = self._time(began, key)
             zeros = self._zeros(partial(self._rates, reader, ahead, time), starts, time)
+        first = self._at_start(reader, starts) if since == self._start else []
         for step in range(steps):
             length = algebra.constant((key, step))
             moves = (
@@ -142,12 +144,23 @@ class Writer:
         for state, rate in zip(states, self._rates(reader, ahead, time, states), strict=True):
             algebra.rates[state] = rate
         clock = reader.arbitrary("clock", time) if model.earlier else time
-        outputs = [self._plain(y) for y in reader.read(model.outputs, clock, states)]
+        outputs = [self._plain(y) for y in (*reader.read(model.outputs, clock, states), *first)]
         algebra.reachable(outputs)
         freed = {STEADY if model.earlier else INPUTS} if reader.freed else set()
         if steps and model.states:
             freed.add(FROM_ZERO)
         return Flow(outputs, dict(zip(model.states, states, strict=True)), freed, reader.exponents)
+
+    def _at_start(self, reader: Reader, starts: list[int]) -> list[int]:
+        """The outputs at the very start, where a switch such as `t > 0` has yet to flip."""
+        algebra, model, found = self._algebra, self._model, list[int]()
+        switched = any(step.operation in SWITCHES for step in model.outputs.instructions)
+        if switched and model.states and not model.earlier:
+            for output in reader.read(model.outputs, algebra.number(self._start), starts):
+                with suppress(NoProof):  # it has no value there
+                    algebra.reachable([output])
+                    found.append(output)
+        return found
 
     def _jumps(self, reader: Reader) -> list[tuple[Fraction, Jump]]:
         """In order of time."""

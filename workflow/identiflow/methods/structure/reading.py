@@ -12,6 +12,7 @@ from identiflow.problem.symbolic import Instruction, Program, Table
 THRESHOLD = "the equations switch at a point that depends on a state or on a free parameter"
 INSTRUCTION_WORK = 1e4
 """To read one instruction, and to prepare its series."""
+SWITCHES = ("lt", "le", "eq", "floor", "not", "if_else_zero")
 
 Moment = Fraction | float
 """A time, which may be infinite."""
@@ -68,7 +69,7 @@ class Reader:
                 case "pow" | "constpow":
                     written = program.instructions[step.right]
                     node = self._power(nodes[step.left], nodes[step.right], written)
-                case "lt" | "le" | "eq" | "floor" | "not" | "if_else_zero":
+                case operation if operation in SWITCHES:
                     node = self._logic(step.operation, nodes[step.left], nodes[step.right], time)
                 case _:
                     node = _smooth(algebra, step.operation, nodes[step.left], nodes[step.right])
