@@ -43,7 +43,9 @@ def possible_parameters(settings: StudySettings, defined: Collection[str]) -> li
     listed = list(settings.parameters)
     if any(not given.fixed for given in settings.parameters.values()):
         return listed
-    text = settings.model_dump_json(include={"model", "conditions"}, exclude_unset=True, warnings=False)
+    text = settings.model_dump_json(
+        include={"model", "conditions"}, exclude_unset=True, warnings=False
+    )
     words = re.findall(r"(?<![\w.])[^\W\d]\w*", re.sub(r"\\.", " ", text))
     return [*dict.fromkeys([*listed, *(w for w in words if w not in defined and w.isidentifier())])]
 
