@@ -208,6 +208,7 @@ def test_the_config_overrides_the_table(files):
         ),
         (lambda f: f.tables.update(measurement=[]), "measurement.tsv"),
         (lambda f: f.tables["measurement"].__delitem__(slice(1, 3)), "no measurements"),
+        (lambda f: f.tables["parameter"].extend(f"p{i} lin 0 1 1 1" for i in range(500)), "500"),
     ],
 )
 def test_what_is_wrong_or_unsupported_is_refused_by_name(files, change, message):

@@ -16,6 +16,7 @@ KINDS = {
     "movie": "identiflow.frap.movies.settings:MovieStudySettings",
     "ode": "identiflow.models.ode.settings:OdeStudySettings",
     "formula": "identiflow.models.formula.settings:FormulaStudySettings",
+    "sbml": "identiflow.models.sbml.settings:SbmlStudySettings",
     "python": "identiflow.models.python.settings:PythonStudySettings",
     "petab": "identiflow.petab.settings:PetabStudySettings",
 }

@@ -17,6 +17,7 @@ from identiflow.petab.observables import Observables, Readout
 from identiflow.petab.parameters import read_parameters
 from identiflow.petab.settings import PetabStudySettings
 from identiflow.petab.systems import Systems, read_network
+from identiflow.problem.build import refuse_too_many
 from identiflow.problem.experiment import Experiment
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
@@ -30,6 +31,7 @@ def build(settings: PetabStudySettings, rng: np.random.Generator) -> Study:
     contents = read_contents(settings.petab)
     parameters = read_parameters(contents, settings.parameters)
     free = {p.name for p in parameters if not p.fixed}
+    refuse_too_many(free)  # before the equations of every condition are derived
     network = read_network(contents)
     _refuse_strays(contents, network)
     experiments, readouts, dynamic = _experiments(contents, network, free)

@@ -1,6 +1,7 @@
 """From a study's settings to its problems."""
 
 import zlib
+from collections.abc import Sized
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,12 +26,16 @@ def build(name: str, settings: StudySettings, seed: int, call_model: bool = True
 
         study = with_derived(study, settings.derived, settings.expressions())
     for problem in study.problems.values():
-        if len(problem.free) > MAX_PARAMETERS:
-            raise InputError(f"more than {MAX_PARAMETERS} parameters are free; fix some of them")
+        refuse_too_many(problem.free)
     every = (s for p in study.problems.values() for e in p.experiments for s in e.series)
     if len(study.problems) > 1 and any(s.noise.presumed_independent for s in every):
         study = replace(study, implied=(*study.implied, "scatter"))
     return replace(study, problems={n: with_true_noise(p) for n, p in study.problems.items()})
+
+
+def refuse_too_many(free: Sized) -> None:
+    if len(free) > MAX_PARAMETERS:
+        raise InputError(f"more than {MAX_PARAMETERS} parameters are free; fix some of them")
 
 
 def load_problem(config: Path | str, study: str, curve: str | None = None) -> Problem:

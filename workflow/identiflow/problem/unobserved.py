@@ -43,11 +43,14 @@ def possible_parameters(settings: StudySettings, defined: Collection[str]) -> li
     listed = list(settings.parameters)
     if any(not given.fixed for given in settings.parameters.values()):
         return listed
-    text = settings.model_dump_json(
-        include={"model", "conditions"}, exclude_unset=True, warnings=False
-    )
-    words = re.findall(r"(?<![\w.])[^\W\d]\w*", re.sub(r"\\.", " ", text))
+    words = words_in(settings, "model", "conditions")
     return [*dict.fromkeys([*listed, *(w for w in words if w not in defined and w.isidentifier())])]
+
+
+def words_in(settings: StudySettings, *sections: str) -> list[str]:
+    """All that could be a name in these sections, whether in a key or in a formula."""
+    text = settings.model_dump_json(include=set(sections), exclude_unset=True, warnings=False)
+    return re.findall(r"(?<![\w.])[^\W\d]\w*", re.sub(r"\\.", " ", text))
 
 
 def study_without_data(

@@ -1,6 +1,6 @@
 """Reads the text of a model of `type: ode` into symbols. It needs no data."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 import casadi as ca
@@ -133,10 +133,7 @@ class _Scope:
                     f"{where} sets '{name}', which is no state (for a value that only events "
                     f"change, add the equation `{name}: 0`); {suggestion(name, states)}"
                 )
-        trigger = self._parse(event.when, f"the condition of {where}")
-        values = {name: self._parse(text, f"{where}, {name}") for name, text in event.set.items()}
-        # `t >= 0` is meant to fire, but a state that starts past its threshold has not crossed it.
-        return Event(trigger, values, initial_value=not set(states).isdisjoint(names_in([trigger])))
+        return written_event(event, where, self._parse, states)
 
     def _initial(self) -> dict[str, ca.SX]:
         """A state within a starting value stands for its own starting value."""
@@ -169,7 +166,7 @@ class _Scope:
         if name not in self._read:
             given = self._texts[name]
             if isinstance(given, InputTable):
-                self._tables.append(_table(name, given))
+                self._tables.append(read_input(name, given))
                 self._read[name] = self._tables[-1].formula
             else:
                 self._open.append(name)
@@ -178,7 +175,17 @@ class _Scope:
         return self._read[name]
 
 
-def _table(name: str, given: InputTable) -> TabulatedInput:
+def written_event(
+    event: EventSettings, where: str, read: Callable[[str, str], ca.SX], states: Collection[str]
+) -> Event:
+    """An event of the config. `read` takes a formula, and the start of any message."""
+    trigger = read(event.when, f"the condition of {where}")
+    values = {name: read(text, f"{where}, {name}") for name, text in event.set.items()}
+    # `t >= 0` is meant to fire, but a state that starts past its threshold has not crossed it.
+    return Event(trigger, values, initial_value=not set(states).isdisjoint(names_in([trigger])))
+
+
+def read_input(name: str, given: InputTable) -> TabulatedInput:
     points = np.array([given.times or [], given.values or []], dtype=float)
     if given.file:
         table = read_table(given.file)

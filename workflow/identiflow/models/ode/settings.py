@@ -128,7 +128,7 @@ class EventSettings(Settings):
     """Each state's new value, computed from the values just before."""
 
 
-def _table_files(inputs: dict[str, Input], doses: Doses | None) -> list[Path]:
+def table_files(inputs: dict[str, Input], doses: Doses | None) -> list[Path]:
     tables = [*inputs.values(), *(doses or [])]
     return [one.file for one in tables if isinstance(one, InputTable | DoseTable) and one.file]
 
@@ -157,7 +157,7 @@ class OdeSettings(Settings):
     """The time at which the states have their `initial` values."""
 
     def files(self) -> list[Path]:
-        return _table_files(self.inputs, self.doses)
+        return table_files(self.inputs, self.doses)
 
 
 class ConditionSettings(Settings):
@@ -175,7 +175,7 @@ class ConditionSettings(Settings):
     """Events in place of the model's."""
 
     def files(self) -> list[Path]:
-        return _table_files(self.inputs, self.doses)
+        return table_files(self.inputs, self.doses)
 
 
 class OdeStudySettings(StudySettings):

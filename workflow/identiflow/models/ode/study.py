@@ -1,17 +1,22 @@
 """Builds the study of a model of `type: ode`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from identiflow.models.model import Model
-from identiflow.models.ode.equations import read_equations
+from identiflow.models.ode.equations import Equations, read_equations
 from identiflow.models.ode.settings import OdeStudySettings
 from identiflow.problem.declare import declare
 from identiflow.problem.observations import Observed, observations
+from identiflow.problem.parameters import Parameter
 from identiflow.problem.study import Study
 from identiflow.problem.subjects import study_of
+
+if TYPE_CHECKING:
+    from identiflow.models.sbml.settings import SbmlStudySettings
 
 
 def build(settings: OdeStudySettings, rng: np.random.Generator) -> Study:
@@ -21,21 +26,31 @@ def build(settings: OdeStudySettings, rng: np.random.Generator) -> Study:
         ode, settings.conditions, settings.parameters, settings.data.covariates
     )
     parameters = [declare(name, given) for name, given in settings.parameters.items()]
-    free = {p.name for p in parameters if not p.fixed}
+    count = len(ode.equations)
+    description = f"An ODE model of {count} state{'s' * (count > 1)}"
+    return study_of_equations(settings, equations, parameters, description, rng)
+
+
+def study_of_equations(
+    settings: "OdeStudySettings | SbmlStudySettings",
+    equations: Mapping[str, Equations],
+    parameters: Sequence[Parameter],
+    description: str,
+    rng: np.random.Generator,
+) -> Study:
+    """The study of the settings' data, given the equations of each condition."""
+    assert settings.data
+    outputs, free = list(settings.model.outputs), {p.name for p in parameters if not p.fixed}
     observed = observations(
-        settings.data, list(ode.outputs), list(settings.conditions), sd_columns=settings.sd_columns
+        settings.data, outputs, list(settings.conditions), sd_columns=settings.sd_columns
     )
 
     def model_for(condition: str, own: Sequence[Observed]) -> Model:
         read = equations[condition]
         return read.system.model([(read.outputs[o.output], o.times) for o in own], free)
 
-    count = len(ode.equations)
-    description = f"An ODE model of {count} state{'s' * (count > 1)}"
     study = study_of(settings, parameters, observed, model_for, description, rng)
-    unobserved = [
-        f"output {name}" for name in ode.outputs if all(o.output != name for o in observed)
-    ]
+    unobserved = [f"output {name}" for name in outputs if all(o.output != name for o in observed)]
     seen = {o.condition for o in observed}
     unobserved += [f"condition {name}" for name in settings.conditions if name not in seen]
     notes = (f"The data hold nothing for {', '.join(unobserved)}.",) if unobserved else ()

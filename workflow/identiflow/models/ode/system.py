@@ -92,7 +92,7 @@ class System:
         ivp = self._ivp(times, list(formulas.values()), free, horizon)
         if len(groups) > 1:
             ivp = ivp.shared()
-        named = [*(self.earlier.parameters if self.earlier else ()), *names_in(self._formulas)]
+        named = [*(self.earlier.parameters if self.earlier else ()), *names_in(self.formulas)]
         return [self._model(ivp, outputs, named, free) for outputs in groups]
 
     def _model(
@@ -121,7 +121,7 @@ class System:
 
         earlier = self.earlier
         inherited = earlier.parameters if earlier else ()
-        moving = self._parameters([*inherited, *names_in(solved._formulas)])
+        moving = self._parameters([*inherited, *names_in(solved.formulas)])
         integrated = [name for name in moving if name in free]
         moving = self._parameters([*integrated, *moving])
 
@@ -226,7 +226,8 @@ class System:
         return [*self.changes, *self.events]
 
     @property
-    def _formulas(self) -> list[ca.SX]:
+    def formulas(self) -> list[ca.SX]:
+        """All that the states depend on."""
         return [
             *self.rates.values(),
             *(self.initial[state] for state in self.rates),

@@ -18,7 +18,7 @@ from identiflow.models.sbml.mathml import translate
 
 def state_name(identifier: str) -> str:
     """Kept apart from the parameter that may set the same quantity's starting value."""
-    return f"(state {identifier})"
+    return f"{identifier}(t)"
 
 
 def symbol_of(name: str) -> ca.SX:
@@ -70,6 +70,7 @@ class Network:
         renamed: Mapping[str, str] = {},
     ) -> None:
         self.document = document  # which owns the memory of the model's elements
+        self.renamed = renamed
         self.model = model = document.getModel()
         rules = [rule for rule in model.getListOfRules() if rule.isSetMath()]
         self.assigned = {r.getVariable(): r.getMath() for r in rules if r.isAssignment()}

@@ -15,7 +15,8 @@ class Setting:
 
     The study's `parameters` stay symbols. `changes` are formulas in plain names, which stand for
     their own starting values; in `k: 2*k`, the inner k is what k would otherwise be. Initial
-    assignments follow both. `later` gives constants other values once the start is past.
+    assignments follow both. `later` gives constants other values once the start is past, as
+    formulas in the time and in the other constants.
     """
 
     def __init__(
@@ -36,7 +37,12 @@ class Setting:
         def meaning(name: str) -> ca.SX:
             if name in self.network.states or name in unbound or name == TIME.name():
                 return symbol_of(name)
-            return self._later[name] if name in self._later else self._start(name)
+            if name in self._later:
+                return substitute([self._later[name]], constant)[0]
+            return self._start(name)
+
+        def constant(name: str) -> ca.SX:
+            return TIME if name == TIME.name() else self._start(name)
 
         return substitute(formulas, meaning)
 
