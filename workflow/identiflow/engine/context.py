@@ -68,7 +68,9 @@ class Context:
     def read(self, stage: str, step: str | None = None) -> "Dataset":
         """An earlier stage's dataset, or that of an earlier step of this stage."""
         assert self.ran(stage) or stage == self.plan.stage, f"add {stage} to the analysis' `reads`"
-        assert not step or stage == self.plan.stage, "only a stage's last step outlasts it"
+        if step and stage != self.plan.stage:
+            reused = catalogue.analyses(self.plans.kind)[stage].each_curve
+            assert not reused, "a reused curve has no records in a stage's earlier steps"
         plan = self.plans.stages[stage]
         dataset: Dataset = self.store.read(plan, step or plan.last_step)
         return dataset

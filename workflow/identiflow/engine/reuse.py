@@ -1,7 +1,7 @@
 """Each curve's records from a stage's last run, so that adding a curve redoes only that one.
 
 A record is reused if its curve's digest and its stage's recipe are both unchanged. Only a stage's
-last step is kept, as later stages read no other.
+last step is kept, so later stages may read no other.
 """
 
 import shutil

@@ -45,7 +45,7 @@ class Supervisor(logging.Handler):
         hold(run_folder() / ALIVE)
         atexit.register(shutil.rmtree, run_folder().resolve(), ignore_errors=True)
         schedule.save()
-        if schedule.cluster and queue.present():
+        if schedule.cluster and shutil.which("sbatch"):
             (run_folder() / "cluster").touch()
             os.environ["IDENTIFLOW_PYTHON"] = sys.executable
             os.environ["PATH"] = os.pathsep.join([str(scripts / "slurm"), os.environ["PATH"]])

@@ -16,9 +16,12 @@ AT_SUBMIT_LIMIT = re.compile(r"SubmitJob")
 SECONDS_TO_CANCEL = 120
 
 
+@cache
 def present() -> bool:
-    """False on a laptop, where a dry run needs no SLURM."""
-    return bool(shutil.which("sbatch"))
+    """False on a laptop, where a dry run needs no SLURM, even if its programs are installed."""
+    if not (shutil.which("sbatch") and shutil.which("scontrol")):
+        return False
+    return not subprocess.run(["scontrol", "ping"], capture_output=True).returncode
 
 
 def _ask(*command: str) -> str:
