@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 OWN = "frap_solver ode_solver chains combinations reading workflow cells interval_coverage"
-OWN += " frap_truth noise_coverage noise_time"
+OWN += " frap_truth noise_coverage noise_time structure random_structure"
 PETAB = "Boehm Bruno Rahman Perelson"
 
 

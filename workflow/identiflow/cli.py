@@ -69,6 +69,10 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", _run, "Run a config. Stages and other options go on to Snakemake.")
     run.add_argument("config", type=Path)
     frap = command("frap", _frap, "From FRAP tables or movies to a report, writing its config.")
+    structure = command(
+        "structure", _structure, "Prove what a model's equations allow. It needs no data or values."
+    )
+    structure.add_argument("config", type=Path)
     clean = command("clean", _clean, "Delete the older results that runs have moved aside.")
     clean.add_argument("study", nargs="*", help="by default, every study in results/")
     clean.add_argument("-n", "--dry-run", action="store_true", help="only say what would go")
@@ -131,6 +135,20 @@ def _run(arguments: argparse.Namespace, rest: list[str]) -> int:
     from identiflow.launch import launch
 
     return launch(arguments.config, arguments.slurm, rest)
+
+
+def _structure(arguments: argparse.Namespace, _rest: list[str]) -> None:
+    from identiflow.analyses.structure.command import NO_EQUATIONS, folder_for, without_data
+    from identiflow.api import run
+    from identiflow.config.load import read
+    from identiflow.report.write import write_report
+
+    config, skipped = without_data(read(arguments.config))
+    for name, results in run(config, progress=False).items():
+        write_report(results.context, folder := folder_for(name))
+        print(f"== {name} ==\n{results}\nReport: {folder / 'report.html'}\n")
+    for name in skipped:
+        print(f"Left out {name!r}: {NO_EQUATIONS}.")
 
 
 def _clean(arguments: argparse.Namespace, _rest: list[str]) -> None:

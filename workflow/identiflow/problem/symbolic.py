@@ -55,6 +55,7 @@ class Symbolic:
 
     outputs: Program = EMPTY
     states: tuple[str, ...] = ()
+    """A name in brackets is that of an auxiliary state, which cannot be measured."""
     initial: Program = EMPTY
     """A state here stands for its value in the steady state of the `earlier` experiment."""
     rates: Program = EMPTY

@@ -46,6 +46,8 @@ def findings(view: View) -> list[Finding]:
             found.append(
                 Finding("found", f"Locally identifiable: {listed(rest_of, len(rest_of))}.")
             )
+        if not len(view.context.problem(0).observed):
+            found += [Finding("found", note, aside=True) for note in view.study.notes]
     cures = [next((cure for cure in result.cures if cure.observe), None)]
     if not view.context.ran("subsets"):
         cures.append(next((cure for cure in result.cures if not cure.observe), None))

@@ -140,7 +140,7 @@ def _shown(
 
     It is empty if that is too much work.
     """
-    pairs = [pair for flow in written for pair in flow.states.items()]
+    pairs = [pair for flow in written for pair in flow.states.items() if pair[0][0] != "("]
     loose = np.flatnonzero(null.any(axis=0)).tolist()
     try:
         taylor = Taylor(algebra, [node for _, node in pairs], unknowns)
