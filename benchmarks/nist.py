@@ -49,9 +49,11 @@ def agreement(regression: Regression, start: dict[str, float]) -> float:
         "parameters": start,
         "data": {"file": regression.table, "covariates": covariates},
         "noise": {"distribution": "normal"},
-        "analyses": ["profile"],
+        "analyses": [],
     }
-    found = identiflow.run({"studies": {"nist": study}})["nist"].summary["fit"]["parameters"]
+    found = identiflow.run({"studies": {"nist": study}}, progress=False)["nist"].summary["fit"][
+        "parameters"
+    ]
     errors = [abs(found[name] / value - 1) for name, value in regression.certified.items()]
     return -float(np.log10(max(*errors, 1e-11)))  # NIST certifies 11 digits
 
