@@ -1,0 +1,70 @@
+"""How often the interval of the typical subject covers the truth, with no `noise` given.
+
+Twelve subjects take one oral dose. Their three parameters vary by 25%, and their eight samples have
+10% log-normal noise. The same data are also entered as conditions, which should be flagged.
+"""
+
+import argparse
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+import identiflow
+
+SUBJECTS, VARIATION, NOISE = 12, 0.25, 0.1
+TYPICAL = {"ka": 2.0, "CL": 2.0, "V": 10.0}
+TIMES = np.array([0.25, 0.5, 1, 2, 4, 6, 9, 12])
+FORMULA = "100*ka/(V*ka - CL)*(exp(-CL/V*t) - exp(-ka*t))"
+
+
+def simulate(rng: np.random.Generator, variation: float) -> pd.DataFrame:
+    tables = []
+    for subject in range(SUBJECTS):
+        ka, CL, V = (value * rng.lognormal(0, variation) for value in TYPICAL.values())
+        y = 100 * ka / (V * ka - CL) * (np.exp(-CL / V * TIMES) - np.exp(-ka * TIMES))
+        y *= rng.lognormal(0, NOISE, len(TIMES))
+        tables.append(pd.DataFrame({"subject": f"s{subject}", "t": TIMES, "y": y}))
+    return pd.concat(tables)
+
+
+def summary(table: pd.DataFrame, pooled: bool) -> dict:
+    study = {
+        "model": {"type": "formula", "outputs": {"y": FORMULA}},
+        # Absorption and elimination could swap, so these bounds say which is the faster.
+        "parameters": {"ka": {"value": 1, "bounds": [0.6, 1e3]}, "CL": 1, "V": 20},
+        "data": {"file": table, "condition" if pooled else "curve": "subject"},
+        "conditions": {name: {} for name in table["subject"]} if pooled else {},
+        "analyses": [] if pooled else ["profile"],
+        "profile": {"points": 7, "parameters": list(TYPICAL)},
+        "fit": {"starts": 6},
+    }
+    return identiflow.run({"studies": {"pk": study}}, progress=False)["pk"].summary
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=500)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    options = parser.parse_args()
+    counts = Counter[str]()
+    for done, seed in enumerate(range(options.first, options.first + options.repeats), 1):
+        rng = np.random.default_rng(seed)
+        table = simulate(rng, VARIATION)
+        found = summary(table, pooled=False)
+        for name, truth in TYPICAL.items():
+            typical = found["groups"]["all"]["quantities"][name]
+            low, high = typical["lower"] or 0, typical["upper"] or np.inf
+            counts[f"{name} covered"] += low <= truth <= high
+            counts[f"{name} open"] += typical["value"] is None
+        counts["misfit"] += any(curve["fit"]["misfit"] for curve in found["curves"].values())
+        for label, data in (("unlike", table), ("alike", simulate(rng, 0))):
+            signs = summary(data, pooled=True)["fit"]["misfit"]
+            counts[f"{label} conditions flagged"] += any("subjects" in sign for sign in signs)
+        if done % 10 == 0 or done == options.repeats:
+            shares = ", ".join(f"{name} {count / done:.1%}" for name, count in counts.items())
+            print(f"{done} repeats: {shares}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
