@@ -33,6 +33,12 @@ def test_dates_count_days_from_the_first(tmp_path_factory, first, layout, step):
     assert (found.time_unit, found.time_zero) == ("d", first.isoformat())
 
 
+def test_a_spreadsheets_counts_of_days_are_dates_but_days_of_a_study_are_not(tmp_path):
+    found = read(tmp_path, [43891, 43892.5, 43900])
+    assert (found.times.tolist(), found.time_zero) == ([0, 1.5, 9], "2020-03-01")
+    assert read(tmp_path, [3, 5], time="date").times.tolist() == [3, 5]
+
+
 def test_times_of_day_in_another_unit_from_a_given_zero(tmp_path):
     cells = ["2021-12-31 23:30", "2022-01-01 01:00", "2022-01-02 00:15"]
     found = read(tmp_path, cells, "when", time_unit="h", time_zero="2021-12-31 22:00")

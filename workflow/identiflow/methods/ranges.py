@@ -14,9 +14,9 @@ from identiflow.arrays import Array
 from identiflow.methods.adequacy import misfit
 from identiflow.methods.bounds import on_bound
 from identiflow.methods.fisher import Spectrum, relative_steps
-from identiflow.methods.fit import Estimate
+from identiflow.methods.fit import Estimate, fit
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
-from identiflow.methods.profile.scout import scout
+from identiflow.methods.profile.scout import CEILING, scout
 from identiflow.methods.signs import other_sign
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
@@ -34,6 +34,8 @@ LEVEL = 0.01
 ROUNDING = 1e-9
 """A profile's slope can be this large from rounding alone."""
 MOST_ROUNDS = 8
+MOST_RELEASED = 4
+"""Of the fits that ended on a default bound, this many of the best go on beyond it."""
 FAR = 20.0
 """A well-determined parameter this many SDs from its bounds is not followed."""
 WELL_DETERMINED = 0.1
@@ -50,14 +52,15 @@ def settle(problem: Problem, best: Estimate, search: Search) -> tuple[Problem, E
         loose = _loose(problem, restricted, best.x)
         trails = {name: scout(Axis(restricted, name), best.x) for name in loose}
         telling = [p for name in loose for p in _telling(wide, name, trails[name], best.x)]
-        changed = _spanning(problem, wide.natural(np.array([best.x, *(p.x for p in telling)])))
-        if changed is not problem:
-            lowest = min(telling, key=lambda point: point.value)
-            here = float(restricted.objective(best.x))
-            if problem.exact or (lowest.value > here - LEVEL and not _misses(problem, best)):
+        escaped = _escaped(problem, wide, best)
+        points = np.array([best.x, *escaped, *(p.x for p in telling)])
+        if (changed := _spanning(problem, wide.natural(points))) is not problem:
+            values = restricted.objective(points)
+            better = values.min() < values[0] - LEVEL
+            if problem.exact or not (better or escaped or _misses(problem, best)):
                 problem = changed  # only limits lay beyond the bounds, so the fit stands
                 continue
-            starts = [best.likeliest, lowest.x]
+            starts = [best.likeliest, points[values.argmin()], *escaped]
         else:
             vanishing = [name for name, trail in trails.items() if _reaches_lower_end(trail)]
             if problem.exact or not vanishing:
@@ -71,6 +74,17 @@ def settle(problem: Problem, best: Estimate, search: Search) -> tuple[Problem, E
             break
         problem, best = changed, found
     return problem, best
+
+
+def _escaped(problem: Problem, wide: Problem, best: Estimate) -> list[Array]:
+    """Other good solutions, which the search missed because their fits ran into default bounds."""
+    movable, escaped = np.array([p.widest is not None for p in problem.free]), []
+    stopped = [x for x in best.alternatives if (on_bound(problem, x) & movable).any()]
+    for x in stopped[:MOST_RELEASED]:
+        end = fit(wide, x)
+        if end.value < min(float(wide.objective(x)) - LEVEL, best.level + CEILING):
+            escaped.append(end.x)
+    return escaped
 
 
 def _misses(problem: Problem, best: Estimate) -> bool:

@@ -10,11 +10,15 @@ from identiflow.arrays import Array
 from identiflow.errors import InputError
 from identiflow.tables.numerals import is_gap
 from identiflow.tables.table import Table
-from identiflow.tables.vocabulary import words
+from identiflow.tables.vocabulary import SECONDS, words
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 ISO = "iso"
 """2020-03-01, 2020-03-01 14:30:00, 20200301 and the week 2020-W10."""
+SERIAL = "serial"
+"""A spreadsheet's count of days, which is what a date becomes when its cell loses its format."""
+SERIAL_EPOCH, SERIAL_RANGE = 25569, (20_000, 80_000)
+"""The count on 1 January 1970, and those from 1954 to 2119; a smaller number is a day of a study."""
 
 _DAYS = (
     *("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%Y-%m", "%d.%m.%Y", "%d.%m.%y"),
@@ -84,6 +88,8 @@ def _layouts(cell: str) -> Sequence[str]:
     """The layouts in which the cell is a date. Where ISO 8601 fits, it is what was meant."""
     if _seconds(cell, ISO) is not None:
         return [ISO]
+    if _seconds(cell, SERIAL) is not None:
+        return [SERIAL]
     return [layout for layout in _DAYS if _seconds(cell, layout) is not None]
 
 
@@ -93,6 +99,10 @@ def _seconds(cell: str, layout: str) -> float | None:
         try:
             if layout == ISO:
                 return seconds_of(datetime.fromisoformat(cell))
+            if layout == SERIAL:
+                days = float(cell.replace(",", "."))
+                usual = SERIAL_RANGE[0] < days < SERIAL_RANGE[1]
+                return round((days - SERIAL_EPOCH) * SECONDS["d"], 3) if usual else None
             return seconds_of(datetime.strptime(plain, layout + clock))
         except ValueError:
             continue
