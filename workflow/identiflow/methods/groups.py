@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from identiflow.arrays import Array
+from identiflow.arrays import Array, Indices
 from identiflow.methods.profile.axis import THRESHOLD
 
 Z = math.sqrt(2 * THRESHOLD)
@@ -163,3 +163,19 @@ def _interval(lows: Sequence[_End], highs: Sequence[_End]) -> Interval:
     low, high = sum(end.mean for end in lows), -sum(end.mean for end in highs)
     lower, upper = low - margin(lows), high + margin(highs)
     return Interval((low + high) / 2 if upper - lower < math.inf else math.nan, lower, upper)
+
+
+def matched(solutions: Sequence[Array], guess: Array) -> Indices:
+    """From each curve's (solution, parameter) values: the places of two sets that belong together.
+
+    The first set lies nearest the guess. The second holds each curve's next nearest, or its only
+    one. The curves then decide by their median, as a guess may lie half-way between the two.
+    """
+
+    def ranked(own: Array, centre: Array) -> Indices:
+        with np.errstate(all="ignore"):
+            apart = np.abs(np.log(np.abs(own / centre))) + (own * centre < 0)
+        return np.argsort(np.where(np.isfinite(apart), apart, 0).sum(axis=1), kind="stable")
+
+    centre = np.median([own[ranked(own, guess)[0]] for own in solutions], axis=0)
+    return np.array([ranked(own, centre)[[0, min(len(own) - 1, 1)]] for own in solutions]).T

@@ -1,11 +1,14 @@
 """Each group's typical values, and the contrasts between groups."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from identiflow.analyses.groups.steps import VARIABLES, by_day, compared, pairs_of
+from identiflow.analyses.groups.solutions import SOLUTIONS
+from identiflow.analyses.profile.steps import SOLUTION
+from identiflow.analyses.groups.steps import EACH_SOLUTION, VARIABLES, by_day, compared, pairs_of
 from identiflow.engine.context import Context
 from identiflow.engine.step import record_of
 from identiflow.methods.groups import Span, paired
@@ -64,11 +67,30 @@ class Contrast(Interval):
 class Groups(Result):
     groups: dict[str, Group]
     contrasts: list[Contrast]
+    solutions: Sequence["Groups"] = ()
+    """If curves have several solutions: the same for those nearest the given values, and others."""
 
     @classmethod
     def read(cls, context: Context) -> "Groups":
-        study, dataset, units = context.study, context.read("groups"), compared(context)
+        dataset = context.read("groups")
         stored = record_of(dataset, VARIABLES.keys() & dataset.data_vars)
+        whole = cls._of(context, stored)
+        if stored[f"{SOLUTION}determined"].max() < 0:
+            return whole
+        solutions = []
+        for place in range(len(SOLUTIONS)):
+            own = {n: stored[SOLUTION + n][:, place] for n in EACH_SOLUTION if n in stored}
+            solutions.append(cls._of(context, stored | own))
+        for name, group in whole.groups.items():
+            first, second = (solution.groups[name].quantities for solution in solutions)
+            for quantity in first:
+                gaps = _between(first[quantity], second[quantity])
+                group.quantities[quantity] = replace(group.quantities[quantity], gaps=gaps)
+        return replace(whole, solutions=solutions)
+
+    @classmethod
+    def _of(cls, context: Context, stored: dict[str, Any]) -> "Groups":
+        study, units = context.study, compared(context)
         done = {name: i for i, name in enumerate(units) if stored["determined"][i].min() >= 0}
         days, groups = by_day(study, [Span()] * len(context.curves)), {}
         for g, (group, members) in enumerate(study.groups.items()):
@@ -102,7 +124,18 @@ class Groups(Result):
         return cls(groups, contrasts)
 
     def summary(self, stage: str) -> dict[str, Any]:
-        return vars(self)
+        summary: dict[str, Any] = {"groups": self.groups, "contrasts": self.contrasts}
+        if self.solutions:
+            summary["group_solutions"] = [solution.summary(stage) for solution in self.solutions]
+        return summary
+
+
+def _between(one: Interval, other: Interval) -> list[list[float]] | None:
+    """The stretch between two intervals that do not overlap."""
+    for low, high in ((one.upper, other.lower), (other.upper, one.lower)):
+        if low is not None and high is not None and low < high:
+            return [[low, high]]
+    return None
 
 
 def _interval(value: float, limits: Any, ratio: bool) -> tuple[Any, ...]:

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from identiflow.analyses.groups.solutions import SOLUTIONS, at_solution, choices
 from identiflow.analyses.intervals.variables import interval_variables
+from identiflow.analyses.profile.steps import SOLUTION
 from identiflow.arrays import Array
 from identiflow.engine.context import Context
 from identiflow.engine.step import SIDES, Layout, Record, Step, Task, Variable, record_of
@@ -37,6 +39,12 @@ VARIABLES = {
     "determined": Variable("cells with both limits, within a factor of ten", ("group",), int),
     "logarithmic": Variable("whether logarithms were averaged", kind=bool),
 }
+EACH_SOLUTION = ("typical", "limits", "spread", "determined", "contrast", "contrast_limits")
+"""Where curves have several solutions, these are also given for each set of matching ones."""
+VARIABLES |= {
+    SOLUTION + name: replace(VARIABLES[name], dims=("solution", *VARIABLES[name].dims))
+    for name in EACH_SOLUTION
+}
 
 
 def compared(context: Context) -> dict[str, str]:
@@ -57,6 +65,7 @@ def _layout(context: Context) -> Layout:
     study, units = context.study, compared(context)
     pairs = [f"{second} vs {first}" for first, second in pairs_of(study)]
     coords = {"curve": context.curves, "group": list(study.groups), "side": SIDES}
+    coords["solution"] = SOLUTIONS
     variables = {n: v for n, v in VARIABLES.items() if pairs or "pair" not in v.dims}
     return Layout(
         {"quantity": list(units) or [""]},
@@ -112,15 +121,26 @@ def by_day(study: Study, spans: list[Span]) -> dict[str, Days]:
 def _compare(context: Context, task: Task) -> Record | None:
     study, name = context.study, [*compared(context), ""][task.index[0]]
     measure = study.measures.get(name)
-    stored = context.read(measure.stage if measure and context.ran(measure.stage) else "profile")
+    stage = measure.stage if measure and context.ran(measure.stage) else "profile"
+    stored = context.read(stage)
     if name not in stored["quantity"].values:
         return None
     profiles = record_of(stored.sel(quantity=name), interval_variables())
     if not any(profiles["verdict"]):
         return None
     plain = _plain_range(context, name, profiles["reach"])
+    record = _summarise(study, name, profiles, plain)
+    if stage == "profile" and (chosen := choices(context)) is not None:
+        each = [_summarise(study, name, at_solution(context, name, profiles, c), plain) for c in chosen]
+        record |= {SOLUTION + key: [own[key] for own in each] for key in EACH_SOLUTION if key in record}
+    return record
+
+
+def _summarise(
+    study: Study, name: str, profiles: Mapping[str, Any], plain: Range | None
+) -> dict[str, Any]:
     with np.errstate(divide="ignore"):  # a limit may be 0
-        spans = [_span(profiles, curve, plain) for curve in range(len(context.curves))]
+        spans = [_span(profiles, curve, plain) for curve in range(len(study.problems))]
         # A limit that passes the end of the range is no limit.
         ends = plain or _searched(profiles)
     groups = by_day(study, spans)
