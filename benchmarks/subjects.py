@@ -1,7 +1,7 @@
 """How often the interval of the typical subject covers the truth, with no `noise` given.
 
-Twelve subjects take one oral dose. Their three parameters vary by 25%, and their eight samples have
-10% log-normal noise. The same data are also entered as conditions, which should be flagged.
+Twelve subjects get one injection. Their clearances and volumes vary by 25%, and their six samples
+have 10% log-normal noise. The same data are also entered as conditions, which should be flagged.
 """
 
 import argparse
@@ -13,17 +13,16 @@ import pandas as pd
 import identiflow
 
 SUBJECTS, VARIATION, NOISE = 12, 0.25, 0.1
-TYPICAL = {"ka": 2.0, "CL": 2.0, "V": 10.0}
-TIMES = np.array([0.25, 0.5, 1, 2, 4, 6, 9, 12])
-FORMULA = "100*ka/(V*ka - CL)*(exp(-CL/V*t) - exp(-ka*t))"
+TYPICAL = {"CL": 2.0, "V": 10.0}
+TIMES = np.array([0.5, 1, 2, 4, 8, 12])
+FORMULA = "100/V*exp(-CL/V*t)"
 
 
 def simulate(rng: np.random.Generator, variation: float) -> pd.DataFrame:
     tables = []
     for subject in range(SUBJECTS):
-        ka, CL, V = (value * rng.lognormal(0, variation) for value in TYPICAL.values())
-        y = 100 * ka / (V * ka - CL) * (np.exp(-CL / V * TIMES) - np.exp(-ka * TIMES))
-        y *= rng.lognormal(0, NOISE, len(TIMES))
+        CL, V = (value * rng.lognormal(0, variation) for value in TYPICAL.values())
+        y = 100 / V * np.exp(-CL / V * TIMES) * rng.lognormal(0, NOISE, len(TIMES))
         tables.append(pd.DataFrame({"subject": f"s{subject}", "t": TIMES, "y": y}))
     return pd.concat(tables)
 
@@ -31,8 +30,7 @@ def simulate(rng: np.random.Generator, variation: float) -> pd.DataFrame:
 def summary(table: pd.DataFrame, pooled: bool) -> dict:
     study = {
         "model": {"type": "formula", "outputs": {"y": FORMULA}},
-        # Absorption and elimination could swap, so these bounds say which is the faster.
-        "parameters": {"ka": {"value": 1, "bounds": [0.6, 1e3]}, "CL": 1, "V": 20},
+        "parameters": {"CL": 1, "V": 20},
         "data": {"file": table, "condition" if pooled else "curve": "subject"},
         "conditions": {name: {} for name in table["subject"]} if pooled else {},
         "analyses": [] if pooled else ["profile"],

@@ -67,7 +67,12 @@ def test_signs_that_must_change_together_are_found(run_study):
 
 def test_a_second_solution_beyond_the_first_ranges_is_not_cut_off(run_study):
     y = 8 * np.exp(-1.5 * T) + 2 * np.exp(-0.1 * T) + 0.02 * NOISE
-    guesses = {"A": 5, "a": 200, "B": 5, "b": 1}  # a starts above 0.2, so it cannot be the slow rate
+    guesses = {
+        "A": 5,
+        "a": 200,
+        "B": 5,
+        "b": 1,
+    }  # a starts above 0.2, so it cannot be the slow rate
     summary = run_study(study("A*exp(-a*t) + B*exp(-b*t)", guesses, y, 0.02, fit={})).summary
     assert limits(summary, "Aa") == pytest.approx(limits(summary, "Bb"), rel=1e-3)
 

@@ -41,7 +41,9 @@ def _variant(study: Mapping[str, Any], name: str, given: Any) -> dict[str, Any]:
     # A bare number is a parameter's value, to which the variant may add `fixed: true`.
     bare = base.get("parameters")
     if isinstance(bare, dict):
-        base["parameters"] = {n: p if isinstance(p, dict) else {"value": p} for n, p in bare.items()}
+        base["parameters"] = {
+            n: p if isinstance(p, dict) else {"value": p} for n, p in bare.items()
+        }
     # Two descriptions of noise would not make one.
     return _merged(base, given) | {key: given[key] for key in ["noise"] if key in given}
 

@@ -18,7 +18,7 @@ ISO = "iso"
 SERIAL = "serial"
 """A spreadsheet's count of days, which is what a date becomes when its cell loses its format."""
 SERIAL_EPOCH, SERIAL_RANGE = 25569, (20_000, 80_000)
-"""The count on 1 January 1970, and those from 1954 to 2119; a smaller number is a day of a study."""
+"""The count on 1 January 1970, and those from 1954 to 2119. Less is a day of a study."""
 
 _DAYS = (
     *("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%Y-%m", "%d.%m.%Y", "%d.%m.%y"),

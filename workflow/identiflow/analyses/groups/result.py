@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from identiflow.analyses.groups.solutions import SOLUTIONS
-from identiflow.analyses.profile.steps import SOLUTION
 from identiflow.analyses.groups.steps import EACH_SOLUTION, VARIABLES, by_day, compared, pairs_of
+from identiflow.analyses.profile.steps import SOLUTION
 from identiflow.engine.context import Context
 from identiflow.engine.step import record_of
 from identiflow.methods.groups import Span, paired

@@ -27,7 +27,10 @@ def choices(context: Context) -> Indices | None:
         return None
     values = stored["solution_estimate"].values[..., ~problem.of_noise]
     guess = problem.natural(problem.start)[~problem.of_noise]
-    own = [rows[kept] if kept.any() else guess[None] for rows, kept in zip(values, fitting, strict=True)]
+    own = [
+        rows[kept] if kept.any() else guess[None]
+        for rows, kept in zip(values, fitting, strict=True)
+    ]
     return matched(own, guess)
 
 

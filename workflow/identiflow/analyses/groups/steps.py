@@ -131,8 +131,12 @@ def _compare(context: Context, task: Task) -> Record | None:
     plain = _plain_range(context, name, profiles["reach"])
     record = _summarise(study, name, profiles, plain)
     if stage == "profile" and (chosen := choices(context)) is not None:
-        each = [_summarise(study, name, at_solution(context, name, profiles, c), plain) for c in chosen]
-        record |= {SOLUTION + key: [own[key] for own in each] for key in EACH_SOLUTION if key in record}
+        each = [
+            _summarise(study, name, at_solution(context, name, profiles, c), plain) for c in chosen
+        ]
+        record |= {
+            SOLUTION + key: [own[key] for own in each] for key in EACH_SOLUTION if key in record
+        }
     return record
 
 
