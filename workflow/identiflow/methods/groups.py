@@ -34,6 +34,22 @@ class Span:
     vague: bool = True
 
 
+def limit_of(value: float, side: int, grid: Array, rise: Array) -> float:
+    """Where a profile's points last pass the threshold, on side −1 or 1; infinite if they do not.
+
+    It is interpolated on the scale of √rise, on which a parabola is straight.
+    """
+    along = side * (grid - value)
+    outward = (along > 0) & np.isfinite(along + rise)
+    order = np.argsort(along[outward])
+    places = np.append(0, along[outward][order])
+    heights = np.append(0, np.sqrt(2 * np.maximum(rise[outward][order], 0)))
+    last = np.flatnonzero(heights < Z)[-1]
+    if last == len(places) - 1:
+        return side * math.inf
+    return value + side * float(np.interp(Z, heights[last : last + 2], places[last : last + 2]))
+
+
 def span(value: float, lower: float, upper: float, grid: Array, rise: Array, wide: float) -> Span:
     """From a profile's estimate, its limits (infinite where open) and its points.
 

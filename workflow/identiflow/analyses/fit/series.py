@@ -27,6 +27,7 @@ from identiflow.report.figures import (
     WIDTH,
     shortened,
 )
+from identiflow.report.wording import number
 
 MARKERS = "os^Dvp"
 LIMITS = {-1: "v", 1: "^"}
@@ -161,6 +162,7 @@ def _spread_out(fit: Axes, strip: Axes, values: Array) -> None:
             axes.set_xscale("log")
         else:
             axes.set_xscale("symlog", linthresh=10 ** math.floor(math.log10(positive.min())))
+            axes.xaxis.set_major_formatter(lambda value, _: number(value))
 
 
 def _names(traces: list[Trace], most: int) -> list[str]:

@@ -14,7 +14,8 @@ from identiflow.analyses.profile.steps import SOLUTION
 from identiflow.arrays import Array
 from identiflow.engine.context import Context
 from identiflow.engine.step import SIDES, Layout, Record, Step, Task, Variable, record_of
-from identiflow.methods.groups import Days, Span, contrast, span, typical
+from identiflow.methods.groups import Days, Span, contrast, limit_of, span, typical
+from identiflow.methods.profile.axis import THRESHOLD
 from identiflow.problem.study import Study
 from identiflow.report.interval import WEAK
 
@@ -95,11 +96,26 @@ def _span(profiles: Mapping[str, Any], curve: int, plain: Range | None) -> Span:
         value, lower, upper, grid = (np.log(v) for v in (value, lower, upper, grid))
     if profiles["verdict"][curve] in ("", "failed") or np.isnan(value):
         return Span(*ends)
-    if np.isnan(lower + upper):
-        return Span(np.fmax(lower, ends[0]), np.fmin(upper, ends[1]))
+    opened = np.isnan([lower, upper])
+    lower, upper, rise = (
+        np.fmax(lower, ends[0]),
+        np.fmin(upper, ends[1]),
+        profiles["delta_nll"][curve],
+    )
+    if (temperature := profiles["temperature"][curve]) > 1 and np.isfinite(value):
+        # The spread between curves holds what correlated noise adds, so it must not count twice.
+        closed = np.array([lower, upper])[~opened]
+        grid, rise = (
+            np.append(grid, closed),
+            temperature * np.append(rise, [THRESHOLD] * len(closed)),
+        )
+        limits = [limit_of(value, side, grid, rise) for side in (-1, 1)]
+        opened, lower, upper = np.isinf(limits), max(lower, limits[0]), min(upper, limits[1])
+    if opened.any():
+        return Span(lower, upper)
     # A quantity of either sign has no size against which an interval could be called wide.
     wide = math.log(WEAK) if not plain else math.inf if plain == UNLIMITED else 1.0
-    return span(value, lower, upper, grid, profiles["delta_nll"][curve], wide)
+    return span(value, lower, upper, grid, rise, wide)
 
 
 def _searched(profiles: Mapping[str, Any]) -> tuple[float, float]:
@@ -128,6 +144,8 @@ def _compare(context: Context, task: Task) -> Record | None:
     profiles = record_of(stored.sel(quantity=name), interval_variables())
     if not any(profiles["verdict"]):
         return None
+    widened = context.read("fit")["temperature"].values
+    profiles["temperature"] = widened if stage == "profile" else np.ones_like(widened)
     plain = _plain_range(context, name, profiles["reach"])
     record = _summarise(study, name, profiles, plain)
     if stage == "profile" and (chosen := choices(context)) is not None:

@@ -25,6 +25,7 @@ class FormulaModel:
     def sharpened(self) -> "FormulaModel":
         return self
 
+    @np.errstate(over="ignore")
     def simulate(self, values: Array) -> Array:
         inputs = list(values.T[..., None] if values.ndim > 1 else values)
         outputs = np.empty((*values.shape[:-1], self._size))
@@ -36,6 +37,7 @@ class FormulaModel:
         outputs[failed] = np.nan
         return outputs
 
+    @np.errstate(over="ignore")
     def sensitivities(self, values: Array) -> tuple[Array, Array]:
         outputs, slopes = np.empty(self._size), np.zeros((self._size, len(values)))
         for rows, program, variables in self._each():

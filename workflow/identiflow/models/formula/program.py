@@ -98,14 +98,21 @@ class Program:
         )
 
     def value(self, inputs: Sequence[Any]) -> Any:
-        return _run(self.code, [*inputs, *self.constants])[self.result]
+        value = _run(self.code, [*inputs, *self.constants])[self.result]
+        if np.isfinite(value).all():
+            return value
+        return _run(self.code, [*_extended(inputs), *self.constants])[self.result]
 
     def derivatives(self, inputs: Sequence[Any]) -> tuple[Any, dict[int, Any]]:
         """The value, and its derivative by each varied input that it depends on."""
         before = _run(self.code, [*inputs, *self.constants])
         memory = _run(self.slope_code, before.copy())
-        if np.isnan(sum(memory[register] for _, register in self.slopes)).any():
+        wanted = self.result, *(register for _, register in self.slopes)
+        if not _are_finite(memory, wanted):
             memory = _run(self.slope_code, before, _ZERO_WINS)
+            if not _are_finite(memory, wanted):
+                before = _run(self.code, [*_extended(inputs), *self.constants])
+                memory = _run(self.slope_code, before, _ZERO_WINS)
         return memory[self.result], {by: memory[register] for by, register in self.slopes}
 
     def is_positive(self, positive_inputs: Sequence[bool]) -> bool:
@@ -119,6 +126,15 @@ class Program:
             else:
                 positive.append(operation in ("exp", "cosh"))
         return positive[self.result]
+
+
+def _are_finite(memory: Sequence[Any], registers: Sequence[int]) -> bool:
+    return all(np.isfinite(memory[register]).all() for register in registers)
+
+
+def _extended(inputs: Sequence[Any]) -> list[Any]:
+    """Slower numbers with a far wider range, since a steep dose^n/(K^n + dose^n) overflows."""
+    return [np.asarray(one, dtype=np.longdouble) for one in inputs]
 
 
 def _run(
