@@ -40,28 +40,40 @@ def summary(table: pd.DataFrame, pooled: bool) -> dict:
     return identiflow.run({"studies": {"pk": study}}, progress=False)["pk"].summary
 
 
+def typical_values(rng: np.random.Generator) -> dict[str, bool]:
+    found = summary(simulate(rng, VARIATION), pooled=False)
+    outcomes = {"called a misfit": bool(found["misfit"])}
+    for name, truth in TYPICAL.items():
+        typical = found["groups"]["all"]["quantities"][name]
+        outcomes[f"{name} covered"] = (
+            (typical["lower"] or 0) <= truth <= (typical["upper"] or np.inf)
+        )
+        outcomes[f"{name} open"] = typical["value"] is None
+    return outcomes
+
+
+def conditions(rng: np.random.Generator) -> dict[str, bool]:
+    outcomes = {}
+    for label, variation in (("unlike", VARIATION), ("alike", 0)):
+        signs = summary(simulate(rng, variation), pooled=True)["misfit"]
+        outcomes[f"{label} conditions flagged"] = any("subjects" in sign for sign in signs)
+    return outcomes
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=500)
+    parser.add_argument("--pooled", type=int, default=500, help="repeats as conditions")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     options = parser.parse_args()
-    counts = Counter[str]()
-    for done, seed in enumerate(range(options.first, options.first + options.repeats), 1):
-        rng = np.random.default_rng(seed)
-        table = simulate(rng, VARIATION)
-        found = summary(table, pooled=False)
-        for name, truth in TYPICAL.items():
-            typical = found["groups"]["all"]["quantities"][name]
-            low, high = typical["lower"] or 0, typical["upper"] or np.inf
-            counts[f"{name} covered"] += low <= truth <= high
-            counts[f"{name} open"] += typical["value"] is None
-        counts["misfit"] += any(curve["fit"]["misfit"] for curve in found["curves"].values())
-        for label, data in (("unlike", table), ("alike", simulate(rng, 0))):
-            signs = summary(data, pooled=True)["fit"]["misfit"]
-            counts[f"{label} conditions flagged"] += any("subjects" in sign for sign in signs)
-        if done % 10 == 0 or done == options.repeats:
-            shares = ", ".join(f"{name} {count / done:.1%}" for name, count in counts.items())
-            print(f"{done} repeats: {shares}", flush=True)
+    for experiment, repeats in ((typical_values, options.repeats), (conditions, options.pooled)):
+        counts = Counter[str]()
+        for done in range(1, repeats + 1):
+            outcomes = experiment(np.random.default_rng(options.first + done))
+            counts.update({name: int(happened) for name, happened in outcomes.items()})
+            if done % 10 == 0 or done == repeats:
+                shares = ", ".join(f"{name} {count / done:.1%}" for name, count in counts.items())
+                print(f"{done} repeats: {shares}", flush=True)
 
 
 if __name__ == "__main__":

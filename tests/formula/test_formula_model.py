@@ -127,3 +127,12 @@ def test_a_derived_product_is_determined_where_its_factors_are_not(run_study):
 def test_a_faulty_formula_is_named(run_study, more, message):
     with pytest.raises(InputError, match=message):
         run_study(line_study(**more)[0])
+
+
+def test_a_steep_dose_response_does_not_overflow():
+    symbols = {name: ca.SX.sym(name) for name in ("top", "K", "n", "dose")}
+    formula = Scope(symbols, {}).parse(HILL["outputs"]["y"], "test")
+    inputs = [*np.array([80.0, 10, 500]), np.array([0, 1, 10, 100.0])]
+    value, slopes = Program.of(formula, list(symbols), ["K"]).derivatives(inputs)
+    assert value.astype(float) == pytest.approx([0, 0, 40, 80])
+    assert slopes[1].astype(float) == pytest.approx([0, 0, -1000, 0])

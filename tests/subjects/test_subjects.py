@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 from identiflow.errors import InputError
+from identiflow.methods.groups import limit_of
 
 TIMES = np.array([0.5, 1, 2, 4, 6, 9])
 MODELS = {
@@ -129,3 +130,34 @@ def test_pooled_subjects_are_flagged_with_the_remedy_if_they_differ(run_study, e
         settings["data"]["condition"] = "patient"
     answer = " ".join(run_study(settings).summary["answer"][:2])
     assert ("separate subjects" in answer and remedy in answer) == bool(spread)
+
+
+def test_subjects_whose_rates_can_swap_get_a_typical_value_for_each_solution(run_study):
+    rng, fast, slow = np.random.default_rng(7), [2.6, 3, 3.5], [0.18, 0.2, 0.25]
+    tables = []
+    for i, (a, b) in enumerate(zip(fast, slow, strict=True)):
+        y = rng.normal(np.exp(-a * TIMES) + np.exp(-b * TIMES), 1e-4)
+        tables.append(pd.DataFrame({"id": i, "t": TIMES, "y": y}))
+    settings = {
+        "model": {"type": "formula", "outputs": {"y": "exp(-a*t) + exp(-b*t)"}},
+        "parameters": {"a": 1, "b": 0.5},
+        "data": {"file": pd.concat(tables), "curve": "id"},
+        "noise": {"sigma": 1e-4},
+        "analyses": ["profile"],
+    }
+    summary = run_study(settings).summary
+    for solution, rates in zip(summary["group_solutions"], (fast, slow), strict=True):
+        typical = solution["groups"]["all"]["quantities"]["a"]
+        expected = np.exp(stats.ttest_1samp(np.log(rates), 0).confidence_interval())
+        assert (typical["lower"], typical["upper"]) == pytest.approx(expected, rel=0.01)
+    whole = summary["groups"]["all"]["quantities"]["a"]
+    assert whole["lower"] < 0.2 and whole["upper"] > 3 and whole["gaps"]
+    assert any("nearest the given values" in line for line in summary["answer"])
+
+
+def test_a_profile_is_read_at_the_threshold_from_its_points():
+    grid = np.linspace(-3, 5, 9)
+    rise = ((grid - 1) / 0.8) ** 2 / 2
+    limits = [limit_of(1, side, grid, rise) for side in (-1, 1)]
+    assert limits == pytest.approx(stats.norm(1, 0.8).interval(0.95))
+    assert limit_of(1, 1, grid, np.minimum(rise, 1)) == np.inf
