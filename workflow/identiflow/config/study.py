@@ -15,6 +15,7 @@ from identiflow.config.data import DataSettings
 from identiflow.config.formula import Formula
 from identiflow.config.noise import NoiseSettings
 from identiflow.config.parameters import ParameterSettings
+from identiflow.config.variants import completed, with_compared_studies
 from identiflow.errors import suggestion
 
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ class StudySettings(Settings):
     """Measured files, or the times at which to simulate."""
     noise: NoiseSettings | dict[str, NoiseSettings] | None = None
     """Omitted: chosen and estimated from measured data, and 10% of the mean for simulated data."""
+    variants: dict[str, Any] = Field(default_factory=dict)
+    """Other models of the same data, for `compare`, each under a name. One gives what differs in
+    `model`, `parameters`, `conditions` or `noise`; a `model` with a `type` starts afresh."""
     shared: list[str] = Field(default_factory=list)
     """For many curves: the parameters to fit jointly within each group."""
     analyses: list[str] | None = None
@@ -61,6 +65,10 @@ class StudySettings(Settings):
     def user_code(self) -> list[Path]:
         """Files that the model runs. It may be slow, so then only jobs may build the study."""
         return []
+
+    def models(self) -> list["StudySettings"]:
+        """The study and its variants, all of whose files and code its results depend on."""
+        return [self, *self.variants.values()]
 
     def expressions(self) -> dict[str, str]:
         """The model's own named formulas, which `derived` may use."""
@@ -104,8 +112,10 @@ class StudySettings(Settings):
     @model_validator(mode="wrap")
     @classmethod
     def _by_kind(cls, given: Any, handler: Any) -> Any:
-        if cls is not StudySettings or not isinstance(given, dict):
+        if not isinstance(given, dict):
             return handler(given)
+        if cls is not StudySettings:
+            return handler(completed(given))
         # A kind that is a file format, as PEtab is, has a key of its own in place of `model`.
         if kind := next((kind for kind in catalogue.KINDS if kind in given), None):
             return settings_of(kind).model_validate(given)
@@ -143,6 +153,11 @@ class StudySettings(Settings):
     def _names_alone(cls, given: Any) -> Any:
         names = isinstance(given, list) and all(isinstance(name, str) for name in given)
         return dict.fromkeys(given) if names else given
+
+    @field_validator("variants")
+    @classmethod
+    def _whole_models(cls, given: dict[str, Any]) -> dict[str, "StudySettings"]:
+        return TypeAdapter(dict[str, StudySettings]).validate_python(given) if given else {}
 
     @field_validator("derived", mode="before")
     @classmethod
@@ -209,6 +224,11 @@ class Config(Settings):
         if isinstance(given, str) and not given.strip()[:1].isdigit():
             raise ValueError(f"expected a whole number or `auto`, not {given!r:.60}")
         return TypeAdapter(Count).validate_python(given)
+
+    @field_validator("studies", mode="before")
+    @classmethod
+    def _compared(cls, given: Any) -> Any:
+        return with_compared_studies(given) if isinstance(given, dict) else given
 
     @field_validator("studies")
     @classmethod

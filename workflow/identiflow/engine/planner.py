@@ -29,20 +29,20 @@ def plan_study(
 ) -> StudyPlan:
     """The study is built only if a stage has no plan in `folder`, so a rerun starts quickly."""
     analyses = catalogue.analyses(settings.kind)
-    digests = {str(path): keys.digest(path) for path in settings.files()}
+    digests = {str(path): keys.digest(path) for one in settings.models() for path in one.files()}
     modelled = settings.model_dump(
         mode="json", exclude={"shared", "analyses", "resources", *analyses}
     )
-    code = keys.code("identiflow.problem.build", catalogue.KINDS[settings.kind].partition(":")[0])
+    kinds = (catalogue.KINDS[one.kind].partition(":")[0] for one in settings.models())
+    code = keys.code("identiflow.problem.build", *dict.fromkeys(kinds))
     versions = [keys.installed(library, environment) for library in keys.NUMERICAL]
     key = keys.key(name, seed, modelled, digests, code, versions)
     # The data, and all other files, reach a curve's results only through that curve's digest.
     recipe = keys.key(seed, modelled | {"data": None}, code, versions)
     stages = {"prepare": Plan("prepare", key, {}, {}, {}, list(catalogue.STAGES), recipe)}
     given = settings.model_dump(mode="json", exclude_unset=True)
-    plan = StudyPlan(
-        name, settings.kind, seed, given, digests, [*map(str, settings.user_code())], stages
-    )
+    user_code = [str(path) for one in settings.models() for path in one.user_code()]
+    plan = StudyPlan(name, settings.kind, seed, given, digests, user_code, stages)
     built = cache(lambda: build(plan))
 
     def recorded(stage: Plan, field: str) -> dict[str, Any] | None:

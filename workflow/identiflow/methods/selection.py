@@ -21,11 +21,10 @@ def criteria(nll: float, parameters: int, points: int) -> tuple[float, float]:
 
 def parameter_count(problem: Problem) -> int:
     """The free parameters, without any that the observed part of the model never uses."""
-    used = {slot for experiment in problem.experiments for slot in experiment.slots}
     # Chosen noise with a constant and a proportional part has had their ratio fitted too.
     every = (series for experiment in problem.experiments for series in experiment.series)
     ratios = {s.name for s in every if s.noise.chosen and s.noise.proportional and s.noise.sigma}
-    return len(used.intersection(problem.names)) + len(ratios)
+    return len(problem.used) + len(ratios)
 
 
 def criteria_of(problem: Problem, likeliest: Array) -> tuple[float, float]:
@@ -42,9 +41,10 @@ class Ranking:
     """The models that the data leave standing. With more than one, they cannot choose."""
 
 
-def rank(scores: Array) -> Ranking:
-    """From scores (curve, criterion, model), with AICc first. Each model extends the last.
+def rank(scores: Array, extends: Mask | None = None) -> Ranking:
+    """From scores (curve, criterion, model), with AICc first.
 
+    `extends` says which model (row) extends which (column). Omitted: each extends those before it.
     A model stands if either criterion puts it near the best. With many curves, near also means
     within two standard errors, going by how the curves disagree. An extension that does no better
     than a model which stands adds nothing, however near it comes, and is dropped.
@@ -58,7 +58,6 @@ def rank(scores: Array) -> Ranking:
     gaps = scores - np.take_along_axis(scores, totals.argmin(axis=1)[None, :, None], axis=2)
     error = gaps.std(axis=0, ddof=1) * math.sqrt(len(gaps)) if len(gaps) > 1 else 0.0
     near = (behind < np.maximum(MARGIN, 2 * error)).any(axis=0)
-    outdone = (np.tri(len(near), k=-1, dtype=bool) & near & (totals[0] <= totals[0][:, None])).any(
-        axis=1
-    )
+    extends = np.tri(len(near), k=-1, dtype=bool) if extends is None else extends
+    outdone = (extends & near & (totals[0] <= totals[0][:, None])).any(axis=1)
     return Ranking(np.where(usable, behind, np.nan), near & ~outdone)

@@ -110,6 +110,12 @@ class Problem:
     def observed(self) -> Array:
         return np.concatenate([s.observed for e in self.experiments for s in e.series])
 
+    @property
+    def used(self) -> list[str]:
+        """The free parameters, without any that the observed part of the model never takes."""
+        slots = {slot for experiment in self.experiments for slot in experiment.slots}
+        return [name for name in self.names if name in slots]
+
     def values(self, x: Array) -> dict[str, float]:
         """Every parameter's natural value, fixed ones included."""
         return {p.name: float(v) for p, v in zip(self.parameters, self._all(x), strict=False)}

@@ -73,6 +73,16 @@ class Variant(ABC):
     """How a config asks for it."""
     effort: int = 1
     """How many times the usual number of starts it needs."""
+    whole: bool = False
+    """Whether it is a model in its own right, which is searched as a study's own model is."""
+
+    def alone(self, curve: int) -> "Variant | None":
+        """The variant of one curve, if it rests on more than the study's own model and data."""
+        return None
+
+    def extends(self, earlier: "Variant") -> bool:
+        """Whether it can do all that this one, which is listed before it, can."""
+        return True
 
     @abstractmethod
     def problem(self, curve: int) -> Problem | None:
@@ -111,7 +121,7 @@ class Study:
     trade_off: tuple[str, ...] = ()
     """Two parameters that are known to lie in a valley."""
     variants: Sequence[Variant] = ()
-    """Each extends those before it."""
+    """The simplest first."""
     own_variant: str | None = None
     """The name of the one that the study fits."""
 
@@ -128,9 +138,16 @@ class Study:
 
         A subclass that holds more for each curve should drop that too, or none is ever reused.
         """
-        problems = {curve: self.problems[curve]}
+        problems, place = {curve: self.problems[curve]}, list(self.problems).index(curve)
+        variants = tuple(filter(None, (variant.alone(place) for variant in self.variants)))
         return replace(
-            self, problems=problems, description="", notes=(), origins={}, set_aside=(), variants=()
+            self,
+            problems=problems,
+            description="",
+            notes=(),
+            origins={},
+            set_aside=(),
+            variants=variants,
         )
 
     def origin(self, curve: str) -> Origin:

@@ -27,6 +27,9 @@ class Given(Variant):
         values = [np.clip(simpler.get(p.name, p.value), p.lower, p.upper) for p in problem.free]
         return [problem.coordinates(np.array(values))]
 
+    def alone(self, curve: int) -> "Given":
+        return Given(self.name, [self.problems[curve]])
+
     def extends(self, earlier: Variant) -> bool:
         """Going by the names of the parameters, which is all that two models have in common."""
         assert isinstance(earlier, Given)

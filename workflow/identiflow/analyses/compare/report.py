@@ -28,7 +28,7 @@ def findings(view: View) -> list[Finding]:
     standing, own = compare.contenders, compare.fitted
     variants = {variant.name: variant for variant in view.study.variants}
     if not own:
-        return []
+        return [Finding("found", "There is no other model to compare this one with.", aside=True)]
     if not standing:
         return [Finding("found", "There are too few points to compare models.")]
     if compare.choice:
@@ -38,7 +38,13 @@ def findings(view: View) -> list[Finding]:
             f"the data cannot choose between {listed(variants[name].words for name in standing)}."
         )
     found = [Finding("found", text, view.advice.variants.capitalize())]
+    if doubted := [name for name in compare.unconfirmed if name not in (own, *standing)]:
+        text = f"The search did not confirm the best fit of {listed(doubted)}, which may do better."
+        found.append(Finding("found", text))
     if compare.disfavoured:
+        if variants[own].whole:
+            text = f"The data favour {standing[0]} over this model, so do not quote its intervals."
+            found.append(Finding("warning", text))
         text = (
             f"The intervals here are for {variants[own].words}, which is not what the data favour: "
             f"run again with {variants[standing[0]].request}."

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
+from identiflow.arrays import Mask
 from identiflow.engine.context import Context
 from identiflow.engine.step import record_of
 from identiflow.methods.selection import rank
+from identiflow.problem.study import Variant
 from identiflow.report.result import Result
 
 
@@ -35,13 +38,19 @@ class Comparison(Result):
     """Whether the comparison rules that out."""
     curves: int = 1
     """How many it sums over."""
+    unconfirmed: Sequence[str] = ()
+    """The models whose searches did not agree, and which may fit better than they seem to."""
 
     @classmethod
     def read(cls, context: Context, curve: int | None = None) -> "Comparison":
         """For one curve, or else for all together."""
         study, curves = context.study, slice(None) if curve is None else [curve]
         stored = record_of(context.read("compare"), ("nll", "free", "aicc", "bic", "misfit"))
-        ranking = rank(np.stack([stored["aicc"][curves], stored["bic"][curves]], axis=1))
+        ranking = rank(
+            np.stack([stored["aicc"][curves], stored["bic"][curves]], axis=1),
+            _extends(study.variants),
+        )
+        confirmed = context.read("compare")["confirmed"].values[curves].all(axis=0)
         rows = zip(*(v[curves].sum(axis=0) for v in stored.values()), *ranking.behind, strict=True)
         scores = {v.name: Scores(*row) for v, row in zip(study.variants, rows, strict=False)}
         standing = [
@@ -55,6 +64,7 @@ class Comparison(Result):
             study.own_variant,
             bool(own and standing) and own.isdisjoint(variant.family for variant in standing),
             len(context.curves) if curve is None else 1,
+            [v.name for v, sure in zip(study.variants, confirmed, strict=False) if not sure],
         )
 
     def signs_of_misfit(self) -> Sequence[str]:
@@ -66,3 +76,11 @@ class Comparison(Result):
 
     def in_doubt(self) -> bool:
         return self.disfavoured
+
+
+def _extends(variants: Sequence[Variant]) -> Mask:
+    """Which variant (row) extends which (column). With none, the dataset has one empty slot."""
+    extends = np.zeros((len(variants) or 1,) * 2, dtype=bool)
+    for earlier, later in combinations(range(len(variants)), 2):
+        extends[later, earlier] = variants[later].extends(variants[earlier])
+    return extends

@@ -10,10 +10,10 @@ import numpy as np
 from identiflow.analyses.estimate import estimate, fitted_problem
 from identiflow.analyses.fit.noise import stored_noise
 from identiflow.analyses.fit.noise_report import NoiseTaken, noise_taken
+from identiflow.analyses.likeliest import likeliest
 from identiflow.engine.context import Context, remembered
 from identiflow.methods.adequacy import Adequacy, examine, examine_together
 from identiflow.methods.bounds import HoldingBound, holding_bounds
-from identiflow.methods.fit import polish
 from identiflow.methods.noise.together import pooled_curves
 from identiflow.methods.selection import criteria_of
 from identiflow.methods.subjects import unlike_subjects
@@ -67,10 +67,7 @@ class Fit(Result):
         origin = context.study.origin(context.curves[curve])
         free = {p.name: p for p in best.problem.free}
         holding = holding_bounds(best.problem, best.x)
-        likeliest = plain.coordinates(fits["likeliest"].values)
-        if best.beat_the_fits:
-            likeliest = polish(plain, best.x)
-        aicc, bic = criteria_of(plain, likeliest)
+        aicc, bic = criteria_of(plain, likeliest(context, curve))
         choice, together = stored_noise(context, curve), _together(context)
         own = examine(best.problem, best.x, len(context.curves))
         unlike = [*origin.misfit, *unlike_subjects(best.problem, best.x, origin.pooled)]

@@ -4,7 +4,6 @@ from identiflow.analyses.groups.result import Groups, Membership
 from identiflow.analyses.groups.sections import doubtful, study_sections, telling
 from identiflow.analyses.joint.report import all_trusted
 from identiflow.analyses.profile.result import Profiles
-from identiflow.analyses.profile.result import Profiles
 from identiflow.report.views import Reporter, StudyView
 from identiflow.report.wording import (
     GRADES,
@@ -64,6 +63,31 @@ def _typical(view: StudyView, name: str) -> Finding:
         "; ".join(parts) + ".",
         view.titled(name) + f", typical {view.advice.individual}" * view.context.ran("joint"),
     )
+
+
+def _solutions(view: StudyView) -> list[Finding]:
+    """The typical values that differ between the solutions, if the curves have several."""
+    whole, one = view[Groups], view.advice.individual
+    split = [
+        (g, n) for g, group in whole.groups.items() for n, t in group.quantities.items() if t.gaps
+    ]
+    if not whole.solutions:
+        return []
+    count = sum(len(curve[Profiles].solutions) > 1 for curve in view.curves.values())
+    text = (
+        f"Separate solutions fit {count} of the {len(view.curves)} {one}s, and the typical values "
+        "span them. If you know which is right, set `bounds` that keep only that one."
+    )
+    found = [Finding("next", text)]
+    titles = ("At the solutions nearest the given values", "At the others")
+    for title, solution in zip(titles, whole.solutions, strict=True) if split else ():
+        parts = [
+            f"{name}{f' in {group}' * (len(whole.groups) > 1)} is "
+            + stated(solution.groups[group].quantities[name], view.unit(name))
+            for group, name in split
+        ]
+        found.append(Finding("found", f"the typical {listed(parts, MOST_CONTRASTS)}.", title))
+    return found
 
 
 def _solutions(view: StudyView) -> list[Finding]:
