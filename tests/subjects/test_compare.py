@@ -47,7 +47,7 @@ def test_variants_get_the_criteria_of_least_squares_and_the_simplest_is_chosen()
     found = {name: scores["aicc"] for name, scores in summary["compare"]["models"].items()}
     expected = {"level": aicc(0), "function": aicc(0), "line": aicc(1), "full": aicc(2)}
     assert found == pytest.approx(expected, abs=1e-3)
-    assert summary["compare"]["choice"] == "line"
+    assert summary["compare"]["choice"] == "line" and not summary["compare"]["disfavoured"]
     assert summary["fit"]["aicc"] == pytest.approx(found["full"])
 
 

@@ -30,7 +30,9 @@ def _variant(study: Mapping[str, Any], name: str, given: Any) -> dict[str, Any]:
         raise ValueError(f"variants.{name}: say how it differs, under `model` or `parameters`")
     for key in given:
         if key not in KEYS:
-            raise ValueError(f"variants.{name}: unknown key '{key}'; {suggestion(str(key), KEYS)}")
+            raise ValueError(
+                f"variants.{name}: unknown key '{key}'; {suggestion(str(key), list(KEYS))}"
+            )
     if any(kind in given for kind in catalogue.KINDS):
         return given
     model = given.get("model")

@@ -13,6 +13,7 @@ from identiflow.errors import InputError, suggestion
 from identiflow.problem.noise.declare import with_true_noise
 from identiflow.problem.problem import Problem
 from identiflow.problem.study import Study
+from identiflow.problem.variants import with_variants
 
 MAX_PARAMETERS = 500
 
@@ -30,7 +31,14 @@ def build(name: str, settings: StudySettings, seed: int, call_model: bool = True
     every = (s for p in study.problems.values() for e in p.experiments for s in e.series)
     if len(study.problems) > 1 and any(s.noise.presumed_independent for s in every):
         study = replace(study, implied=(*study.implied, "scatter"))
-    return replace(study, problems={n: with_true_noise(p) for n, p in study.problems.items()})
+    study = replace(study, problems={n: with_true_noise(p) for n, p in study.problems.items()})
+    others = {}
+    for label, variant in settings.variants.items():
+        try:
+            others[label] = build(name, variant, seed, call_model)
+        except InputError as error:
+            raise InputError(f"variant '{label}': {error}") from None
+    return with_variants(name, study, others) if others else study
 
 
 def refuse_too_many(free: Sized) -> None:

@@ -50,19 +50,19 @@ class Comparison(Result):
             np.stack([stored["aicc"][curves], stored["bic"][curves]], axis=1),
             _extends(study.variants),
         )
-        confirmed = context.read("compare")["confirmed"].values[curves].all(axis=0)
+        confirmed = context.read("compare")["confirmed"].values[curves].min(axis=0)
         rows = zip(*(v[curves].sum(axis=0) for v in stored.values()), *ranking.behind, strict=True)
         scores = {v.name: Scores(*row) for v, row in zip(study.variants, rows, strict=False)}
         standing = [
             v for v, stands in zip(study.variants, ranking.contenders, strict=False) if stands
         ]
-        own = {v.family for v in study.variants if v.name == study.own_variant}
+        own = next((v for v in study.variants if v.name == study.own_variant), None)
         return cls(
             {name: score for name, score in scores.items() if np.isfinite(score.nll)},
             [variant.name for variant in standing],
             standing[0].name if len(standing) == 1 else None,
             study.own_variant,
-            bool(own and standing) and own.isdisjoint(variant.family for variant in standing),
+            bool(own and standing and not any(_can_do(own, variant) for variant in standing)),
             len(context.curves) if curve is None else 1,
             [v.name for v, sure in zip(study.variants, confirmed, strict=False) if not sure],
         )
@@ -76,6 +76,11 @@ class Comparison(Result):
 
     def in_doubt(self) -> bool:
         return self.disfavoured
+
+
+def _can_do(own: Variant, other: Variant) -> bool:
+    """If so, the study's intervals hold although the other is preferred, and are merely wider."""
+    return own.family == other.family or (own.whole and own.extends(other))
 
 
 def _extends(variants: Sequence[Variant]) -> Mask:

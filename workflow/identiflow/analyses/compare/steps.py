@@ -15,7 +15,7 @@ from identiflow.engine.step import Layout, Record, Step, Task, Variable, per_par
 from identiflow.errors import InputError
 from identiflow.methods.adequacy import examine, misfit
 from identiflow.methods.fit import Estimate, fit_from_sweep, multistart, polish
-from identiflow.methods.selection import criteria_of, parameter_count
+from identiflow.methods.selection import criteria, parameter_count
 from identiflow.methods.settling import settled
 from identiflow.problem.noise.accounts import undecided
 from identiflow.problem.problem import Problem
@@ -63,16 +63,18 @@ def _fit_all(context: Context, task: Task) -> Record:
         guesses = [x for values in known for x in variant.guesses(task.curve, problem, values)]
         if variant.whole:
             problem, best, record["confirmed"][i] = _searched(context, task, variant, guesses)
+            nll = float(problem.nll(problem.values(best)))
             judged = problem.restricted(best)
             signs = examine(judged, polish(judged, best), len(context.curves)).signs
         else:
             effort = variant.effort * STARTS, variant.effort * SWEEP
             ends, objectives = fit_from_sweep(problem, guesses, task.rng, *effort)
             best = polish(problem, ends[np.argmin(objectives)])
-            signs = misfit(problem, best)
+            nll, signs = float(problem.objective(best)), misfit(problem, best)
         fits.append(problem.values(problem.relabel(best)))
-        record["nll"][i], record["free"][i] = problem.nll(fits[-1]), parameter_count(problem)
-        record["aicc"][i], record["bic"][i] = criteria_of(problem, best)
+        free = parameter_count(problem)
+        record["nll"][i], record["free"][i] = nll, free
+        record["aicc"][i], record["bic"][i] = criteria(nll, free, len(problem.observed))
         record["misfit"][i] = bool(signs)
         record["estimate"][i] = [fits[-1].get(name, np.nan) for name in names]
     return record

@@ -90,56 +90,6 @@ def _solutions(view: StudyView) -> list[Finding]:
     return found
 
 
-def _solutions(view: StudyView) -> list[Finding]:
-    """The typical values that differ between the solutions, if the curves have several."""
-    whole, one = view[Groups], view.advice.individual
-    split = [
-        (g, n) for g, group in whole.groups.items() for n, t in group.quantities.items() if t.gaps
-    ]
-    if not whole.solutions:
-        return []
-    count = sum(len(curve[Profiles].solutions) > 1 for curve in view.curves.values())
-    text = (
-        f"Separate solutions fit {count} of the {len(view.curves)} {one}s, and the typical values "
-        "span them. If you know which is right, set `bounds` that keep only that one."
-    )
-    found = [Finding("next", text)]
-    titles = ("At the solutions nearest the given values", "At the others")
-    for title, solution in zip(titles, whole.solutions, strict=True) if split else ():
-        parts = [
-            f"{name}{f' in {group}' * (len(whole.groups) > 1)} is "
-            + stated(solution.groups[group].quantities[name], view.unit(name))
-            for group, name in split
-        ]
-        found.append(Finding("found", f"the typical {listed(parts, MOST_CONTRASTS)}.", title))
-    return found
-
-
-def _solutions(view: StudyView) -> list[Finding]:
-    """The typical values that differ between the solutions, if the curves have several."""
-    whole, one = view[Groups], view.advice.individual
-    split = [
-        (g, n) for g, group in whole.groups.items() for n, t in group.quantities.items() if t.gaps
-    ]
-    if not whole.solutions:
-        return []
-    count = sum(len(curve[Profiles].solutions) > 1 for curve in view.curves.values())
-    text = (
-        f"Separate solutions fit {count} of the {len(view.curves)} {one}s, and the typical values "
-        "span them. If you know which is right, set `bounds` that keep only that one."
-    )
-    found = [Finding("next", text)]
-    titles = ("At the solutions nearest the given values", "At the others")
-    for title, solution in zip(titles, whole.solutions, strict=True) if split else ():
-        parts = [
-            f"{name}{f' in {group}' * (len(whole.groups) > 1)} is "
-            + stated(solution.groups[group].quantities[name], view.unit(name))
-            for group, name in split
-        ]
-        found.append(Finding("found", f"the typical {listed(parts, MOST_CONTRASTS)}.", title))
-    return found
-
-
 def _contrasts(view: StudyView) -> list[Finding]:
     clear = [contrast for contrast in view[Groups].contrasts if contrast.differs]
     found = [
