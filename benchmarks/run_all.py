@@ -1,6 +1,7 @@
 """Runs every benchmark, for docs/benchmarks.md. Run it on an otherwise idle machine.
 
-The comparison with pyPESTO needs PEER_PYTHON and PETAB_PROBLEMS; see petab_peer.py.
+The comparison with pyPESTO needs PEER_PYTHON and PETAB_PROBLEMS; see petab_peer.py. NIST's
+regressions need NIST_DATA, the folder of their .dat files.
 """
 
 import os
@@ -9,7 +10,7 @@ import sys
 from pathlib import Path
 
 OWN = "frap_solver ode_solver chains combinations reading workflow cells interval_coverage"
-OWN += " frap_truth noise_coverage noise_time structure random_structure"
+OWN += " frap_truth noise_coverage noise_time structure random_structure subjects"
 PETAB = "Boehm Bruno Rahman Perelson"
 
 
@@ -20,6 +21,8 @@ def main() -> None:
         runs.append(["petab_peer", problems, "--python", peer, *PETAB.split()])
     else:
         print("Leaving out pyPESTO, as PEER_PYTHON and PETAB_PROBLEMS are not set.")
+    if nist := os.environ.get("NIST_DATA"):
+        runs.append(["nist", nist])
     for name, *options in runs:
         print(f"\n== {name} ==", flush=True)
         command = [sys.executable, str(Path(__file__).with_name(f"{name}.py")), *options]

@@ -169,7 +169,7 @@ def _summarise(
 
     def natural(values: Any, least: float = -math.inf, most: float = math.inf) -> Any:
         values = np.array(values, dtype=float)
-        values[(values <= least) | (values >= most)] = np.nan
+        values[np.isinf(values) | (values <= least) | (values >= most)] = np.nan
         return values if plain else np.exp(values)
 
     means = natural([astuple(typical(days)) for days in groups.values()], *ends)

@@ -73,7 +73,7 @@ def _joint_fit(context: Context, group: int) -> JointFit:
             name: replace(one, lower_held=once(one.lower_held), upper_held=once(one.upper_held))
             for name, one in by_quantity(stored).items()
         },
-        THRESHOLD * context.row(group, "joint", "joint_fits")["temperature"].item(),
+        THRESHOLD * stored["temperature"].item(),
         {c: {n: values[own_name(n, c)] for n in own} for c in (context.curves[i] for i in curves)},
         Sharing(
             cost, freedom, freedom > 0 and cost > gamma_quantile(freedom, 2 * freedom, PLAINLY)

@@ -6,7 +6,7 @@ In its datasets, the dimension `curve` runs over the groups.
 import numpy as np
 
 from identiflow.analyses.estimate import estimate
-from identiflow.analyses.intervals.steps import ProfileRequest, ProfileSlots, Profiling
+from identiflow.analyses.intervals.steps import SETTLED, ProfileRequest, ProfileSlots, Profiling
 from identiflow.engine.context import Context, remembered
 from identiflow.engine.step import Layout, Record, Step, Task, Variable
 from identiflow.errors import InputError, suggestion
@@ -15,6 +15,8 @@ from identiflow.methods.profile.axis import THRESHOLD, Axis
 from identiflow.problem.joint import Tempered, join
 from identiflow.problem.problem import Problem
 from identiflow.problem.quantity import Quantity
+
+TEMPERATURE = Variable("what the profiles' objective is divided by")
 
 
 def shared_names(context: Context) -> list[str]:
@@ -71,7 +73,7 @@ def _layout(context: Context) -> Layout:
     variables = {
         "ends": Variable("where each joint fit ended, best first", ("start", "free")),
         "objective": Variable("negative log-likelihood there, plus the REML terms", ("start",)),
-        "temperature": Variable("what the profiles' objective is divided by"),
+        "temperature": TEMPERATURE,
     }
     return Layout({"curve": _profile_slots(context).curves}, variables)
 
@@ -98,7 +100,15 @@ def _request(context: Context, group: int, quantity: int) -> ProfileRequest:
     return ProfileRequest(Axis(joint, profiled[quantity]), ends[0], ends[1:])
 
 
+def _conclude(context: Context, task: Task) -> Record:
+    """The temperature is carried over, since only a stage's last step is kept."""
+    settled = PROFILES.steps[-1].run(context, task) or {}
+    return {**settled, "temperature": _tempered(context, task.curve).temperature}
+
+
+PROFILES = Profiling("joint", "joint", _profile_slots, _request)
 STEPS = (
     Step("joint_fits", _layout, _fit),
-    *Profiling("joint", "joint", _profile_slots, _request).steps,
+    *PROFILES.steps[:-1],
+    PROFILES.step("intervals", 1, SETTLED | {"temperature": TEMPERATURE}, _conclude),
 )
