@@ -229,7 +229,7 @@ def test_each_condition_has_its_doses_from_a_list_or_a_table(study, tmp_path):
     table = tmp_path / "doses.csv"
     table.write_text(
         "Time (h);AMT;condition;every;count;duration\n"
-        "0;1,5;low;;;\n0,5;2*k;high;1;2;\n1;4;high;;;4\n2;1;;;;\n"
+        "0;1,5;low;;;\n0,5;2*k;high;1;2;\n1;4;high;;;4\n2;1;low;;;\n2;1;high;;;\n"
     )
     model = DECAY | {"equations": {"x": 0}}
     model["doses"] = {"file": table, "state": "x", "lag": 0.25, "fraction": "F"}
@@ -274,9 +274,36 @@ def test_a_fault_in_a_jump_is_named(study, jumps, message):
         ("time,amount,state\n0,1,x\n1,,x\n", "line 3: the dose has no amount"),
         ("time,amount,state,every\n0,1,x,2\n", "line 2: with `every`"),
         ("time,amount,state,condition\n0,1,x,a\n", "no condition 'a'"),
+        ("time,amount,state,id\n0,1,x,a\n1,1,x,\n", "line 3: the dose has no subject"),
+        ("time,amount,state,id\n0,1,x,a\n0,1,x,b\n", "name their column as `curve`"),
+        ("time,amount,state\n2020-03-01,1,x\n", "'2020-03-01' is not a number"),
+        ("hours,amount,state,duration_min\n0,1,x,30\n", "times in h and in min"),
     ],
 )
 def test_a_fault_in_a_table_of_doses_is_named(study, tmp_path, text, message):
     (tmp_path / "doses.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         study(DECAY | {"doses": tmp_path / "doses.csv"}, parameters={"k": 1}, data={"times": [1]})
+
+
+def test_a_date_is_not_read_as_a_subtraction(study):
+    doses = [{"state": "x", "amount": 1, "time": "2020-03-01"}]
+    with pytest.raises(ValueError, match="not as a date"):
+        study(DECAY | {"doses": doses}, parameters={"k": 1}, data={"times": [1]})
+
+
+def test_each_subject_has_its_own_doses(study, tmp_path):
+    doses, data = tmp_path / "doses.csv", tmp_path / "data.csv"
+    doses.write_text("ID,time_h,dose_mg\n1,0,2\n2,0,3\n2,1,3\n3,0,0\n4,0,9\n")
+    model = DECAY | {"doses": [{"file": doses, "state": "x"}, {"state": "x", "amount": 1}]}
+
+    def predictions(header, subjects):
+        data.write_text(header + "".join(f"{s},{t},1\n" for s in subjects for t in (0.5, 1, 2)))
+        sections = {"parameters": {"k": np.log(2)}, "data": {"file": data, "curve": "id"}}
+        return [problem.simulate()[-1] for problem in study(model, **sections).problems.values()]
+
+    assert predictions("id,hours,y\n", "123") == pytest.approx([3 / 4, 1 + 3 / 2, 1 / 4])
+    with pytest.raises(InputError, match="no subject '5'"):
+        predictions("id,hours,y\n", "15")
+    with pytest.raises(InputError, match="are in h, but the data's are in min"):
+        predictions("id,time (min),y\n", "12")

@@ -1,25 +1,27 @@
 """Reads the text of a model of `type: ode` into symbols. It needs no data."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import casadi as ca
 import numpy as np
 
 from identiflow.errors import InputError, suggestion
-from identiflow.models.ode.doses import listed_doses, with_doses
+from identiflow.models.ode.dose_table import ListedDose, listed_doses
+from identiflow.models.ode.doses import with_doses
 from identiflow.models.ode.formula import parse
 from identiflow.models.ode.jumps import Event
 from identiflow.models.ode.settings import (
     ConditionSettings,
-    DoseSettings,
     EventSettings,
     InputTable,
     OdeSettings,
 )
 from identiflow.models.ode.symbols import TIME, names_in, symbol
 from identiflow.models.ode.system import System, TabulatedInput
-from identiflow.problem.observations import UNCONDITIONED
+from identiflow.problem.columns import UNCONDITIONED, stated_unit
+from identiflow.problem.observations import Subject
 from identiflow.tables.table import read_table
 
 BUILT_IN = {"t": TIME, "time": TIME, "pi": ca.SX(np.pi), "π": ca.SX(np.pi)}
@@ -30,7 +32,35 @@ class Equations:
     """A model under one condition. `system.model` makes it solvable, for any outputs and times."""
 
     system: System
+    """If the subjects have doses of their own, that of the first."""
     outputs: Mapping[str, ca.SX]
+    dosed: Mapping[str, System]
+    """The system of each subject that a table of doses names."""
+    dose_units: frozenset[str]
+    """The units of time that the tables of doses state."""
+
+    def system_for(self, subject: str, time_unit: str) -> System:
+        """That of a subject in the data, whose times are in this unit if they state one."""
+        if time_unit and (others := self.dose_units - {stated_unit(time_unit) or time_unit}):
+            raise InputError(
+                f"the doses' times are in {min(others)}, but the data's are in {time_unit}; "
+                "convert them all to the model's unit"
+            )
+        if not self.dosed or (subject == Subject().name and len(self.dosed) == 1):
+            return self.system
+        # A subject of one among several files is called `file:label`.
+        labels = [subject] if subject in self.dosed else subject.split(":")
+        if len(found := [label for label in labels if label in self.dosed]) == 1:
+            return self.dosed[found[0]]
+        if subject == Subject().name:
+            raise InputError(
+                "the table of doses tells subjects apart, so name their column as `curve` under "
+                "`data`"
+            )
+        raise InputError(
+            f"the table of doses has no subject '{subject}' (for one who got none, list an amount "
+            f"of 0); {suggestion(subject, list(self.dosed))}"
+        )
 
 
 def read_equations(
@@ -41,13 +71,13 @@ def read_equations(
 ) -> dict[str, Equations]:
     """The equations of each condition. The `parameters` and `covariates` stay symbols."""
     _refuse_clashes(ode, conditions, parameters, covariates)
-    equations, asked = {}, set()
+    equations, asked, names = {}, set(), list(conditions)
+    common = listed_doses(ode.doses, names)
     for name, condition in (conditions or {UNCONDITIONED: ConditionSettings()}).items():
         scope = _Scope(ode, condition, [*parameters, *covariates])
         try:
-            doses = ode.doses if condition.doses is None else condition.doses
-            system = scope.system(listed_doses(doses, name, list(conditions)))
-            equations[name] = Equations(system, scope.outputs())
+            own = common if condition.doses is None else listed_doses(condition.doses, names)
+            equations[name] = scope.equations(name, own)
         except InputError as error:
             raise InputError(f"{error} (condition '{name}')" if conditions else error) from None
         asked |= scope.asked
@@ -107,8 +137,26 @@ class _Scope:
         self.asked: set[str] = set()
         """The names that the formulas have used."""
 
-    def system(self, doses: Mapping[str, DoseSettings]) -> System:
-        """`doses` are under the names that messages give them."""
+    def equations(self, name: str, listed: Sequence[ListedDose]) -> Equations:
+        """`name` is the condition's, and `listed` may hold the doses of others too."""
+        undosed = self._undosed()
+        own: dict[str | None, list[ListedDose]] = defaultdict(list)
+        for entry in listed:
+            own[entry.subject] += [entry] if entry.condition in (None, name) else []
+        common = own.pop(None, [])
+        dosed = {
+            str(subject): with_doses(undosed, common + doses, self._parse)
+            for subject, doses in own.items()
+        }
+        system = next(iter(dosed.values())) if dosed else with_doses(undosed, common, self._parse)
+        outputs = {
+            output: self._parse(text, f"output {output}")
+            for output, text in self._ode.outputs.items()
+        }
+        units = frozenset(unit for entry in listed for unit in entry.time_units)
+        return Equations(system, outputs, dosed, units)
+
+    def _undosed(self) -> System:
         for name in (*self._ode.expressions, *self._ode.inputs):
             self._meaning(name, "")
         rates = {
@@ -117,13 +165,7 @@ class _Scope:
         }
         listed = self._ode.events if self._condition.events is None else self._condition.events
         events = [self._event(event, f"event {i}") for i, event in enumerate(listed, 1)]
-        system = System(rates, self._initial(), self._tables, start=self._ode.start, events=events)
-        return with_doses(system, doses, self._parse)
-
-    def outputs(self) -> dict[str, ca.SX]:
-        return {
-            name: self._parse(text, f"output {name}") for name, text in self._ode.outputs.items()
-        }
+        return System(rates, self._initial(), self._tables, start=self._ode.start, events=events)
 
     def _event(self, event: EventSettings, where: str) -> Event:
         states = list(self._ode.equations)

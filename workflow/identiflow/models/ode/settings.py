@@ -1,5 +1,6 @@
 """A model of `type: ode`, and the `conditions` of its study."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
@@ -73,7 +74,9 @@ class DoseSettings(Settings):
     """Infuse the amount evenly over this time. Omitted: all at once."""
 
     @model_validator(mode="after")
-    def _repeats(self) -> Self:
+    def _makes_sense(self) -> Self:
+        if re.search(r"\d+([-/.])\d+\1\d+", self.time or ""):
+            raise ValueError("give a dose's time as a number in the model's unit, not as a date")
         if self.every is not None and "count" not in self.model_fields_set:
             raise ValueError("with `every`, give the number of doses as `count`")
         if self.every is None and self.count > 1:
@@ -84,8 +87,8 @@ class DoseSettings(Settings):
 class DoseTable(Settings):
     """A table with a row for each dose.
 
-    It has the columns `time` and `amount`, and may have `state`, `every`, `count`, `duration` and
-    `condition`.
+    It has the columns `time` and `amount`, and may have `state`, `every`, `count`, `duration`,
+    `condition` and `subject`.
     """
 
     file: Path

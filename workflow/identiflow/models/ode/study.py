@@ -47,7 +47,8 @@ def study_of_equations(
 
     def model_for(condition: str, own: Sequence[Observed]) -> Model:
         read = equations[condition]
-        return read.system.model([(read.outputs[o.output], o.times) for o in own], free)
+        system = read.system_for(own[0].subject.name, own[0].time_unit)
+        return system.model([(read.outputs[o.output], o.times) for o in own], free)
 
     study = study_of(settings, parameters, observed, model_for, description, rng)
     unobserved = [f"output {name}" for name in outputs if all(o.output != name for o in observed)]
