@@ -147,6 +147,22 @@ def test_a_pulse_is_never_missed_and_its_times_have_sensitivities(solver, agrees
     agrees(solver({"x": f"{pulse} - k*x"}, {"x": 0}, "x", values, T), exact, values)
 
 
+@pytest.mark.parametrize(
+    "pulse",
+    [
+        "exp(-((t - on)/w)^2)/sqrt(pi)/w",
+        "exp(-((mod(t, 1000) - on)/w)^2)/sqrt(pi)/w + 0*(t < on)",
+        "(tanh((t - on)/w + 1) - tanh((t - on)/w - 1))/4/w",
+        "(1/(1 + exp((t - on)/w - 9)) - 1/(1 + exp((t - on)/w + 9)))/18/w",
+    ],
+)
+def test_a_smooth_pulse_is_never_missed(solver, pulse):
+    solve = solver({"x": f"a*({pulse})"}, {"x": 1}, "x", {"a": 2, "on": 40, "w": 0.2}, [100], False)
+    for on in np.linspace(20, 90, 15):
+        outputs, slopes = solve(on=on)
+        assert (outputs[0], slopes["a"][0]) == pytest.approx((3, 1), rel=1e-6)
+
+
 def test_switches_that_coincide_keep_their_own_sensitivities(solver, agrees):
     values = {"a": 3.3, "b": 3.3}
     solve = solver({"x": "step(t - a) + 5*step(t - b)"}, {"x": 0}, "x", values, T)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import casadi as ca
 import numpy as np
 
+from identiflow.models.ode.symbols import column
 from identiflow.models.ode.tape import MUL, OPERATIONS, TIMES, Registers, Tape
 
 SETUP, VALUES, BY_STATES, BY_PARAMETERS = range(4)
@@ -46,13 +47,13 @@ def record(
     varied = [*range(1, parameters.start), *free]
     switches: list[ca.SX] = []
     if switched:
-        states = ca.vertcat(ca.SX(0, 1), *inputs[1 : parameters.start])
-        switches, timed = _switches(formulas, inputs[0], states)
+        states, terms = column(inputs[1 : parameters.start]), column(inputs[parameters.stop :])
+        switches, timed = _switches(formulas, inputs[0], states, terms)
         arguments = [s.dep(0) - s.dep(1) if s.n_dep() == 2 else s.dep(0) for s in switches]
         formulas = ca.vertcat(formulas, *arguments)
         varied = [0, *varied] if switches else varied
-    jacobian = ca.jacobian(formulas, ca.vertcat(ca.SX(0, 1), *(inputs[i] for i in varied)))
-    results = [formulas, ca.vertcat(ca.SX(0, 1), *switches), jacobian]
+    jacobian = ca.jacobian(formulas, column(inputs[i] for i in varied))
+    results = [formulas, column(switches), jacobian]
     function = ca.Function("f", [ca.vertcat(*inputs)], results, {"live_variables": False})
 
     registers = [0.0] * len(inputs)
@@ -94,7 +95,8 @@ def record(
     changing = [k for k in range(len(inputs)) if k not in parameters]
     needs = [np.concatenate(found[:2]), slopes[slopes[:, 1] < parameters.start, 2]]
     program, starts = _arrange(code, len(registers), changing, needs)
-    levels = len(registers) + np.arange(len(switches))
+    # Switches that are spelt differently may still share a register.
+    levels = len(registers) + np.unique(found[1], return_inverse=True)[1]
     for held, level in zip(found[1], levels, strict=True):
         program[program[:, 1] == held, 1] = level
     return Tape(
@@ -151,20 +153,39 @@ def nodes(formulas: ca.SX, operations: Collection[int]) -> list[ca.SX]:
     return ca.vertsplit(function.instructions_sx()[places]) if places else []
 
 
-def _switches(rates: ca.SX, time: ca.SX, states: ca.SX) -> tuple[list[ca.SX], int]:
+def _switches(rates: ca.SX, time: ca.SX, states: ca.SX, terms: ca.SX) -> tuple[list[ca.SX], int]:
     """The steps in the rates, those in time alone first, and how many of those there are."""
     steps = nodes(rates, (ca.OP_LT, ca.OP_LE, ca.OP_FLOOR))
-    # A condition such as sin(t) > 0.9 can change many times while the states hardly move. A further
-    # switch at every two radians keeps each step of the solver short enough to see that.
-    waves = nodes(ca.vertcat(ca.SX(0, 1), *steps), (ca.OP_SIN, ca.OP_COS, ca.OP_TAN))
-    phases = {wave.dep(0).element_hash(): wave.dep(0) for wave in waves}
-    steps += [ca.floor(phase / 2 + _OFF_BEAT) for phase in phases.values()]
-    timed, others = [], []
-    for node in steps:
-        # A step's own derivative is 0, so `depends_on` would see nothing in nested ones.
-        symbols = ca.vertcat(*ca.symvar(node))
-        if ca.depends_on(symbols, states):
-            others.append(node)
-        elif ca.depends_on(symbols, time):
-            timed.append(node)
-    return timed + others, len(timed)
+    steps += [*_pacing_waves(steps), *_marking_pulses(rates, time, ca.vertcat(states, terms))]
+    timed = [step for step in steps if _uses(step, time) and not _uses(step, states)]
+    return timed + [step for step in steps if _uses(step, states)], len(timed)
+
+
+def _uses(formula: ca.SX, symbols: ca.SX) -> bool:
+    # A step's own derivative is 0, so `depends_on` would see nothing in nested ones.
+    return bool(ca.depends_on(column(ca.symvar(formula)), symbols))
+
+
+def _arguments(formulas: ca.SX, functions: Collection[int]) -> list[ca.SX]:
+    found = (node.dep(0) for node in nodes(formulas, functions))
+    return list({argument.element_hash(): argument for argument in found}.values())
+
+
+def _pacing_waves(steps: list[ca.SX]) -> list[ca.SX]:
+    """A condition such as sin(t) > 0.9 can change many times while the states hardly move. A switch
+    at every two radians keeps the solver's steps short enough to see that."""
+    phases = _arguments(column(steps), (ca.OP_SIN, ca.OP_COS, ca.OP_TAN))
+    return [ca.floor(phase / 2 + _OFF_BEAT) for phase in phases]
+
+
+def _marking_pulses(rates: ca.SX, time: ca.SX, others: ca.SX) -> list[ca.SX]:
+    """A long step could pass over a smooth pulse in time. So switches stop the solver at the peak
+    of each bell curve, and halfway up each sigmoid. The `others` are the states and the tables."""
+    marks = []
+    for argument in _arguments(rates, (ca.OP_EXP, ca.OP_TANH, ca.OP_ERF, ca.OP_COSH)):
+        if _uses(argument, time) and not _uses(argument, others):
+            if _uses(slope := ca.densify(ca.jacobian(argument, time)), time):
+                marks.append(slope < 0)
+            if not ca.substitute(argument, time, ca.SX(0)).is_zero():
+                marks.append(argument < 0)
+    return [mark for mark in marks if mark.is_op(ca.OP_LT)]
