@@ -163,6 +163,39 @@ def test_a_smooth_pulse_is_never_missed(solver, pulse):
         assert (outputs[0], slopes["a"][0]) == pytest.approx((3, 1), rel=1e-6)
 
 
+@pytest.mark.parametrize("k", [1.0, 4.0, 30.0])
+@pytest.mark.parametrize("rate", ["if(t < 10, -k, 1.5*k)", "k*(t/5 - 1.75)"])
+def test_what_decays_out_of_sight_can_grow_again(solver, agrees, rate, k):
+    equations = {"x": f"{rate}*x + 3*(z - x)", "z": f"{rate}*z + x - z"}
+    solve = solver(equations, {"x": 1, "z": 1}, "x + z", {"k": k}, [20], False)
+    agrees(solve, lambda k: np.array([2 * np.exp(5 * k)]), {"k": k})
+
+
+def test_a_washout_can_be_fitted_on_a_log_scale(solver, agrees):
+    t, values = np.array([1.0, 30, 100]), {"ka": 1.0, "k": 50.0}
+    equations = {"gut": "-ka*gut", "x": "ka*gut - k*x"}
+    solve = solver(equations, {"gut": 1, "x": 0}, "log(x)", values, t, False)
+    agrees(solve, lambda ka, k: np.log(ka / (k - ka) * (np.exp(-ka * t) - np.exp(-k * t))), values)
+    assert all(np.isfinite(solve(ka=ka)[0]).all() for ka in np.linspace(2, 20, 10))
+
+
+@pytest.mark.parametrize("power", [1 / 2, 2 / 3])
+def test_a_tank_that_runs_dry(solver, agrees, power):
+    solve = solver({"x": f"-c*x^{power}"}, {"x": 1}, "x", {"c": 1.0}, T + 0.01, False)
+
+    def exact(c):
+        return (after(-(1 - power) * c * (T + 0.01), -1) + 0j) ** (1 / (1 - power))
+
+    for c in np.linspace(0.5, 2, 12):
+        agrees(solve, exact, {"c": c})
+
+
+def test_a_switch_that_chatters_is_named(solver):
+    solve = solver({"x": "1 - k*(x > 0)"}, {"x": 1}, "x", {"k": 0.5}, T, False)
+    assert np.isnan(solve(k=2)[0]).all()
+    assert ["back and forth" in reason for reason in failures.take()] == [True]
+
+
 def test_switches_that_coincide_keep_their_own_sensitivities(solver, agrees):
     values = {"a": 3.3, "b": 3.3}
     solve = solver({"x": "step(t - a) + 5*step(t - b)"}, {"x": 0}, "x", values, T)

@@ -5,17 +5,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from identiflow.arrays import Array, Indices
+from identiflow.arrays import Array, Indices, Mask
 from identiflow.models import failures
 from identiflow.models.ode.agenda import Agenda, Jumps
 from identiflow.models.ode.equilibrium import slopes_at_rest
 from identiflow.models.ode.source import Source
-from identiflow.models.ode.space import NEGLIGIBLE, WORST
+from identiflow.models.ode.space import DEPTH, NEGLIGIBLE, WORST
 from identiflow.models.ode.tape import Tape
 from identiflow.models.ode.tolerances import COARSE, FITTING, SHARP, Tolerances
 from identiflow.models.ode.trajectory import (
     FIRST_ROW,
     Dynamics,
+    Regrowth,
     Solution,
     SolverFailure,
     Trajectory,
@@ -49,6 +50,8 @@ class InitialValueProblem:
     """The values of the states that are left out because they never move."""
     leeway: Array
     """For each state, how many times the tolerance its error estimate may be, at its peak."""
+    depths: Array
+    """For each state, the fraction of its peak down to which its errors are relative."""
     initial: Tape
     """Its states are those in which the `earlier` problem ends."""
     dynamics: Dynamics
@@ -104,24 +107,35 @@ class InitialValueProblem:
             last = slopes_at_rest(self.dynamics, rest, values, slopes[0], tolerances.accuracy)
             if last is not None:
                 return rest._replace(slopes=np.array([slopes[0], last]))
+        return self._integrate(values, states[0], slopes[0], before.triggers, tolerances)
 
-        def follow(floors: Array | float) -> tuple[Solution, Array]:
-            path = Trajectory(self.dynamics, values, states[0], slopes[0], floors, tolerances)
-            if self.jumps:
-                return Agenda(self.jumps, path, before.triggers).follow(), path.space.scales[WORST]
-            path.advance(np.inf)
-            return path.solution, path.space.scales[WORST]
-
-        solution, errors = follow(0.0)
-        peaks = solution.peaks
-        inaccurate = peaks[errors > tolerances.step * self.leeway * peaks]
-        if (
-            len(inaccurate)
-            and ((inaccurate > 0) & (inaccurate < 100 * NEGLIGIBLE * peaks.max())).any()
-        ):
+    def _integrate(
+        self,
+        values: Array,
+        states: Array,
+        slopes: Array,
+        triggers: Mask | None,
+        tolerances: Tolerances,
+    ) -> Solution:
+        """Solves from these states and slopes, and again if it turns out to need other scales."""
+        floors, depths = np.zeros(len(states)), self.depths
+        while True:
+            path = Trajectory(self.dynamics, values, states, slopes, floors, depths, tolerances)
+            try:
+                solution = (
+                    Agenda(self.jumps, path, triggers).follow() if self.jumps else path.follow()
+                )
+            except Regrowth:
+                depths = path.space.scales[DEPTH]
+                continue
+            peaks = solution.peaks
+            inaccurate = peaks[path.space.scales[WORST] > tolerances.step * self.leeway * peaks]
+            if floors[0] or not len(inaccurate):
+                return solution
+            if not ((inaccurate > 0) & (inaccurate < 100 * NEGLIGIBLE * peaks.max())).any():
+                return solution
             # Some state is in far smaller units than the largest, and now its size is known.
-            return follow(NEGLIGIBLE * np.where(peaks > 0, peaks, peaks.max()))[0]
-        return solution
+            floors = np.maximum(NEGLIGIBLE * np.where(peaks > 0, peaks, peaks.max()), 1e-300)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,10 +11,14 @@ from identiflow.models.ode.collocation import BARYCENTRIC, STAGES, combine, lagr
 from identiflow.models.ode.interpreter import helper, kernel, prepare, set_switches
 from identiflow.models.ode.lanes import largest, load, store, zeros
 from identiflow.models.ode.pattern import Pattern
+from identiflow.models.ode.regrowth import can_regrow
 from identiflow.models.ode.space import (
     BUDGET,
+    DEEPEST,
+    DEPTH,
     NOISE,
     NOW,
+    OBSERVED,
     PEAK,
     SETTLE,
     SHORTEST,
@@ -44,14 +48,17 @@ TROUBLED = 20
 """After this many missed steps, the rates' rounding noise is worked out in full at each step."""
 AIMS = 4
 """After this many steps that were cut to end at one switch, it is located less and less finely."""
+EXTINCT = 1e-10
+"""Where the solver is stuck, a state below this fraction of its peak is taken to have run out."""
 CALM = 1e-3
 """A steady state is looked for once a step changes no state by more than this fraction."""
 
-FINISHED, PAUSED, STUCK, EXHAUSTED, RESTLESS = 0, 1, -1, -2, -3
+FINISHED, PAUSED, REGROWING, STUCK, EXHAUSTED, RESTLESS, CHATTERING = range(7)
 REASONS = {
     STUCK: "the ODE's solution is infinite or undefined",
     EXHAUSTED: "the ODE solver ran out of steps",
     RESTLESS: "the ODE reached no steady state",
+    CHATTERING: "the ODE solver ran out of steps, as a condition keeps switching back and forth",
 }
 
 
@@ -63,6 +70,8 @@ def _record(space: Space, sens: Sensitivities, fraction: float, path: Array, slo
         lagrange(zeros(space.weights) + fraction, space.weights)
     for i in range(len(path)):
         path[i] = space.states[i] + (combine(weights, space.change[i]) if fraction else 0.0)
+        if -OBSERVED * space.scales[PEAK, i] < path[i] < 0:
+            path[i] = -path[i]  # Its sign is noise, but its logarithm may be needed.
         for j in range(slopes.shape[1]):
             slopes[i, j] = sens.values[i, j]
             if fraction:
@@ -101,6 +110,23 @@ def _advance(space: Space, sens: Sensitivities) -> float:
             for j in range(COLUMNS):
                 sens.values[i, group * COLUMNS + j] += sens.change[group, i, j, STAGES]
     return motion
+
+
+@helper
+def _extinguish(space: Space, sens: Sensitivities) -> bool:
+    """Sets to 0 the states that run out in a finite time, as x′ = −√x does. Returns whether any."""
+    found = False
+    for i in range(len(space.states)):
+        peak = space.scales[PEAK, i]
+        gone = 0 < abs(space.states[i]) < EXTINCT * peak and space.scales[DEPTH, i] > DEEPEST
+        for j in range(len(sens.slight)):
+            gone &= abs(sens.values[i, j]) < SLIGHT * peak * sens.slight[j]
+        if gone:
+            found, space.states[i] = True, 0.0
+            space.solved[1] = sens.solved[1] = 0.0
+            for j in range(len(sens.slight)):
+                sens.values[i, j] = 0.0
+    return found
 
 
 @helper
@@ -146,8 +172,8 @@ def integrate(
 
     `terms` (stop, term) are the lines that the tables follow from each stop on. If a steady state
     is sought, it takes the place of the last stop. The solve is PAUSED at the time `until`, or
-    when a trigger changes, before it records any stop at that time. A failure gives a key of
-    `REASONS`.
+    when a trigger changes, before it records any stop at that time. If it finds states
+    REGROWING, it must begin again with their new depths. A failure gives a key of `REASONS`.
     """
     memory, clock, x = space.memory, space.clock, space.states
     t, stop, wanted = clock[NOW], int(clock[STOP]), clock[WANTED]
@@ -161,7 +187,7 @@ def integrate(
     set_switches(tape.code, tape.switches, memory)
     space.solved[1] = sens.solved[1] = 0.0
     began, limit, resting_since, last_ideal = t, np.inf, np.inf, 0.0
-    triggered, misses, aims = False, 0, 0
+    triggered, misses, aims, passes = False, 0, 0, 0
 
     while clock[BUDGET] > 0:
         if triggered or t >= until:
@@ -203,7 +229,7 @@ def integrate(
                 limit, aims = t + before * h, aims + 1
             else:
                 triggered = _pass(tape, space, sens, t, h, after, moving)
-                t, aims = memory[0, STAGES], 0
+                t, aims, passes = memory[0, STAGES], 0, passes + 1
             continue
 
         # A solution such as t^1.5 looks no smoother on a smaller scale.
@@ -212,7 +238,7 @@ def integrate(
             other = solve_sensitivities(tape, pattern, space, sens, t, end, tolerances)
             estimate = FAILED if other == FAILED else max(estimate, other)
         if not 0 <= estimate < np.inf:
-            if h <= 2 * least:
+            if h <= 2 * least and not _extinguish(space, sens):
                 return STUCK
             wanted, misses = h / 3, misses + 1
             continue
@@ -231,6 +257,8 @@ def integrate(
             _follow(memory, first_term, terms[stop])
             stop += 1
         motion, aims = _advance(space, sens), aims if aimed and before == 1 else 0
+        if can_regrow(pattern, space, stops[-1] - stops[0]):
+            return REGROWING
         # Steps that have been growing or shrinking go on doing so (Gustafsson 1994).
         if last_ideal and estimate > NOISY:
             factor *= min(1.5, max(0.5, ideal / last_ideal)) ** 0.7
@@ -250,4 +278,6 @@ def integrate(
                     return FINISHED
             else:
                 resting_since = np.inf
-    return RESTLESS if steady and stop + 1 == len(stops) else EXHAUSTED
+    if steady and stop + 1 == len(stops):
+        return RESTLESS
+    return CHATTERING if passes > tolerances.steps / 20 else EXHAUSTED

@@ -15,9 +15,14 @@ SLIGHT = 1e-3
 """A sensitivity's errors no longer shrink with it below this relative change in the state, for one
 in the parameter."""
 
-PEAK, FLOOR, SIZE, NOISE, WORST = range(5)
+DECAYED, OBSERVED, DEEPEST = 1e-8, 1e-50, 1e-250
+"""Depths: the fraction of its own peak below which a state's errors no longer shrink with it. The
+first is the usual one. The second is for a state that makes an output by itself, which may be
+fitted on a log scale. The last is for one that grows again."""
+
+PEAK, FLOOR, DEPTH, SIZE, NOISE, WORST = range(6)
 """For each state: its largest magnitude so far; a size that does not matter, or 0 to borrow one;
-what its errors are measured against; its rounding noise; and the largest error of any step."""
+its depth; what its errors are measured against; its rounding noise; and its largest error yet."""
 
 NOW, STOP, WANTED, SHORTEST, BUDGET, SETTLE = range(6)
 """The time; the next stop to record; the length of the next step, and the least that makes sense;

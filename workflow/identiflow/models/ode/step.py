@@ -18,6 +18,8 @@ from identiflow.models.ode.lanes import HALF, load, store, zeros
 from identiflow.models.ode.linear import factorise, solve
 from identiflow.models.ode.pattern import DIAGONAL, Pattern
 from identiflow.models.ode.space import (
+    DECAYED,
+    DEPTH,
     FLOOR,
     NEGLIGIBLE,
     NOISE,
@@ -30,8 +32,6 @@ from identiflow.models.ode.space import (
 from identiflow.models.ode.tape import COLUMNS, Tape
 from identiflow.models.ode.tolerances import Tolerances
 
-DECAYED = 1e-8
-"""Below this fraction of its own peak, a state's errors no longer shrink with it."""
 ROUNDING = 1e-14
 """Of a rate, relative to the fluxes that cancel in it. No error need be smaller than it makes."""
 ITERATIONS = 12
@@ -98,8 +98,10 @@ def _linearise(pattern: Pattern, space: Space, h: float, tolerance: float, speed
     # Where fast reactions conserve a total, their rounding errors add up in it undamped.
     solve(rows, entries, space.lu, work)
     for i in range(len(x)):
-        floor = max(scales[FLOOR, i] or NEGLIGIBLE * largest, 1e-300)
-        size = abs(x[i]) + DECAYED * scales[PEAK, i] + floor
+        floor = scales[FLOOR, i] or NEGLIGIBLE * largest
+        if scales[DEPTH, i] < DECAYED and scales[PEAK, i] > floor:
+            floor = 0.0
+        size = abs(x[i]) + scales[DEPTH, i] * scales[PEAK, i] + max(floor, 1e-300)
         scales[NOISE, i] += min(abs(work[i, 0]) + abs(work[i, HALF]), 1e-7 * size)
         scales[SIZE, i] = size + scales[NOISE, i] / tolerance
 

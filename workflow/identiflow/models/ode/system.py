@@ -16,6 +16,7 @@ from identiflow.models.ode.pattern import Pattern, eliminate
 from identiflow.models.ode.recorder import Recorder
 from identiflow.models.ode.reduction import constant_states, upstream
 from identiflow.models.ode.source import Source
+from identiflow.models.ode.space import DECAYED, OBSERVED
 from identiflow.models.ode.symbols import TIME, column, insert, names_in, symbol
 from identiflow.models.ode.trajectory import Dynamics
 
@@ -25,6 +26,8 @@ MAX_STATES = 5000
 """The pattern of the solver's factors is worked out in a full square."""
 FOREVER = 1e150
 """Where the search for a steady state ends. A longer step's square would overflow."""
+FEW = 3
+"""An output of at most this many states can decay with them, so they are followed further down."""
 HIDDEN_LEEWAY = 100.0
 """An error estimate is that of the way through a step, and far above the error at its end. So a
 tiny state that no output shows is not solved again, on its own scale, for a smaller excess."""
@@ -118,6 +121,8 @@ class System:
         solved, constants = self._without_constants()
         shown = names_in([insert(column(outputs), constants)])
         solved, filled = solved._for(shown)
+        used = [solved.rates.keys() & names_in([output]) for output in outputs]
+        watched = [state for own in used if len(own) <= FEW for state in own]
 
         earlier = self.earlier
         inherited = earlier.parameters if earlier else ()
@@ -145,6 +150,9 @@ class System:
             tuple(solved.rates),
             constants,
             np.where(np.isin(list(solved.rates), shown), 1.0, HIDDEN_LEEWAY),
+            np.where(
+                np.isin(list(solved.rates), watched) & np.isfinite(times).any(), OBSERVED, DECAYED
+            ),
             replace(recorder, states=earlier.states if earlier else ()).tape(
                 solved.initial.values()
             ),

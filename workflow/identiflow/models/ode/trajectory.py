@@ -9,6 +9,7 @@ from identiflow.arrays import Array, Indices, Mask
 from identiflow.models.ode.pattern import Pattern
 from identiflow.models.ode.space import (
     BUDGET,
+    DEPTH,
     FLOOR,
     NOW,
     PEAK,
@@ -26,6 +27,10 @@ FIRST_ROW = np.zeros(1, dtype=np.intp)
 
 class SolverFailure(Exception):
     """Its text is the reason."""
+
+
+class Regrowth(Exception):
+    """The solve must begin again, with the depths that it has found to be needed."""
 
 
 class Solution(NamedTuple):
@@ -79,6 +84,7 @@ class Trajectory:
         states: Array,
         slopes: Array,
         floors: Array | float,
+        depths: Array,
         tolerances: Tolerances,
     ) -> None:
         self.dynamics, self.parameters, self.tolerances = dynamics, parameters, tolerances
@@ -92,7 +98,7 @@ class Trajectory:
         clock[NOW], clock[SETTLE] = stops[0], dynamics.settle
         clock[WANTED], clock[SHORTEST] = span / 100, 1e-25 * span
         clock[BUDGET] = tolerances.steps * (1 + len(stops) / 500)
-        space.scales[FLOOR] = floors
+        space.scales[FLOOR], space.scales[DEPTH] = floors, depths
         self.solution = Solution(
             stops,
             dynamics.terms,
@@ -102,9 +108,14 @@ class Trajectory:
             dependent=space.dependent,
         )
 
+    def follow(self) -> Solution:
+        """Solves to the end, where nothing jumps."""
+        self.advance(np.inf)
+        return self.solution
+
     def advance(self, until: float) -> bool:
         """Goes on to that time, or to where a trigger changes. Returns False at the end instead."""
-        from identiflow.models.ode.radau import PAUSED, REASONS, integrate
+        from identiflow.models.ode.radau import PAUSED, REASONS, REGROWING, integrate
 
         dynamics, solution = self.dynamics, self.solution
         outcome = integrate(
@@ -120,6 +131,8 @@ class Trajectory:
             solution.states,
             solution.slopes,
         )
+        if outcome == REGROWING:
+            raise Regrowth
         if outcome in REASONS:
             raise SolverFailure(REASONS[outcome])
         return bool(outcome == PAUSED)
