@@ -9,6 +9,7 @@ runs find it. Times are the least CPU time of several calls at the nominal value
 """
 
 import argparse
+import itertools
 import json
 import os
 import subprocess
@@ -22,13 +23,14 @@ import numpy as np
 
 SECONDS = 0.3
 """A call is repeated for this long."""
+CALLS = itertools.count(1)
 
 
 def milliseconds(call: Callable[[np.ndarray], object], x: np.ndarray, inward: np.ndarray) -> float:
     """Each call gets a point of its own, so that no tool can answer from memory."""
     times: list[float] = []
     while sum(times) < SECONDS:
-        nearby = x + 1e-13 * (len(times) + 1) * inward
+        nearby = x + 1e-12 * next(CALLS) * inward
         began = time.process_time()
         call(nearby)
         times.append(time.process_time() - began)

@@ -1,19 +1,25 @@
-"""The ODE solver's time and accuracy, against SciPy's LSODA on SymPy's sensitivity equations.
+"""The ODE solver's time and accuracy, against the two others that need no compiler.
+
+Those are SciPy's LSODA on SymPy's sensitivity equations, and the CVODES that comes with CasADi.
 
 An error is the largest among the columns of sensitivities, relative to the column's norm. The
-reference is the same baseline at a tolerance of 1e-12, whose own error is the least that can show.
+reference is LSODA at a tolerance of 1e-12, whose own error is the least that can show.
 """
 
+import itertools
 import time
 import timeit
 from collections.abc import Callable
 
+import casadi as ca
 import numpy as np
 import sympy
 from scipy.integrate import odeint
 
 from identiflow.config.study import StudySettings
+from identiflow.models.ode.formula import parse
 from identiflow.models.ode.study import build
+from identiflow.models.ode.symbols import column, symbol
 
 Case = tuple[dict[str, str], list[float], dict[str, float], np.ndarray]
 """Equations, starting values, parameters and times. The first and last states are observed."""
@@ -106,12 +112,34 @@ def baseline(case: Case) -> Callable[[float], np.ndarray]:
     return solve
 
 
+def cvodes(case: Case) -> Callable[[], np.ndarray]:
+    """Gives the sensitivities at a tolerance of 1e-8, with steps that control their errors too."""
+    equations, start, values, times = case
+    rates = column(parse(text, symbol, state) for state, text in equations.items())
+    ode = {"x": column(map(symbol, equations)), "p": column(map(symbol, values)), "ode": rates}
+    options = {"reltol": 1e-8, "abstol": 1e-10, "max_num_steps": 50_000, "fsens_err_con": True}
+    integrator = ca.integrator("solve", "cvodes", ode, 0, times.tolist(), options)
+    p = ca.MX.sym("p", len(values))
+    observed = integrator(x0=start, p=p)["xf"][[0, len(start) - 1], :].T
+    forward = ca.jacobian(ca.vec(observed), p, {"allow_reverse": False})
+    slopes = ca.Function("slopes", [p], [forward])
+    return lambda: slopes([*values.values()]).full()
+
+
 def seconds(action: Callable[..., object], *arguments: object) -> float:
     return min(timeit.repeat(lambda: action(*arguments), timer=time.process_time, number=1))
 
 
+def fresh(solve: Callable[[np.ndarray], object], point: np.ndarray) -> float:
+    """The seconds for a solve. Each gets a point of its own, since a model remembers its last."""
+    calls = itertools.count(1)
+    return seconds(lambda: solve(point * (1 + 1e-13 * next(calls))))
+
+
 def main() -> None:
-    print(f"{'':<26}{'LSODA, 1e-8':>20}{'for fits':>28}{'sharpened':>20}{'states alone':>14}")
+    print(
+        f"{'':<26}{'LSODA, 1e-8':>20}{'CVODES, 1e-8':>20}{'for fits':>36}{'sharpened':>20}{'states alone':>14}"
+    )
     for name, case in CASES.items():
         equations, start, values, times = case
         first, *_, last = equations
@@ -133,13 +161,16 @@ def main() -> None:
             return (np.linalg.norm(found - exact, axis=0) / np.linalg.norm(exact, axis=0)).max()
 
         slow, sharp = seconds(peer, 1e-8), model.sharpened()
-        fast, precise = seconds(model.sensitivities, point), seconds(sharp.sensitivities, point)
+        other = cvodes(case)
+        sundials = seconds(other)
+        fast, precise = fresh(model.sensitivities, point), fresh(sharp.sensitivities, point)
         print(
             f"{name:<26}{slow * 1e3:>10.1f} ms  {error(peer(1e-8)):.0e}"
-            f"{fast * 1e3:>10.2f} ms {slow / fast:>6.0f}×  "
+            f"{sundials * 1e3:>10.1f} ms  {error(other()):.0e}"
+            f"{fast * 1e3:>10.2f} ms {slow / fast:>6.0f}× {sundials / fast:>6.0f}×  "
             f"{error(model.sensitivities(point)[1][:, order]):.0e}"
             f"{precise * 1e3:>10.2f} ms  {error(sharp.sensitivities(point)[1][:, order]):.0e}"
-            f"{seconds(model.simulate, point) * 1e3:>11.2f} ms"
+            f"{fresh(model.simulate, point) * 1e3:>11.2f} ms"
         )
 
 

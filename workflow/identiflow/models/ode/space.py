@@ -17,7 +17,7 @@ in the parameter."""
 
 DECAYED, OBSERVED, DEEPEST = 1e-8, 1e-50, 1e-250
 """Depths: the fraction of its own peak below which a state's errors no longer shrink with it. The
-first is the usual one. The second is for a state that makes an output by itself, which may be
+first is the usual one. The second is for a state with which an output decays, since that may be
 fitted on a log scale. The last is for one that grows again."""
 
 PEAK, FLOOR, DEPTH, SIZE, NOISE, WORST = range(6)
