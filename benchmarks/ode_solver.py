@@ -138,7 +138,8 @@ def fresh(solve: Callable[[np.ndarray], object], point: np.ndarray) -> float:
 
 def main() -> None:
     print(
-        f"{'':<26}{'LSODA, 1e-8':>20}{'CVODES, 1e-8':>20}{'for fits':>36}{'sharpened':>20}{'states alone':>14}"
+        f"{'':<26}{'LSODA, 1e-8':>20}{'CVODES, 1e-8':>20}"
+        f"{'for fits':>36}{'sharpened':>20}{'states alone':>14}"
     )
     for name, case in CASES.items():
         equations, start, values, times = case

@@ -32,12 +32,36 @@ class Equations:
     """A model under one condition. `system.model` makes it solvable, for any outputs and times."""
 
     system: System
-    """If the subjects have doses of their own, that of the first."""
+    """If the subjects have doses of their own, that of one who has the most."""
     outputs: Mapping[str, ca.SX]
     dosed: Mapping[str, System]
     """The system of each subject that a table of doses names."""
     dose_units: frozenset[str]
     """The units of time that the tables of doses state."""
+
+    @classmethod
+    def of(
+        cls,
+        undosed: System,
+        outputs: Mapping[str, ca.SX],
+        doses: Sequence[ListedDose],
+        condition: str,
+        read: Callable[[str, str], ca.SX],
+    ) -> "Equations":
+        """Takes those doses that belong to the condition. `read` is for their formulas."""
+        own: dict[str | None, list[ListedDose]] = defaultdict(list)
+        for entry in doses:
+            own[entry.subject] += [entry] if entry.condition in (None, condition) else []
+        common = own.pop(None, [])
+        dosed = {str(name): with_doses(undosed, common + own[name], read) for name in own}
+        systems = [*dosed.values()] or [with_doses(undosed, common, read)]
+        units = frozenset(unit for entry in doses for unit in entry.time_units)
+        return cls(max(systems, key=lambda system: len(system.doses)), outputs, dosed, units)
+
+    @property
+    def formulas(self) -> list[ca.SX]:
+        """All that the states of any subject depend on."""
+        return [f for system in (self.system, *self.dosed.values()) for f in system.formulas]
 
     def system_for(self, subject: str, time_unit: str) -> System:
         """That of a subject in the data, whose times are in this unit if they state one."""
@@ -137,24 +161,11 @@ class _Scope:
         self.asked: set[str] = set()
         """The names that the formulas have used."""
 
-    def equations(self, name: str, listed: Sequence[ListedDose]) -> Equations:
-        """`name` is the condition's, and `listed` may hold the doses of others too."""
+    def equations(self, name: str, doses: Sequence[ListedDose]) -> Equations:
+        """`name` is the condition's."""
         undosed = self._undosed()
-        own: dict[str | None, list[ListedDose]] = defaultdict(list)
-        for entry in listed:
-            own[entry.subject] += [entry] if entry.condition in (None, name) else []
-        common = own.pop(None, [])
-        dosed = {
-            str(subject): with_doses(undosed, common + doses, self._parse)
-            for subject, doses in own.items()
-        }
-        system = next(iter(dosed.values())) if dosed else with_doses(undosed, common, self._parse)
-        outputs = {
-            output: self._parse(text, f"output {output}")
-            for output, text in self._ode.outputs.items()
-        }
-        units = frozenset(unit for entry in listed for unit in entry.time_units)
-        return Equations(system, outputs, dosed, units)
+        outputs = {n: self._parse(text, f"output {n}") for n, text in self._ode.outputs.items()}
+        return Equations.of(undosed, outputs, doses, name, self._parse)
 
     def _undosed(self) -> System:
         for name in (*self._ode.expressions, *self._ode.inputs):

@@ -8,12 +8,11 @@ import casadi as ca
 
 from identiflow.errors import InputError, suggestion
 from identiflow.models.formula.scope import Scope
-from identiflow.models.ode.doses import listed_doses, with_doses
+from identiflow.models.ode.dose_table import ListedDose, listed_doses
 from identiflow.models.ode.equations import BUILT_IN, Equations, read_input, written_event
 from identiflow.models.ode.jumps import Event
 from identiflow.models.ode.settings import (
     ConditionSettings,
-    DoseSettings,
     EventSettings,
     InputTable,
 )
@@ -45,14 +44,14 @@ def read_equations(
     for name, condition in (conditions or {UNCONDITIONED: ConditionSettings()}).items():
         try:
             listed = model.doses if condition.doses is None else condition.doses
-            doses = listed_doses(listed, name, list(conditions))
+            doses = listed_doses(listed, list(conditions))
             events = model.events if condition.events is None else condition.events
             reader = _Reader(_with_jumps(network, doses, events), model, condition, symbols)
-            equations[name] = reader.equations(doses, events)
+            equations[name] = reader.equations(name, doses, events)
         except InputError as error:
             raise InputError(f"{error} (condition '{name}')" if conditions else error) from None
         asked |= reader.scope.asked
-        dosed.update(dose.state for dose in doses.values())
+        dosed.update(entry.dose.state for entry in doses)
     set_names = [name for c in conditions.values() for name in (*c.parameters, *c.inputs)]
     for name in (*model.inputs, *set_names):
         if name not in asked and name not in network.elements:
@@ -73,14 +72,14 @@ def refuse_unsettable(network: Network, names: Iterable[str], where: str) -> Non
 
 
 def _with_jumps(
-    network: Network, doses: Mapping[str, DoseSettings], events: Sequence[EventSettings]
+    network: Network, doses: Sequence[ListedDose], events: Sequence[EventSettings]
 ) -> Network:
     """The network in which all that these doses and events change is a state."""
-    for where, dose in doses.items():
-        refuse_unsettable(network, [dose.state], where)
+    for entry in doses:
+        refuse_unsettable(network, [entry.dose.state], entry.name)
     for number, event in enumerate(events, 1):
         refuse_unsettable(network, event.set, f"event {number}")
-    changed = [*(dose.state for dose in doses.values()), *(n for e in events for n in e.set)]
+    changed = [*(entry.dose.state for entry in doses), *(n for e in events for n in e.set)]
     if all(state_name(name) in network.states for name in changed):
         return network
     return Network(network.document, changed, network.renamed)
@@ -126,21 +125,23 @@ class _Reader:
         self._setting = Setting(network, {*symbols, *terms}, values | inputs, model.start, later)
 
     def equations(
-        self, doses: Mapping[str, DoseSettings], events: Sequence[EventSettings]
+        self, condition: str, doses: Sequence[ListedDose], events: Sequence[EventSettings]
     ) -> Equations:
         system = self._setting.system(read_events(self._network))
         added = [self._event(event, f"event {number}") for number, event in enumerate(events, 1)]
         system = replace(system, tables=self._tables, events=[*system.events, *added])
-        into_states = {}
-        for where, dose in doses.items():
+        into_states = []
+        for entry in doses:
+            where, dose = entry.name, entry.dose
             if self._network.holds_amount(dose.state):
                 raise InputError(
                     f"{where}: {dose.state} is a concentration in a compartment whose size "
                     "changes; write the dose as an event"
                 )
-            into_states[where] = dose.model_copy(update={"state": state_name(dose.state)})
+            renamed = dose.model_copy(update={"state": state_name(dose.state)})
+            into_states.append(replace(entry, dose=renamed))
         outputs = {n: self._bound(text, f"output {n}") for n, text in self._model.outputs.items()}
-        return Equations(with_doses(system, into_states, self._bound), outputs)
+        return Equations.of(system, outputs, into_states, condition, self._bound)
 
     def _check(
         self, inputs: Mapping[str, ca.SX], values: Mapping[str, ca.SX], terms: list[str]

@@ -80,7 +80,7 @@ def _measured(
     _refuse_strays(given, {*network.elements, *asked, *derived})
 
     predictions = [formula for read in equations.values() for formula in read.outputs.values()]
-    dynamic = {name for read in equations.values() for name in names_in(read.system.formulas)}
+    dynamic = {name for read in equations.values() for name in names_in(read.formulas)}
     used = {*dynamic, *names_in(predictions)}
     given |= {name: ParameterSettings() for name in offered if name in used}
     # A derived quantity knows only the study's parameters, so it gets the others as fixed ones.
