@@ -77,6 +77,14 @@ def test_a_second_solution_beyond_the_first_ranges_is_not_cut_off(run_study):
     assert limits(summary, "Aa") == pytest.approx(limits(summary, "Bb"), rel=1e-3)
 
 
+def test_a_product_near_the_end_of_its_factors_ranges_gets_its_limits(run_study):
+    y = 9.9e5 + 1e5 * (NOISE - NOISE.mean())
+    settings = study("a*b", {"a": 1, "b": 1}, y, 1e5, derived={"level": "a*b"})
+    half = Z * 1e5 / np.sqrt(len(T))
+    found = limits(run_study(settings).summary, ["level"])[0]
+    assert found == pytest.approx([9.9e5 - half, 9.9e5 + half], rel=1e-3)
+
+
 def test_a_value_that_may_be_zero_stays_positive_and_open_below(run_study):
     y = T + 0.3 * NOISE
     y -= straight_line(y, 0.3)[0].mean() + 0.05

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from identiflow.analyses.combinations import report as combinations_report
 from identiflow.analyses.combinations.result import Combination, Combinations
-from identiflow.analyses.compare.result import Comparison
+from identiflow.analyses.compare.result import Comparison, Scores
 from identiflow.analyses.fit import report as fit_report
 from identiflow.analyses.fit.result import Fit
 from identiflow.analyses.groups import report as groups_report
@@ -176,7 +176,8 @@ def test_two_solutions_are_not_passed_off_as_one_interval():
 
 def test_nothing_is_to_be_quoted_while_another_run_is_advised():
     for disfavoured in (False, True):
-        compare = Comparison({}, ["one_site"], "one_site", "diffusion", disfavoured)
+        models = {"one_site": Scores(0, 3, 6, 6, misfits=0, delta_aicc=0, delta_bic=0)}
+        compare = Comparison(models, ["one_site"], "one_site", "diffusion", disfavoured)
         content = summary({"D": entry(1, 2)}, results={"compare": compare})
         assert ("Quote" in said(content, "next")) != disfavoured
     assert "Quote" not in said(summary({"D": entry(1, 2)}, confirmed=False), "next")

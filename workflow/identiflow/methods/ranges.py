@@ -54,20 +54,19 @@ def settle(problem: Problem, best: Estimate, search: Search) -> tuple[Problem, E
         telling = [p for name in loose for p in _telling(wide, name, trails[name], best.x)]
         escaped = _escaped(problem, wide, best)
         points = np.array([best.x, *escaped, *(p.x for p in telling)])
-        if (changed := _spanning(problem, wide.natural(points))) is not problem:
-            values = restricted.objective(points)
-            better = values.min() < values[0] - LEVEL
-            if problem.exact or not (better or escaped or _misses(problem, best)):
-                problem = changed  # only limits lay beyond the bounds, so the fit stands
-                continue
+        changed, values = _spanning(problem, wide.natural(points)), restricted.objective(points)
+        better = values.min() < values[0] - LEVEL or bool(escaped)
+        if changed is not problem and not problem.exact and (better or _misses(problem, best)):
             starts = [best.likeliest, points[values.argmin()], *escaped]
         else:
+            problem = changed  # at most some limits lay beyond the bounds, so the fit stands
+            if (problem.lower < wide.lower).any() or (problem.upper > wide.upper).any():
+                continue  # a profile was still changing where its excursion ended
             vanishing = [name for name, trail in trails.items() if _reaches_lower_end(trail)]
             if problem.exact or not vanishing:
                 break
-            if not (
-                signed := other_sign(problem, best.likeliest, vanishing, _misses(problem, best))
-            ):
+            signed = other_sign(problem, best.likeliest, vanishing, _misses(problem, best))
+            if not signed:
                 break
             changed, starts = signed[0], [signed[0].coordinates(signed[1])]
         if not (found := search(changed, starts)):
@@ -116,7 +115,7 @@ def _loose(problem: Problem, wide: Problem, x: Array) -> list[str]:
     room = np.minimum(x - problem.lower, problem.upper - x)
     confined = (sds < WELL_DETERMINED * problem.widths) & (room > FAR * sds)
     # If it matters to the outputs, and yet others make up for it exactly, its profile is flat.
-    flat = np.isinf(sds) & (spectrum.norms * steps > 1) & ~on_bound(problem, x).any()
+    flat = np.isinf(sds) & (spectrum.norms * steps > 1) & (room > problem.widths)[movable].all()
     return [problem.names[i] for i in np.flatnonzero(movable & ~confined & ~flat)]
 
 
