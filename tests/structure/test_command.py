@@ -48,6 +48,17 @@ def test_the_data_need_not_exist_and_their_covariates_are_known(command, tmp_pat
     assert [structure(tmp_path / "results" / name)["rank"] for name in ("pk", "enzyme")] == [2, 3]
 
 
+def test_what_concerns_only_the_data_is_passed_over(command, tmp_path):
+    study = {
+        "model": DECAY | {"equations": {"x": "u - k*x"}, "inputs": ["u"]},
+        "parameters": {"k": 1, "s": 1, "sigma": {"bounds": [0.1, 1]}},
+        "variants": {"slow": {"parameters": {"k": {"value": 0, "fixed": True}}}},
+    }
+    command(s=study)
+    found = structure(tmp_path / "results/s")
+    assert (found["rank"], found["parameters"]) == (3, ["k", "s", "x_0"])
+
+
 def test_the_results_of_a_run_are_left_alone(command, tmp_path):
     (tmp_path / "results/s/plan").mkdir(parents=True)
     (tmp_path / "results/s/summary.json").write_text("{}")

@@ -84,6 +84,8 @@ CASES = {
     "a power law": (formula("a*(b*x)^n"), ("a b", {"a*b**n"})),
     "a delayed decay": (formula("a*exp(-k*(x - lag))"), ("a lag", {"a*exp(k*lag)"})),
     "a logarithm": (formula("a + b*log(c*x)"), ("a c", {"a + b*log(c)"})),
+    "a huge power": (formula("a*b*x^1e300"), ("a b", {"a*b"})),
+    "a long sum": (formula(f"x*exp({' + '.join(['a', 'b'] * 750)})"), ("a b", {"a + b"})),
     "a square root": (formula("a*sqrt(b*x)"), ("a b", {"a**2*b"})),
     "harmonics": (formula("a*sin(w*x) + b*sin(2*w*x) + c*cos(w*x)"), NONE),
     "a quarter turn": (formula("a*sin(x) + b*cos(x - pi/2)"), ("a b", {"a + b"})),

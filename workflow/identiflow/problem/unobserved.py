@@ -12,6 +12,7 @@ from identiflow.config.study import StudySettings
 from identiflow.errors import InputError
 from identiflow.problem.experiment import Experiment, Series
 from identiflow.problem.noise import Noise
+from identiflow.problem.noise.declare import NAMES
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
 from identiflow.problem.study import Study
@@ -64,6 +65,7 @@ def study_without_data(
     """Every output is taken as observed under every condition, each of which has a source.
 
     Of the `names`, those that the settings do not list are parameters only if a formula uses them.
+    The same goes for one that is listed under a name of the noise's.
     `starts` has the names that were made up for the starting values of some states.
     """
     none = np.zeros(0)
@@ -79,7 +81,7 @@ def study_without_data(
             # Without a value it is known all the same, and stays a symbol.
             value = math.nan if given.value is None else given.value
             parameters.append(Parameter(name, value, value, value, "linear", fixed=True))
-        elif given or name in used:
+        elif name in used or (given and name.partition("_")[0] not in (*NAMES, "dispersion")):
             parameters.append(Parameter(name, 1.0, 0.5, 2.0))
     problem = Problem(parameters, experiments)
     notes = []

@@ -10,6 +10,7 @@ from identiflow.errors import InputError
 from identiflow.problem.unobserved import ARBITRARY
 
 NO_EQUATIONS = "its model is not written as equations; run it with `structure` among its `analyses`"
+_FOR_DATA = ("data", "derived", "variants", "compare")
 
 
 def without_data(config: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -36,21 +37,29 @@ def _stripped(study: Any) -> Any:
     """Whatever is malformed is passed on, for the config's own checks to explain."""
     if not isinstance(study, dict):
         return study
-    stripped = {key: given for key, given in study.items() if key not in ("data", "derived")}
-    data = study.get("data")
-    covariates = (data.get("covariates") if isinstance(data, dict) else None) or []
-    names = [covariates] if isinstance(covariates, str) else list(map(str, covariates))
-    if names and _kind(study) == "formula":
-        # In a formula, a covariate can change from one row of the data to the next.
-        expressions = dict(study["model"].get("expressions") or {}) | dict.fromkeys(
-            names, ARBITRARY
-        )
-        stripped["model"] = study["model"] | {"expressions": expressions}
-    elif names:
-        listed = study.get("parameters") or {}
-        given = listed if isinstance(listed, dict) else dict.fromkeys(listed)
-        stripped["parameters"] = given | {name: {"fixed": True} for name in names}
-    return stripped | {"analyses": ["structure"]}
+    kept = {key: given for key, given in study.items() if key not in _FOR_DATA}
+    kept["analyses"] = ["structure"]
+    if not isinstance(model := study.get("model"), dict):
+        return kept
+    if inputs := _named(model.get("inputs")):
+        own = {name: ARBITRARY if given is None else given for name, given in inputs.items()}
+        kept["model"] = model = model | {"inputs": own}
+    if covariates := _named(_named(study.get("data")).get("covariates")):
+        if model.get("type") == "formula":
+            # In a formula, a covariate can change from one row of the data to the next.
+            expressions = _named(model.get("expressions")) | dict.fromkeys(covariates, ARBITRARY)
+            kept["model"] = model | {"expressions": expressions}
+        else:
+            known = {name: {"fixed": True} for name in covariates}
+            kept["parameters"] = _named(study.get("parameters")) | known
+    return kept
+
+
+def _named(given: Any) -> dict[str, Any]:
+    """A section's entries, where it may also be one name or a list of them."""
+    if isinstance(given, str | list):
+        return dict.fromkeys([given] if isinstance(given, str) else map(str, given))
+    return given if isinstance(given, dict) else {}
 
 
 def folder_for(study: str) -> Path:

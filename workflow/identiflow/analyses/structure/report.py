@@ -40,7 +40,7 @@ def findings(view: View) -> list[Finding]:
             )
     if alone:
         if idle := [name for group in result.groups if not group.rank for name in group.parameters]:
-            found.append(Finding("found", f"No combination holds {listed(idle, len(idle))}."))
+            found.append(Finding("found", f"No output depends on {listed(idle, len(idle))}."))
         rest_of = [name for name in result.parameters if name not in result.unidentifiable]
         if result.exact and rest_of:
             found.append(

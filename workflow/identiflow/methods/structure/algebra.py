@@ -8,6 +8,7 @@ split into their simplest parts, and `independence` checks what is left.
 import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from identiflow.methods.structure.limits import Budget, NoProof
 
 MOST_TERMS = 200
 """A longer sum is not multiplied out."""
+HIGHEST_POWER = 200
+"""A higher one is not written as products."""
 SMALL_PRIMES = [n for n in range(2, 100) if all(n % d for d in range(2, n))]
 SINGULAR = "a formula has no Taylor series at the starting values"
 
@@ -137,13 +140,14 @@ class Algebra:
     def power(self, a: int, exponent: Fraction) -> int:
         if a == self.zero and exponent:
             return a if exponent > 0 else self.refused(SINGULAR)
-        if (base := self.value(a)) is not None and abs(exponent) <= MOST_TERMS:
+        if (base := self.value(a)) is not None and abs(exponent) <= HIGHEST_POWER:
             if exponent.denominator == 1:
                 return self.number(base**exponent.numerator)
-            if base > 0:
-                return self.number(fraction(float(base) ** float(exponent)))
-            return self.refused(SINGULAR)
-        if exponent.denominator == 1 and exponent >= 0:
+            if base < 0:
+                return self.refused(SINGULAR)
+            with suppress(OverflowError):
+                return self.decimal(float(base) ** float(exponent))
+        if exponent.denominator == 1 and 0 <= exponent <= HIGHEST_POWER:
             if exponent <= 1:
                 return a if exponent else self.one
             half = self.power(a, Fraction(exponent // 2))
@@ -247,10 +251,16 @@ class Algebra:
 
     def terms(self, a: int) -> dict[Monomial, Fraction]:
         """A formula multiplied out."""
-        if a not in self._expanded:
-            terms = self._terms(a)
-            whole: dict[Monomial, Fraction] = {((a, 1),): Fraction(1)}
-            self._expanded[a] = terms if terms is not None and len(terms) <= MOST_TERMS else whole
+        waiting = [a]
+        while waiting:  # without recursion, as a sum can have thousands of terms
+            place = waiting[-1]
+            if first := [i for i in self.nodes[place].operands if i not in self._expanded]:
+                waiting += first
+            elif waiting.pop() not in self._expanded:
+                terms = self._terms(place)
+                if terms is None or len(terms) > MOST_TERMS:
+                    terms = {((place, 1),): Fraction(1)}
+                self._expanded[place] = terms
         return self._expanded[a]
 
     def _terms(self, a: int) -> dict[Monomial, Fraction] | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -53,8 +52,7 @@ class Source:
             jumping += [time, *values.values()]
 
         outline = Symbolic(
-            # SBML's states have a label around their identifiers.
-            states=tuple(re.sub(r"\(state (.+)\)", r"\1", state) for state in place),
+            states=tuple(place),
             start=system.start,
             tables=tuple(Table(table.times, table.values, table.linear) for table in system.tables),
             jumps=tuple(jumps),
