@@ -1,6 +1,7 @@
 """What an SBML file means, against answers in closed form."""
 
 import math
+from pathlib import Path
 
 import libsbml
 import numpy as np
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 
 from identiflow.errors import InputError
-from identiflow.models.sbml.document import time_unit
+from identiflow.models.sbml.document import assumptions, read_document, time_unit
+from identiflow.models.sbml.network import Network
 from identiflow.petab.files import petab_files
 from sbml_models import TIMES, Version1, named, put
 
@@ -173,12 +175,36 @@ def _recursion(files):
         (lambda f: f.species.unsetInitialConcentration(), "'A' has no value"),
         (lambda f: f.initial_assignment("A", "2 * A"), "depends on itself"),
         (_recursion, "malformed f"),
+        (lambda f: f.parameter("A", 1.0), "defines 'A' more than once"),
+        (lambda f: [f.rule("Rate", "cell", rate) for rate in "12"], "rule for 'cell' more than"),
     ],
 )
 def test_what_is_wrong_or_no_ode_is_refused_by_name(files, change, message):
     change(files)
     with pytest.raises(InputError, match=message):
         files.problem()
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("listOfReactants", "listOfReactant", r"line \d+.*unrecognized element"),
+        ("</math>", "<cn>2</cn></math>", r"line \d+.*Invalid MathML"),
+        ("<times/>", "<product/>", "not valid MathML"),
+        ('size="2"', 'size="2,5"', r"line \d+.*type mismatch"),
+    ],
+)
+def test_a_file_that_libsbml_would_read_only_in_part_is_refused(files, right, wrong, message):
+    path = Path(files.write_model())
+    path.write_text(path.read_text().replace(right, wrong))
+    with pytest.raises(InputError, match=message):
+        Network(read_document(path)).rates  # noqa: B018
+
+
+def test_a_missing_stoichiometry_is_1_and_is_noted(files):
+    files.reactant.unsetStoichiometry()
+    assert files.problem().simulate() == pytest.approx(DECAY)
+    assert "taken to be 1" in assumptions(files.model)[0]
 
 
 def test_the_time_has_a_unit_only_if_the_sbml_declares_one(files):

@@ -12,6 +12,8 @@ from identiflow.tables.vocabulary import SECONDS
 _PACKAGE = re.compile(r"http://www\.sbml\.org/sbml/level3/version[0-9]+/(\w+)/version[0-9]+")
 _HARMLESS = ("layout", "render", "groups", "l3v2extendedmath")
 """Packages that do not change the equations, or whose mathematics is read like the core's."""
+_LOSSES = (libsbml.UnrecognizedElement, libsbml.InvalidMathElement)
+"""After these errors libsbml reads on without a part of the model. Others change no equation."""
 
 
 def read_document(path: Path) -> libsbml.SBMLDocument:
@@ -20,7 +22,8 @@ def read_document(path: Path) -> libsbml.SBMLDocument:
         raise InputError(f"cannot read the SBML model {path}: there is no such file")
     document = libsbml.readSBMLFromFile(str(path.resolve()))
     for error in _errors(document):
-        if error.isFatal() or error.getCategory() == libsbml.LIBSBML_CAT_XML:
+        of_xml = error.getCategory() == libsbml.LIBSBML_CAT_XML
+        if error.isFatal() or of_xml or error.getErrorId() in _LOSSES:
             reason = error.getShortMessage()
             raise InputError(f"{path}, line {error.getLine()}, is not valid SBML: {reason}")
     if document.getModel() is None:

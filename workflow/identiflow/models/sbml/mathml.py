@@ -130,7 +130,8 @@ def translate(
             return _OPERATIONS[kind](*terms)
         if kind == libsbml.AST_FUNCTION_RATE_OF:
             return rate_of(*terms)
-        name = node.getName()
+        if not (name := node.getName()):
+            raise InputError("the SBML has a formula with an element that is not valid MathML")
         if kind == libsbml.AST_FUNCTION and (function := model.getFunctionDefinition(name)):
             names = [function.getArgument(i).getName() for i in range(function.getNumArguments())]
             if len(names) == len(terms) and function.getBody() and name not in calling:

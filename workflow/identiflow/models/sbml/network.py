@@ -5,6 +5,7 @@ That is also what is integrated, except in a compartment whose size changes. The
 which neither growth nor a jump in size alters.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 
@@ -77,11 +78,11 @@ class Network:
         self.driven = {r.getVariable(): r.getMath() for r in rules if r.isRate()}
         starts = model.getListOfInitialAssignments()
         self.starts = {s.getSymbol(): s.getMath() for s in starts if s.isSetMath()}
-        self.elements = {
-            element.getId(): element
-            for kind in (model.compartments, model.species, model.parameters, model.reactions)
-            for element in kind
-        }
+        named = [*model.compartments, *model.species, *model.parameters, *model.reactions]
+        self.elements = {element.getId(): element for element in named}
+        _refuse_repeats([element.getId() for element in named], "defines")
+        _refuse_repeats([r.getVariable() for r in rules], "has a rule for")
+        _refuse_repeats([s.getSymbol() for s in starts], "has an initial assignment for")
         self._shares: dict[str, list[tuple[str, int, libsbml.SpeciesReference]]] = {}
         """For each species that reactions change: the reaction, a sign and the stoichiometry."""
         self._locals: dict[str, str] = {}
@@ -232,6 +233,12 @@ class Network:
         if reference.isSetId():
             return self.value(reference.getId())
         return _stated_stoichiometry(reference)
+
+
+def _refuse_repeats(names: list[str], what: str) -> None:
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise InputError(f"the SBML {what} '{name}' more than once")
 
 
 def _stated_stoichiometry(reference: libsbml.SpeciesReference) -> ca.SX:
