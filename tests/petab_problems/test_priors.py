@@ -27,6 +27,8 @@ PRIORS = [
     (Version2, "chisquare 3", stats.chi2(3)),
     (Version2, "exponential 3", stats.expon(scale=3)),
     (Version2, "gamma 0.5;5", stats.gamma(0.5, scale=5)),
+    (Version2, "gamma 2;5", stats.gamma(2, scale=5)),
+    (Version2, "log-laplace 1;0.5", stats.loglaplace(2, scale=math.e)),
     (Version2, "rayleigh 3", stats.rayleigh(scale=3)),
     (Version2, "log-normal 1;2", stats.lognorm(2, scale=math.e)),
     (Version2, "log-laplace 1;2", stats.loglaplace(1 / 2, scale=math.e)),
@@ -51,7 +53,9 @@ def test_a_prior_in_fits_and_in_chains(tmp_path, version, cells, distribution, s
     of_value, of_log = distribution.logpdf(K), distribution.logpdf(K) + np.log(K)
 
     # A fit seeks the mode on the scale on which the prior is stated.
-    stated = of_log if cells.startswith(("parameterScale", "log-uniform")) else of_value
+    # Where the density of the value has a pole, it takes that of the logarithm.
+    pole = distribution.pdf(1e-30) > 1e3
+    stated = of_log if pole or cells.startswith(("parameterScale", "log-uniform")) else of_value
     assert np.diff(nll - problem.objective(x)) == pytest.approx(np.diff(stated), abs=1e-9)
     slope = np.diff(problem.objective(x[1] + [[-1e-4], [1e-4]])) / 2e-4
     assert problem.linearise(x[1]).gradient == pytest.approx(slope, rel=1e-4)
@@ -75,6 +79,24 @@ def test_the_posterior_of_a_uniform_prior_without_information_is_flat_in_the_val
     study = files.study(analyses=["mcmc"], mcmc={"chains": 2, "iterations": 1500})
     draws = identiflow.run({"studies": {"s": study}}, progress=False)["s"]["mcmc"]["posterior"]["k"]
     assert np.quantile(draws, [0.25, 0.5, 0.75]) == pytest.approx([25, 50, 75], abs=5)
+
+
+@pytest.mark.parametrize(
+    ("cells", "distribution"),
+    [
+        ("log-laplace 3;5", stats.loglaplace(1 / 5, scale=math.exp(3))),
+        ("gamma 0.3;2", stats.gamma(0.3, scale=2)),
+    ],
+)
+def test_without_information_an_interval_holds_the_bulk_of_a_prior_with_a_pole(
+    tmp_path, cells, distribution
+):
+    files = with_prior(Version2, tmp_path, cells)
+    files.tables["parameter"][1] = f"k 0 inf 0.5 true {cells}"
+    files.tables["observable"][1] = "y 0*k 1"
+    study = files.study(analyses=["profile"])
+    k = identiflow.run({"studies": {"s": study}}, progress=False)["s"].summary["profile"]["k"]
+    assert np.diff(distribution.cdf([k["lower"], k["upper"]])) > 0.85
 
 
 def test_an_unbounded_side_ends_far_in_the_prior_s_tail(tmp_path):

@@ -1,8 +1,7 @@
 """PEtab's objective priors, in the words of both its versions."""
 
 import math
-
-from scipy import stats
+from dataclasses import replace
 
 from identiflow.errors import InputError
 from identiflow.petab.contents import ParameterRow
@@ -13,14 +12,6 @@ TAIL = 1e-6
 
 LARGEST_LOG = 700
 """The exponential of more than this would overflow."""
-
-_DISTRIBUTIONS = {
-    "normal": stats.norm,
-    "laplace": stats.laplace,
-    "cauchy": stats.cauchy,
-    "gamma": stats.gamma,
-    "rayleigh": stats.rayleigh,
-}
 
 
 def read_prior(name: str, row: ParameterRow) -> tuple[Prior | None, float, float]:
@@ -44,6 +35,7 @@ def read_prior(name: str, row: ParameterRow) -> tuple[Prior | None, float, float
         if not (math.isfinite(sum(numbers)) and prior.scale > 0 and prior.shape > 0):
             raise InputError(f"the {row.prior} prior of '{name}' needs a positive, finite scale")
         lowest, highest = _searched(prior, row)
+        prior = _with_a_mode(prior)
     lower, upper = max(row.lower, lowest), min(row.upper, highest)
     if lower >= upper:
         raise InputError(f"the {row.prior} prior of '{name}' allows no value within its bounds")
@@ -65,12 +57,27 @@ def _curved(family: str, numbers: tuple[float, ...], of_log: bool, jacobian: boo
     raise InputError(f"a {family} prior is not supported")
 
 
+def _with_a_mode(prior: Prior) -> Prior:
+    """The same distribution, stated for the logarithm if the value's density has a pole at 0.
+
+    A pole would hold the fit at the lower bound, with an interval that has none of the prior in it.
+    """
+    if prior.family == "gamma" and prior.shape < 1:
+        return Prior("log-gamma", math.log(prior.scale), of_log=True, shape=prior.shape)
+    if prior.family == "laplace" and prior.jacobian and prior.scale >= 1:
+        return replace(prior, jacobian=False)
+    return prior
+
+
 def _searched(prior: Prior, row: ParameterRow) -> tuple[float, float]:
     """The bounds, with one that lies at or beyond the end of the prior moved into its tail."""
+    if row.lower > 0 and row.upper < math.inf:
+        return row.lower, row.upper
+    from scipy import stats  # slow to load, and most tables have no need of it
+
+    family = stats.norm if prior.family == "normal" else getattr(stats, prior.family)
     shape = [prior.shape] if prior.family == "gamma" else []
-    ends = _DISTRIBUTIONS[prior.family].ppf(
-        [0, TAIL, 1 - TAIL], *shape, prior.location, prior.scale
-    )
+    ends = family.ppf([0, TAIL, 1 - TAIL], *shape, prior.location, prior.scale)
     least, low, high = map(_exp if prior.of_log else float, ends)
     if row.lower <= least or (row.lower <= 0 and row.scale.startswith("log")):
         lower = min(low, row.upper * TAIL) if least == 0 else low

@@ -9,7 +9,7 @@ import numpy as np
 
 from identiflow.arrays import Array
 
-PriorFamily = Literal["normal", "laplace", "cauchy", "gamma", "rayleigh", "uniform"]
+PriorFamily = Literal["normal", "laplace", "cauchy", "gamma", "log-gamma", "rayleigh", "uniform"]
 
 KINK = 1e-6
 """Nearer than this to the centre of a Laplace prior, in units of its scale, its kink is rounded."""
@@ -37,6 +37,9 @@ _STANDARD: dict[PriorFamily, _Standard] = {
         lambda z, k: z - (k - 1) * np.log(z) + math.lgamma(k),
         lambda z, k: (1 - (k - 1) / z, max(k - 1, z) / z**2),
     ),
+    "log-gamma": _Standard(
+        lambda z, k: np.exp(z) - k * z + math.lgamma(k), lambda z, k: (math.exp(z) - k, math.exp(z))
+    ),
     "rayleigh": _Standard(
         lambda z, k: z * z / 2 - np.log(z), lambda z, k: (z - 1 / z, 1 + 1 / z**2)
     ),
@@ -59,7 +62,7 @@ class Prior:
     jacobian: bool = False
     """With `of_log`: the density is that of the value itself, as in a log-normal."""
     shape: float = 1.0
-    """Of a gamma distribution."""
+    """Of a gamma distribution, or of the log-gamma that its logarithm follows."""
 
     @property
     def flat(self) -> bool:
