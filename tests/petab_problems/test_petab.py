@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from identiflow.errors import InputError
+from identiflow.methods.bounds import holding_bounds
 from identiflow.models import failures
 from identiflow.petab.files import petab_files
 from identiflow.petab.settings import PetabStudySettings
@@ -147,9 +148,6 @@ def test_a_nominal_value_beyond_its_bounds_gives_the_likelihood_but_not_the_star
 )
 def test_an_unbounded_side_is_searched_around_the_nominal_value(files, cells, bounds):
     files.tables["parameter"][1] = f"k {cells} 0.5 1"
-    files.add_columns(
-        "parameter", "initializationPriorType initializationPriorParameters", "normal 1;1"
-    )
     (k,) = files.problem().free
     assert (k.lower, k.upper) == pytest.approx(bounds)
     assert k.extremes[0] < k.lower and k.extremes[1] <= float(cells.split()[2])
@@ -183,6 +181,21 @@ def test_the_config_overrides_the_table(files):
     assert (other.scale, other.lower, other.upper) == ("linear", 1, 3)
 
 
+def test_a_bound_is_said_to_hold_the_fit_only_if_going_on_could_gain_something(files):
+    def held(lower):
+        files.tables["parameter"][1] = f"k log10 {lower} 100 {lower} 1"
+        problem = files.problem()
+        return [bound.parameter for bound in holding_bounds(problem, problem.start)]
+
+    files.tables["measurement"][1:] = ["y c 1 4", "y c 2 4"]
+    assert (held(0.5), held(1e-5)) == (["k"], [])
+
+
+def _zero_on_a_log_scale(files):
+    files.add_columns("observable", "observableTransformation", "log")
+    files.tables["measurement"].append("y c 3 0")
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -193,7 +206,10 @@ def test_the_config_overrides_the_table(files):
         (lambda f: f.tables["measurement"].append("y d 1 1"), "measurement.tsv.*'d'"),
         (lambda f: f.tables["measurement"].append("y c soon 1"), "soon"),
         (lambda f: f.tables["measurement"].append("y c 1 ~"), "of y lacks its time or a finite"),
-        (lambda f: f.add_columns("measurement", "noiseParameters", "1"), "Mismatch of noise"),
+        (
+            lambda f: f.add_columns("measurement", "noiseParameters", "1"),
+            "y takes 0 noiseParameters",
+        ),
         (lambda f: f.tables["parameter"].append("typo lin 0 1 1 1"), "typo. is in neither"),
         (lambda f: f.add_columns("condition", "Cell", "1"), "did you mean 'cell'"),
         (lambda f: f.add_columns("condition", "k", "1"), "also in the parameter table"),
@@ -208,6 +224,23 @@ def test_the_config_overrides_the_table(files):
         ),
         (lambda f: f.tables.update(measurement=[]), "measurement.tsv"),
         (lambda f: f.tables["measurement"].__delitem__(slice(1, 3)), "no measurements"),
+        (lambda f: f.tables["parameter"].append("k lin 0 1 1 1"), "'k' is given twice"),
+        (lambda f: f.tables["parameter"].append("k-2 lin 0 1 1 1"), "cannot be a parameterId"),
+        (lambda f: f.tables["parameter"].append("p Log 1 2 1 1"), "did you mean 'log'"),
+        (lambda f: f.tables["parameter"].append("p lin 2 1 1 1"), "no lower"),
+        (lambda f: f.tables["parameter"].append("p log -1 1 1 1"), "must be positive"),
+        (lambda f: f.tables["parameter"].append("p lin 0 1 1 2"), "must be 0 or 1"),
+        (lambda f: f.tables["parameter"].append("p lin 0 1 ~ 0"), "needs a `value`"),
+        (lambda f: f.add_columns("parameter", "objectivePriorType", "normal"), "needs two"),
+        (lambda f: f.add_columns("parameter", "objectivePriorType", "beta"), "'beta' is unknown"),
+        (lambda f: f.add_columns("observable", "noiseDistribution", "t"), "'t' is unknown"),
+        (lambda f: f.tables["observable"].append("z A noiseParameter2_z"), "numbered from 1"),
+        (lambda f: f.add_columns("condition", "A", "2*k"), "no number and no parameter"),
+        (lambda f: f.add_columns("measurement", "preequilibrationConditionId", "d"), "'d' is unk"),
+        (_zero_on_a_log_scale, "cannot be measured as 0"),
+        (lambda f: f.add_columns("observable", "NoiseDistribution", "laplace"), "must be spelt"),
+        (lambda f: f.tables.update(parameter=["parameterId,estimate", "k,1"]), "with tabs between"),
+        (lambda f: f.tables["measurement"].append("~ c 1 1"), "a row has no observableId"),
         (lambda f: f.tables["parameter"].extend(f"p{i} lin 0 1 1 1" for i in range(500)), "500"),
     ],
 )

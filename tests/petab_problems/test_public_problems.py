@@ -5,14 +5,31 @@ import yaml
 from identiflow.petab.settings import PetabStudySettings
 from identiflow.petab.study import build
 
+# As AMICI's tests record them, or to five decimals from benchmarks/petab_collection.py, which
+# solves with libRoadRunner. The records of Chen, Crauste and Smith differ from a tight solve.
 LIKELIHOODS = {
+    "Armistead": -301.91618,
+    "Bachmann": -418.4057,
+    "Blasi": -642.82690,
     "Boehm": 138.2220,
+    "Borghans": -83.3237,
     "Brannmark": 141.8891,
     "Bruno": -46.6882,
-    "Fujita": -53.0838,
-    # AMICI's tests record 190.9652 at its default tolerance. This is its value at 1e-12.
+    "Chen": 130591.75298,
     "Crauste": 190.96398,
+    "Fujita": -53.0838,
+    "Isensee": 3949.3760,
+    "Lang": -2741.69646,
+    "Liu": 723.35749,
+    "Perelson": 432.03855,
+    "Rahman": 21.15349,
+    "SalazarCavazos": 367.18761,
+    "Smith": 888198.43896,
+    "Weber": 296.2018,
+    "Zheng": -278.3335,
 }
+LARGE = ["Bachmann", "Chen", "Isensee", "Lang", "SalazarCavazos", "Smith", "Zheng", "Borghans"]
+"""Their gradients take too long to check here, and are left to that benchmark."""
 
 
 def load(path):
@@ -45,7 +62,7 @@ def test_the_likelihood_at_the_nominal_values(shared, name):
     assert benchmark(shared, name).nll() == pytest.approx(LIKELIHOODS[name], abs=2e-4)
 
 
-@pytest.mark.parametrize("name", [*LIKELIHOODS, "Perelson", "Rahman"])
+@pytest.mark.parametrize("name", [name for name in LIKELIHOODS if name not in LARGE])
 def test_sensitivities_agree_with_differences(shared, name):
     problem = benchmark(shared, name)
     # Crauste's nominal values lie a millionth away from a solution that blows up.

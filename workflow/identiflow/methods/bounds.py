@@ -10,6 +10,9 @@ from identiflow.problem.problem import Problem
 
 PULL = 0.01
 """The data pull at a parameter if they would move it by this many of its SDs, the rest held."""
+LITTLE = 0.1
+"""On a log scale, the objective's slope is about all that is left to gain on the way to 0 or to
+infinity. Less than this is small beside the 1.92 that makes a 95% limit."""
 
 
 def on_bound(problem: Problem, x: Array) -> Mask:
@@ -45,6 +48,8 @@ def holding_bounds(problem: Problem, x: Array) -> list[HoldingBound]:
         pulls = at.gradient / np.sqrt(at.curvature.diagonal())
         found = []
         for i in np.flatnonzero(np.abs(pulls) > PULL):
+            if problem.free[i].known_positive and abs(at.gradient[i]) < LITTLE:
+                continue
             moved = x.copy()
             moved[i] = problem.lower[i] if pulls[i] > 0 else problem.upper[i]
             if moved[i] == x[i] or problem.objective(moved) < problem.objective(x) + PULL**2:

@@ -46,7 +46,11 @@ def _parameter(name: str, row: ParameterRow, given: ParameterSettings | None) ->
         default = _unbounded(name, lower, upper, guess, scale)
     else:
         default, written["bounds"] = None, (lower, upper)
-    parameter = replace(declare(name, ParameterSettings(**written), default), prior=prior)
+    parameter = declare(name, ParameterSettings(**written), default)
+    parameter = replace(parameter, prior=prior, known_positive=scale == "log")
+    if parameter.informed and (lower, upper) != (row.lower, row.upper):
+        # A bound in the prior's tail is not the user's, unless the config gives it.
+        parameter = replace(parameter, own_bounds=bool(given and given.bounds))
     if "value" in written or not math.isfinite(row.nominal):
         return parameter
     # Published nominal values may lie beyond the bounds, and published likelihoods are at them.

@@ -17,6 +17,7 @@ from identiflow.petab.observables import Observables, Readout
 from identiflow.petab.parameters import read_parameters
 from identiflow.petab.settings import PetabStudySettings
 from identiflow.petab.systems import Systems, read_network
+from identiflow.petab.version1 import read_version_1
 from identiflow.problem.build import refuse_too_many
 from identiflow.problem.experiment import Experiment
 from identiflow.problem.parameters import Parameter
@@ -53,13 +54,10 @@ def build(settings: PetabStudySettings, rng: np.random.Generator) -> Study:
 
 
 def read_contents(path: Path) -> Contents:
-    """Each version's half of the petab library is slow to import, so only one of them is."""
     files = find_files(path)
     if files.version == 1:
-        from identiflow.petab.version1 import read_version_1
-
         return read_version_1(files)
-    from identiflow.petab.version2 import read_version_2
+    from identiflow.petab.version2 import read_version_2  # the petab library loads slowly
 
     return read_version_2(path, files)
 

@@ -1,24 +1,52 @@
 """What the readers of both versions of PEtab do with a table."""
 
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
 from identiflow.errors import InputError
 
 OVERRIDE_COLUMNS = ["observableId", "observableParameters", "noiseParameters"]
 
 
-def read_table(files: list[Path]) -> pd.DataFrame:
+class Columns(NamedTuple):
+    """Of one kind of table, as names with spaces between. The first identifies a row."""
+
+    required: str
+    optional: str = ""
+
+
+def read_table(files: list[Path], columns: Columns) -> pd.DataFrame:
     """The rows of all the files, without the blanks and spaces that spreadsheets leave."""
-    with blaming(files):
-        table = pd.concat(map(_read, files), ignore_index=True)
-    return table.dropna(how="all").reset_index(drop=True)
+    tables = []
+    for file in files:
+        with blaming([file]):
+            tables.append(_read(file).dropna(how="all"))
+            _check_columns(tables[-1], columns)
+    return pd.concat(tables, ignore_index=True)
+
+
+def _check_columns(table: pd.DataFrame, columns: Columns) -> None:
+    """PEtab ignores a column that it does not know, so a misspelt one would go unnoticed."""
+    required, optional = (names.split() for names in columns)
+    spellings = {name.lower(): name for name in (*required, *optional)}
+    for column in table.columns:
+        if (meant := spellings.get(re.sub(r"[\W_]", "", column).lower(), column)) not in table:
+            raise ValueError(f"the column '{column}' must be spelt '{meant}'")
+    for name in required:
+        if name not in table:
+            raise ValueError(
+                f"it has no column '{name}'; its first line must name them, with tabs between"
+            )
+    if table[required[0]].isna().any():
+        raise ValueError(f"a row has no {required[0]}")
 
 
 def _read(file: Path) -> pd.DataFrame:
@@ -36,9 +64,9 @@ def _read(file: Path) -> pd.DataFrame:
     return table.loc[:, ~table.columns.str.startswith("Unnamed: ")]
 
 
-def read_measurements(files: list[Path]) -> pd.DataFrame:
+def read_measurements(files: list[Path], columns: Columns) -> pd.DataFrame:
     """The measurements in order of time, with every column that holds overrides."""
-    table = read_table(files)
+    table = read_table(files, columns)
     with blaming(files):
         table = table.astype({"time": float, "measurement": float})
         if table.empty:
@@ -49,15 +77,6 @@ def read_measurements(files: list[Path]) -> pd.DataFrame:
             )
     table = table.reindex(columns=table.columns.union(OVERRIDE_COLUMNS, sort=False))
     return table.sort_values("time", kind="stable")
-
-
-def distinct(measurements: pd.DataFrame, *others: str) -> pd.DataFrame:
-    """One row for each set of overrides: the petab library takes milliseconds to check a row.
-
-    It is the row with the lowest value, which is the one that a log scale could refuse.
-    """
-    columns = [*OVERRIDE_COLUMNS, *(column for column in others if column in measurements)]
-    return measurements.sort_values("measurement").drop_duplicates(columns).reset_index(drop=True)
 
 
 def texts(table: pd.DataFrame, *columns: str) -> list[tuple[str, ...]]:
@@ -83,4 +102,8 @@ def blaming(files: list[Path]) -> Iterator[None]:
         reason = " ".join(str(error).split())[:500]
         if isinstance(error, KeyError) and " " not in reason:
             reason = f"it has no column {reason}"
+        if isinstance(error, ValidationError):
+            first = error.errors()[0]
+            cause = first["msg"].removeprefix("Value error, ")
+            reason = f"{' '.join(map(str, first['loc']))} {first['input']!r:.200}: {cause}".strip()
         raise InputError(f"{', '.join(map(str, files))} is not valid PEtab: {reason}") from None

@@ -29,8 +29,8 @@ from identiflow.petab.contents import (
 from identiflow.petab.files import Files
 from identiflow.petab.tables import (
     OVERRIDE_COLUMNS,
+    Columns,
     blaming,
-    distinct,
     read_measurements,
     read_table,
     texts,
@@ -45,6 +45,22 @@ _TABLES = {
     "condition": core.ConditionTable,
     "experiment": core.ExperimentTable,
     "mapping": core.MappingTable,
+}
+_COLUMNS = {
+    "parameter": Columns(
+        "parameterId estimate",
+        "lowerBound upperBound nominalValue priorDistribution priorParameters",
+    ),
+    "observable": Columns(
+        "observableId observableFormula noiseFormula",
+        "noiseDistribution observablePlaceholders noisePlaceholders",
+    ),
+    "measurement": Columns(
+        "observableId time measurement", "experimentId observableParameters noiseParameters"
+    ),
+    "condition": Columns("conditionId targetId targetValue"),
+    "experiment": Columns("experimentId time conditionId"),
+    "mapping": Columns("petabEntityId", "modelEntityId"),
 }
 _OWN_CHECKS = (lint.CheckModel, lint.CheckAllParametersPresentInParameterTable)
 """These would refuse a fault in the SBML's units, or a mapped local parameter. The study checks
@@ -64,11 +80,14 @@ _OPERATIONS: dict[str, Callable[..., ca.SX]] = {
 
 
 def read_version_2(path: Path, files: Files) -> Contents:
-    measurements = read_measurements(files.tables["measurement"])
-    checked = distinct(measurements, "experimentId", "modelId")
+    measurements = read_measurements(files.tables["measurement"], _COLUMNS["measurement"])
+    # The library takes milliseconds over a row, so it gets one of each kind: the lowest, which is
+    # the one that a log scale could refuse.
+    kinds = measurements.columns.intersection([*OVERRIDE_COLUMNS, "experimentId"])
+    checked = measurements.sort_values("measurement").drop_duplicates(kinds).reset_index(drop=True)
     tables: dict[str, Any] = {}
     for kind in _TABLES.keys() & files.tables:
-        table = read_table(files.tables[kind])
+        table = read_table(files.tables[kind], _COLUMNS[kind])
         with blaming(files.tables[kind]):
             tables[f"{kind}_tables"] = [_TABLES[kind].from_df(table)]
     with blaming(files.tables["measurement"]):

@@ -39,6 +39,8 @@ class Parameter:
     """How far its default bounds may be moved out, where the data ask for that."""
     either_sign: bool = False
     """Whether it is on a log scale only because its first guess was positive."""
+    known_positive: bool = False
+    """Whether its log scale is a statement about its sign, as that of a PEtab problem is."""
     profiled: bool = True
     """False for a nuisance that is refitted in every profile, but has its own only if asked for."""
     open_above: bool = False
