@@ -51,6 +51,8 @@ class Case:
     """The room that molecules have at each place, which is 0 outside the cell."""
     dose: Callable = spot
     lighting: Callable = even
+    sites: Callable = even
+    """The density of binding sites, by which `on` is multiplied."""
     field: tuple = (68, 88)
     view: tuple = (slice(None), slice(None))
     pixel: float = 0.25
@@ -89,6 +91,15 @@ CASES = {
         field=(84, 144),
         view=(slice(0, 68), slice(68, 144)),
     ),
+    "membrane": Case(
+        thickness=lambda x, y: 1.0 * ellipse(x, y, 17, 17),
+        dose=lambda x, y: soft(np.hypot(x - 0.5, y + 0.5) - 2),
+        field=(88, 88),
+        view=(slice(22, 66), slice(22, 66)),
+        pixel=0.4,
+        photons=64,
+        drift=(1.1, -1.5),
+    ),
 }
 
 
@@ -109,18 +120,19 @@ def solve(case):
         entries = np.r_[-forth, forth, -back, back], (np.r_[i, j, j, i], np.r_[i, i, j, j])
         spread += sparse.csr_array(entries, shape=(n, n))
     spread = sparse.diags_array(1 / room[inside]) @ spread
+    on = case.on * case.sites(x, y)[inside]
     dose = case.bleach_rate * case.dose(x, y)[inside]
 
     def stepper(span, steps, loss):
         """Alexander's L-stable method of second order."""
         g = (1 - 0.5**0.5) * span / steps
         keep = 1 / (1 + g * (case.off + loss))
-        diagonal = 1 + g * (case.on + loss) - g * g * case.on * case.off * keep
+        diagonal = 1 + g * (on + loss) - g * g * on * case.off * keep
         lu = splu((sparse.diags_array(diagonal) - g * spread).tocsc(), permc_spec="MMD_AT_PLUS_A")
 
         def implicit(state):
             free = lu.solve(state[0] + g * case.off * keep * state[1])
-            return np.array([free, keep * (state[1] + g * case.on * free)])
+            return np.array([free, keep * (state[1] + g * on * free)])
 
         def advance(state):
             for _ in range(steps):
@@ -129,12 +141,13 @@ def solve(case):
 
         return advance
 
-    state = np.outer([case.off, case.on], np.ones(n)) / (case.on + case.off)
+    state = np.array([np.full(n, case.off), on]) / (case.on + case.off)
+    unbleached = (1 - case.immobile) * state.sum(axis=0) + case.immobile
     state = stepper(case.bleach_time, 20, dose)(state)
     early, late = stepper(case.interval, 16, 0 * dose), stepper(case.interval, 2, 0 * dose)
     stuck = case.immobile * np.exp(-dose * case.bleach_time)
     light = np.zeros((case.before + case.after, *room.shape), np.float32)
-    light[: case.before, inside] = 1
+    light[: case.before, inside] = unbleached
     for frame in range(case.after):
         light[case.before + frame, inside] = (1 - case.immobile) * state.sum(axis=0) + stuck
         state = (early if frame < 8 else late)(state)

@@ -14,7 +14,7 @@ from identiflow.frap.movies.study import movies_of
 from identiflow.frap.movies.tables import write_spot_tables
 from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.report.advice import Advice
-from identiflow.report.blocks import Block, Caution, Section
+from identiflow.report.blocks import Block, Section
 from identiflow.report.views import CurveView, StudyView, View
 from identiflow.report.wording import listed
 
@@ -50,10 +50,8 @@ class MovieAdvice(Advice):
         blocks: list[Block] = [survey_picture(movie.survey), *fit_pictures(movie, _fitted(view))]
         if (widening := movie.courses.widening) > 1:
             blocks.append(
-                Caution(
-                    "No kinetics leave residuals that look like the measured noise, so that is "
-                    f"taken as {widening:.2g} times as large, which widens every interval."
-                )
+                "This movie's noise is smaller than what the model cannot capture. It is therefore "
+                f"taken as {widening:.2g} times as large as measured, which widens the intervals."
             )
         return blocks
 

@@ -14,8 +14,14 @@ from identiflow.arrays import Array, Indices, Mask
 from identiflow.errors import InputError
 from identiflow.frap.movies.bleach import Bleach, Spot, find_bleach, find_spot
 from identiflow.frap.movies.drift import find_drift, follow_hole
-from identiflow.frap.movies.images import in_blocks, moved_back, scatter
-from identiflow.frap.movies.outline import Outline, find_offset, find_outline, given_outline
+from identiflow.frap.movies.images import in_blocks, moved_back, scatter, smooth
+from identiflow.frap.movies.offset import (
+    NOISE_FRAMES,
+    background_course,
+    find_background,
+    offset_from_noise,
+)
+from identiflow.frap.movies.outline import Outline, find_outline, given_outline
 from identiflow.frap.movies.quality import first_change
 from identiflow.frap.movies.stack import Grid, Stack, factor_for
 
@@ -25,6 +31,8 @@ MOST_HELD = 35_000_000
 """Blocks in all the frames together, which bounds the memory that a long movie takes."""
 FEWEST_AFTER = 8
 """Each mode spends up to four points on its own amplitudes."""
+SLIGHT_MOVE = 0.5
+"""In radii of the spot. A hole that moves further may well be carried by a flow."""
 LEAK = 0.02
 """A closed cell cannot brighten after the bleach. One that gains this share is open."""
 
@@ -41,7 +49,10 @@ class Aligned:
     frames: Array
     shifts: Array
     """(frame, 2), in the movie's own pixels."""
-    offset: float
+    offsets: Array
+    """(frame, 1, 1)"""
+    hidden: float
+    """How much of the cell's light may have been taken for offset, over that which is left."""
     outline: Outline
     spot: Spot
     noise: float
@@ -68,27 +79,34 @@ def align(
     found, warnings = [_describe(bleach)], []
     used, before = np.r_[bleach.before, bleach.after], len(bleach.before)
     image = raw[bleach.before].mean(axis=0)
-    guess, background = find_offset(raw[used[: before + 30]], image, bleach.loss)
+    background = find_background(raw[bleach.after[:NOISE_FRAMES]], image, bleach.loss)
     if offset is None:
-        offset = guess
-        source = "the background" if background else "the noise, since no background is in view"
-        found.append(f"The camera's offset is {offset:.4g}, from {source}.")
+        darkest = (smooth(image, 1.5) - bleach.loss).min()
+        dark = offset_from_noise(raw[bleach.after[:NOISE_FRAMES]], darkest)
+        offsets = np.full(len(used), dark)
+        source = "the noise, since no background is in view"
+        if background.any():
+            offsets, source = background_course(raw[used], before, background), "the background"
+        found.append(f"The camera's offset is {offsets[0]:.4g}, from {source}.")
+    else:
+        dark, offsets = offset, np.full(len(used), offset)
+    offsets = offsets.astype(np.float32)[:, None, None]
 
     def outline_on(grid: Grid, image: Array) -> Outline:
         if mask is None:
-            return find_outline(image, grid.take(bleach.loss, field), 0.0, background)
+            return find_outline(image, grid.take(bleach.loss, field), background.any())
         within = grid.take(mask, Grid(field.box, 1))
         if not within.any() or bleach.loss[field.take(within, grid)].max() < bleach.loss.max() / 3:
             raise InputError("the bleach lies outside the `outline`")
-        return given_outline(within, image, 0.0)
+        return given_outline(within, image)
 
     grid = field
     if field.factor > 1:
-        cell = outline_on(field, image - offset).cell
+        cell = outline_on(field, image - offsets[0]).cell
         box = field.around(cell, 6 + np.sqrt(cell.sum()) / 4)
         grid = Grid(box, factor_for(math.prod(Grid(box, 1).shape), blocks))
         raw = stack.binned(grid)
-    raw = raw[used] - np.float32(offset)
+    raw = raw[used] - offsets
     times = times[used] - times[bleach.after[0]]
     image = raw[:before].mean(axis=0)
     outline = outline_on(grid, image)
@@ -98,9 +116,10 @@ def align(
     noise /= np.median(image[outline.body])
     spot = find_spot(frames[:before].mean(axis=0), frames[before], outline.body, noise)
     if drift.blind.size:
-        shifts = shifts + follow_hole(frames, times, spot, outline.body, drift.blind)
-        frames = moved_back(raw, shifts)
-        warnings.append(
+        followed = follow_hole(frames, times, spot, outline.body, drift.blind)
+        shifts, frames = shifts + followed, moved_back(raw, shifts + followed)
+        far = np.hypot(*followed.T).max() > SLIGHT_MOVE * spot.radius
+        (warnings if far else found).append(
             "The cell shows too few features to follow, so the hole's own movement is taken for "
             "drift. A flow would pass unseen."
         )
@@ -125,7 +144,8 @@ def align(
         times,
         frames,
         shifts * grid.factor,
-        offset,
+        offsets[: len(used)],
+        max(0.0, (offsets[0].item() - dark) / np.median(image[outline.body])),
         outline,
         spot,
         noise,

@@ -42,7 +42,7 @@ class Courses:
     rate_error: float = OUTLINE_ERROR
     """The SD of the logarithm of a factor by which all the eigenvalues may be wrong."""
     widening: float = 1.0
-    """The factor by which `point_noise` was raised, for what no kinetics could explain."""
+    """The factor by which `point_noise` was raised, for what the model cannot capture."""
 
     @property
     def sd(self) -> Array:

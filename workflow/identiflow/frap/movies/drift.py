@@ -19,6 +19,8 @@ REACH = 2.0
 """In pixels: the blur with which what the bleach has left is measured, clear of the rim."""
 PRECISION = 0.05
 """In pixels. Noisier shifts are averaged over neighbouring frames."""
+VAGUEST = 0.7
+"""In pixels. Features that place a frame less well than this may be noise."""
 BLOCKS = 24
 
 
@@ -53,7 +55,7 @@ def find_drift(frames: Array, before: int, outline: Outline, noise: float) -> Dr
     probes = probes.reshape(2, -1)
     response = probes @ gradient.reshape(2, -1).T
     strengths, directions = np.linalg.eigh((response + response.T) / 2)
-    seen = strengths > max(2 * used.sum() * error**2, 0.01 * strengths[-1])
+    seen = strengths > max(2 * used.sum() * error**2, 0.01 * strengths[-1], (noise / VAGUEST) ** 2)
     axes, blind = directions[:, seen], directions[:, ~seen]
     if not seen.any():
         return Drift(shifts, blind)

@@ -23,7 +23,7 @@ INFLOW_SPACING = 3.0
 """Inflow is a sum of exponentials in time, whose rates are this factor apart."""
 _RIDGE = 1e-10
 """Keeps the normal equations solvable where two pools' courses coincide."""
-_STEP = 2e-6
+_STEP = 5e-7
 _SLOWEST = 1e-14
 """Stands in for a rate of 0, which would leave the pools' shares undefined."""
 _SETS_AT_ONCE = 32
@@ -99,23 +99,26 @@ class MovieModel:
         return outputs[0] if values.ndim == 1 else outputs
 
     def sensitivities(self, values: Array) -> tuple[Array, Array]:
-        """By central differences. The amplitudes at each neighbouring point come from one Newton
-        step with the equations of the middle one, which is exact to first order."""
-        count = len(values)
+        """By forward differences. The amplitudes at each neighbouring point come from one Newton
+        step with the equations of the given one, which is exact to first order."""
         if not self._valid(values[None])[0]:
-            return self.simulate(values), np.full((self._data.size + 1, count), np.nan)
+            return self.simulate(values), np.full((self._data.size + 1, len(values)), np.nan)
         floors = {"immobile": 0.1, "fading": 1 / self.courses.frames[-1]}
         least = [floors.get(name, 10 * _SLOWEST) for name in self.parameters]
-        steps = _STEP * np.maximum(np.abs(values), least)
-        middle = self._design(values[None])
-        equations = self._equations(middle)
-        solution = equations.solve(*self._pull(middle))
-        sets = values + np.vstack([np.diag(steps), -np.diag(steps)])
+        steps = _STEP * np.maximum(np.abs(values), least)[:-1]
+        sets = values + np.vstack(
+            [np.zeros(len(values)), np.eye(len(values))[:-1] * steps[:, None]]
+        )
         around = self._design(sets)
+        here = _Design(around.own[:1], around.driven[:1], around.ties[:1])
+        equations = self._equations(here)
+        solution = equations.solve(*self._pull(here))
         change = equations.solve(*self._pull(around, solution))
-        moved = self._outputs(sets, self._fitted(around, *map(np.add, solution, change)))
-        slopes = (moved[:count] - moved[count:]) / (2 * steps[:, None])
-        return self._outputs(values[None], self._fitted(middle, *solution))[0], slopes.T
+        outputs = self._outputs(sets, self._fitted(around, *map(np.add, solution, change)))
+        slopes = (outputs[1:] - outputs[0]) / steps[:, None]
+        # The outline's factor, which comes last, acts on the courses just as D does.
+        of_factor = np.r_[slopes[0, :-1] * values[0], 1] / values[-1]
+        return outputs[0], np.vstack([slopes, of_factor]).T
 
     def _equations(self, design: _Design) -> "_Equations":
         return _Equations(design, self._core, self._inflow, self._ridge)

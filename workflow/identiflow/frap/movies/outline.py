@@ -1,4 +1,4 @@
-"""The bleached cell's outline, and the camera's offset."""
+"""The bleached cell's outline, in images from which the offset has been taken."""
 
 from dataclasses import dataclass
 
@@ -17,11 +17,6 @@ NECK = 0.8
 """A narrow place that is nowhere this share as bright as the cell is where another touches it."""
 DARK = 0.6
 """Around a given outline, the surroundings have less than this share of the cell's brightness."""
-FAINT = 0.4
-"""A place with less than this share of the cell's brightness, or of its noise's variance."""
-FLAT = 1.0, 5.0
-"""Background has this many times as many pixels as a like span of middling brightnesses does: the
-first if it is faint, and otherwise the second."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,52 +26,24 @@ class Outline:
     cell: Mask
     """With the blurred rim, and whatever dim parts it encloses."""
     surround: float
-    """The brightness just outside the cell, or the offset where nothing outside it is in view."""
+    """The brightness just outside the cell, or 0 where nothing outside it is in view."""
 
 
-def find_offset(frames: Array, before: Array, loss: Array) -> tuple[float, bool]:
-    """What a pixel without fluorescence reads, and whether the view shows any such background.
-
-    `frames` follow one another and `before` is their mean before the bleach. Without background,
-    the offset is where the line of noise variance against brightness reaches 0.
-    """
-    soft = smooth(before, 1.5)
-    variance = np.mean(np.diff(frames[-30:], axis=0) ** 2, axis=0) / 2
-    spot = loss >= loss.max() / 2
-    level, darkest = np.median(soft[spot]), np.percentile(soft, 2)
-    dark = soft <= darkest + RIM * max(level - darkest, 0)
-    quiet = np.median(variance[dark]) < FAINT * np.median(variance[soft >= level])
-    # Background is a plain that ends at an edge, whereas a dim part of the cell is a slope.
-    height = (soft - darkest) / max(level - darkest, 1e-12)
-    flatness = dark.sum() / max(np.sum((height > 2 * RIM) & (height < 6 * RIM)) / 4, 1)
-    faint = darkest < FAINT * level or quiet
-    # A bleach cannot take a pixel below the offset, nor can a cell's edge show without it.
-    outside = dark & ~ndimage.binary_fill_holes(~dark)
-    if outside.any() and flatness > FLAT[0 if faint else 1] and level - darkest > loss.max() / 2:
-        return float(np.median(before[outside])), True
-    means = smooth((frames[1:] + frames[:-1]) / 2, 1.5).ravel().astype(float)
-    squares = (np.diff(frames, axis=0) - smooth(np.diff(frames, axis=0), 1.5)).ravel() ** 2
-    if not np.corrcoef(means, squares)[0, 1] > 5 / np.sqrt(len(means)):
-        return 0.0, False
-    slope, intercept = np.polyfit(means, squares, 1)
-    return float(np.clip(-intercept / slope, 0, max(0, (soft - loss).min()))), False
-
-
-def find_outline(before: Array, loss: Array, offset: float, background: bool) -> Outline:
+def find_outline(before: Array, loss: Array, background: bool) -> Outline:
     """The bright region that holds the bleach, parted from its neighbours along dark valleys."""
     if not background:
         everything = np.ones(before.shape, bool)
-        return Outline(everything, everything, offset)
+        return Outline(everything, everything, 0.0)
     soft = smooth(before, 1.0)
     level = float(np.median(soft[loss >= loss.max() / 2]))
-    bright = soft > min(threshold_otsu(soft), (level + offset) / 2)
+    bright = soft > min(threshold_otsu(soft), level / 2)
     opened = ndimage.binary_opening(bright)
     bright = opened if opened[peak(loss)] else bright
-    body = _without_neighbours(part_at(bright, peak(loss)), soft - offset, peak(loss))
+    body = _without_neighbours(part_at(bright, peak(loss)), soft, peak(loss))
     level = float(np.median(soft[body]))
-    others = bright | h_maxima(soft, RIM * (level - offset)).astype(bool)
+    others = bright | h_maxima(soft, RIM * level).astype(bool)
     basin = watershed(-soft, np.where(body, 1, 2 * others)) == 1
-    cell, surround = body, offset
+    cell, surround = body, 0.0
     # A cell that thins towards its edge has a skirt, which each round takes more of.
     for _ in range(3):
         distance = ndimage.distance_transform_edt(~ndimage.binary_fill_holes(cell))
@@ -112,13 +79,13 @@ def _without_neighbours(body: Mask, image: Array, place: tuple[int, int]) -> Mas
     return own
 
 
-def given_outline(mask: Mask, before: Array, offset: float) -> Outline:
+def given_outline(mask: Mask, before: Array) -> Outline:
     """The user's outline, with as much of a blurred rim as lies just outside it."""
     soft = smooth(before, 1.0)
     level, distance = np.median(soft[mask]), ndimage.distance_transform_edt(~mask)
     ring = soft[(distance > 3) & (distance <= 7)]
-    surround = float(np.median(ring)) if ring.size else offset
-    if not surround - offset < DARK * (level - offset):
-        return Outline(mask, mask, offset)
+    surround = float(np.median(ring)) if ring.size else 0.0
+    if not surround < DARK * level:
+        return Outline(mask, mask, 0.0)
     rim = (distance <= 3) & (soft < surround + DARK * (level - surround))
     return Outline(mask, mask | rim, surround)

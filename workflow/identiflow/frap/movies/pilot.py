@@ -17,6 +17,9 @@ SIGNAL = 12.0
 """A mode is fitted if its recovery's χ² is above this, which noise reaches in one mode of 200.
 Fitting amplitudes to noise alone would scatter the estimates more than the intervals allow for."""
 FEWEST_MODES = 4
+ROUGHNESS = 0.01
+"""Undoing drift and tracing the outline leave errors that no amount of light removes. So the noise
+is raised until the weakest of the `FEWEST_MODES` strongest recoveries is known to this share."""
 STARTS = 3
 """At most; a fit whose residuals look like noise ends the search."""
 FALSE_POOL = 1e-3
@@ -92,9 +95,10 @@ def settle(courses: Courses, fading: bool, diffusion: Trial, binding: Trial) -> 
         if richest.pattern.misfit:
             richer = trial(courses, sites, fading, richest, immobile=True)
             richest = min(richest, richer, key=lambda fit: fit.squares)
-    widening = richest.pattern.widening
     signal = recovery(courses, richest.fitted)
-    kept = signal >= min(SIGNAL * widening**2, np.sort(signal)[-FEWEST_MODES])
+    strong = float(np.sort(signal)[-FEWEST_MODES])
+    widening = max(richest.pattern.widening, ROUGHNESS * strong**0.5)
+    kept = signal >= min(SIGNAL * widening**2, strong)
     kept[0] = True
     chosen = replace(
         courses.of(kept), point_noise=widening * courses.point_noise, widening=widening

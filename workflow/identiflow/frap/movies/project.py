@@ -65,7 +65,9 @@ def reduce(cell: Aligned, region: Region, pixel_size: float) -> Reduction:
     doubt = max(abs(np.log(fits[c].values["D"] / fits[cause].values["D"])) for c in standing)
     core, deepest = _core(best.modes, settled, binding)
     error = float(np.hypot(OUTLINE_ERROR, min(doubt, 0.4) / np.sqrt(2)))
-    courses = replace(settled.courses, core=core, deepest=deepest, rate_error=error)
+    courses = replace(
+        settled.courses, core=core, deepest=deepest * (1 + cell.hidden), rate_error=error
+    )
     return Reduction(best, replace(settled, courses=courses), cause if len(options) > 1 else None)
 
 

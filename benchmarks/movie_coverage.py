@@ -1,0 +1,125 @@
+"""How often the 95% intervals from movies hold the truth, and what they find.
+
+The movies come from tests/finite_movies.py, which shares no code with the library. Each has a
+bleach that takes time, blur, photon noise, fading and drift, and is fitted from its file alone.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import identiflow
+from identiflow.config.study import StudySettings
+from identiflow.methods.adequacy import misfit
+from identiflow.methods.fit import conclude, fit_from_sweep
+from identiflow.methods.profile.axis import Axis
+from identiflow.methods.profile.limits import profile
+from identiflow.problem.build import build
+from measure import ROOT
+
+sys.path.insert(0, str(ROOT / "tests"))
+from finite_movies import CASES, Case, expected, mottled, nucleus, record, save
+
+UNBOUND = {
+    "even": Case(on=0),
+    "unevenly lit": Case(on=0, lighting=mottled),
+    "unevenly thick": Case(on=0, thickness=lambda x, y: nucleus(x, y) * mottled(x, y)),
+}
+BETWEEN_CELLS = 0.2
+"""The SD of log D among a group's cells."""
+
+
+def fits(case: Case, names: list[str], repeats: int, folder: Path) -> tuple[np.ndarray, float]:
+    """Limits (repeat, quantity, side), with 0 or infinity where open, and the share of misfits."""
+    light, limits, misfits = expected(case), [], 0
+    for seed in range(repeats):
+        rng = np.random.default_rng([1, seed])
+        path = save(folder / "movie.tif", case, record(case, light, rng))
+        settings = StudySettings.model_validate(
+            {"model": {"type": "movie"}, "data": {"file": path}}
+        )
+        problem = build("movie", settings, seed).problems["movie"]
+        # The workflow's further searches would only confirm this fit, at four times the cost.
+        best = conclude(problem, *fit_from_sweep(problem, [problem.start], rng, 2, 64))
+        assert best
+        misfits += bool(misfit(problem, best.x))
+        for name in names:
+            axis = Axis(problem, name)
+            found = profile(axis, best.x, best.alternatives)
+            for side, end in (found.lower, 0), (found.upper, np.inf):
+                limits.append(axis.natural(side.point.position) if side.state == "closed" else end)
+    return np.reshape(limits, (repeats, len(names), 2)), misfits / repeats
+
+
+def coverage(name: str, repeats: int, folder: Path) -> None:
+    case = CASES[name]
+    truth = {"D": case.D, "beta1": case.off, "beta2": case.on}
+    limits, misfits = fits(case, list(truth), repeats, folder)
+    print(f"{name}, {repeats} repeats: {misfits:.1%} flagged as misfits")
+    for (quantity, value), (lower, upper) in zip(
+        truth.items(), limits.transpose(1, 2, 0), strict=True
+    ):
+        with np.errstate(divide="ignore"):
+            fold = np.quantile(upper / lower, [0.5, 0.95], method="nearest")
+        print(
+            f"  {quantity}: {np.mean((lower < value) & (value < upper)):.1%} covered, "
+            f"{np.mean(lower >= value):.1%} too high; {fold[0]:.2f}-fold, 95% under {fold[1]:.2f}"
+        )
+
+
+def false_binding(name: str, repeats: int, folder: Path) -> None:
+    names = ["beta2", "effective_diffusion"]
+    limits, misfits = fits(UNBOUND[name], names, repeats, folder)
+    lower, upper = limits[:, 1].T
+    print(
+        f"no binding, {name}, {repeats} repeats: k_on* has a lower limit in "
+        f"{np.mean(limits[:, 0, 0] > 0):.1%}; the effective D is covered in "
+        f"{np.mean((lower < Case.D) & (upper > Case.D)):.1%}; {misfits:.1%} flagged as misfits"
+    )
+
+
+def groups(repeats: int, folder: Path) -> None:
+    """Cells differ in size too: a movie whose pixels are larger shows a proportionally larger D."""
+    cases = {"fast": Case(), "slow": Case(D=2)}
+    light, ratios = {group: expected(case) for group, case in cases.items()}, []
+    for seed in range(repeats):
+        rng, rows = np.random.default_rng([2, seed]), ["file,group"]
+        for number, group in enumerate(list(cases) * 10):
+            case = cases[group].but(pixel=Case.pixel * rng.lognormal(0, BETWEEN_CELLS / 2))
+            save(folder / f"{number}.tif", case, record(case, light[group], rng))
+            rows.append(f"{number}.tif,{group}")
+        (folder / "samples.csv").write_text("\n".join(rows))
+        study = {"model": {"type": "movie"}, "data": {"samples": folder / "samples.csv"}}
+        study |= {"analyses": ["profile"], "profile": {"parameters": ["D"]}}
+        summary = identiflow.run({"studies": {"cells": study}}, progress=False)["cells"].summary
+        (ratio,) = (one for one in summary["contrasts"] if one["quantity"] == "D")
+        ratios.append((ratio["lower"] or 0, ratio["upper"] or np.inf))
+    lower, upper = np.transpose(ratios)
+    print(
+        f"two groups of ten, {repeats} experiments: the difference is found in "
+        f"{np.mean(upper < 1):.1%}, and the ratio of 0.5 covered in "
+        f"{np.mean((lower < 0.5) & (upper > 0.5)):.1%}; "
+        f"the highest upper limit is {upper.max():.2f}"
+    )
+
+
+def main() -> None:
+    parts = [*CASES, *UNBOUND, "groups"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for name in options.only:
+            if name == "groups":
+                groups(options.repeats, Path(folder))
+            else:
+                (coverage if name in CASES else false_binding)(name, options.repeats, Path(folder))
+            sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()
