@@ -61,6 +61,8 @@ class Case:
     on: float = 0.06
     immobile: float = 0.0
     flow: float = 0.0
+    exchange: float = 0.0
+    """The permeability of the edge to unbleached molecules from outside, in µm/s."""
     bleach_rate: float = 4.0
     bleach_time: float = 0.5
     before: int = 10
@@ -143,13 +145,17 @@ def solve(case):
 
     state = np.array([np.full(n, case.off), on]) / (case.on + case.off)
     unbleached = (1 - case.immobile) * state.sum(axis=0) + case.immobile
-    state = stepper(case.bleach_time, 20, dose)(state)
-    early, late = stepper(case.interval, 16, 0 * dose), stepper(case.interval, 2, 0 * dose)
-    stuck = case.immobile * np.exp(-dose * case.bleach_time)
+    # From here on the state is what the bleach took, which leaves through the edge.
+    state = state - stepper(case.bleach_time, 20, dose)(state)
+    leak = case.exchange / h * ~ndimage.binary_erosion(inside)[inside]
+    early, late = stepper(case.interval, 16, leak), stepper(case.interval, 2, leak)
+    stuck = case.immobile * (1 - np.exp(-dose * case.bleach_time))
     light = np.zeros((case.before + case.after, *room.shape), np.float32)
     light[: case.before, inside] = unbleached
     for frame in range(case.after):
-        light[case.before + frame, inside] = (1 - case.immobile) * state.sum(axis=0) + stuck
+        light[case.before + frame, inside] = (
+            unbleached - (1 - case.immobile) * state.sum(axis=0) - stuck
+        )
         state = (early if frame < 8 else late)(state)
     return light * (room * case.lighting(x, y)).astype(np.float32)
 

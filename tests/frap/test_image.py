@@ -6,6 +6,7 @@ import tifffile
 from scipy import ndimage, special
 
 from identiflow.errors import InputError
+from identiflow.frap.movies.selection import Selection
 from identiflow.frap.postbleach.image import fit_postbleach
 from identiflow.frap.solver.geometry import Circle, Rectangle
 
@@ -64,6 +65,16 @@ def test_the_frame_is_found_and_earlier_ones_flatten_the_cell(save, before):
     assert fit.frame == before + 1
     np.testing.assert_allclose([fit.alpha, fit.r_x], [0.4, 1], rtol=0.04)
     assert fit_postbleach(path, PIXEL, Circle(2), frame=before + 1).profile == fit.profile
+
+
+def test_the_channel_is_chosen_and_the_pixel_size_is_the_files(save):
+    metadata = {"axes": "CYX", "unit": "um"}
+    channels = [np.full(X.shape, 300), 200 * round_spot()]
+    path = save(channels, imagej=True, metadata=metadata, resolution=(1 / PIXEL,) * 2)
+    fit = fit_postbleach(path, None, Circle(2), wanted=Selection(channel=2))
+    np.testing.assert_allclose([fit.alpha, fit.r_x], [0.4, 1], rtol=0.04)
+    with pytest.raises(InputError, match="give `pixel_size`"):
+        fit_postbleach(save(channels[1]), None, Circle(2))
 
 
 def test_a_colour_image(save):

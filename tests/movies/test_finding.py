@@ -5,7 +5,7 @@ import pytest
 import tifffile
 from scipy import ndimage
 
-from finite_movies import Case, ellipse, nucleus, save
+from finite_movies import CASES, Case, ellipse, even, mottled, nucleus, save
 from identiflow.errors import InputError
 
 CELL = Case(field=(44, 56), pixel=0.4, before=6, after=60, photons=80)
@@ -37,6 +37,21 @@ def test_the_bleached_cell_is_told_from_a_brighter_neighbour(film, load):
         thickness=lambda x, y: nucleus(x, y) + 1.5 * ellipse(x + 14.6, y, 5, 6), field=(44, 100)
     )
     assert area(load(film(pair))) == pytest.approx(AREA, rel=0.05)
+
+
+def test_cytoplasm_that_fades_is_subtracted_in_each_frame(film, load, photons):
+    unbleached = photons(CELL.but(bleach_rate=0))
+    around = 0.4 * (CELL.photons * np.exp(-CELL.fading * np.arange(66))[:, None, None] - unbleached)
+    movie = load(film(CELL, spoil=lambda light: light + around.clip(0)))
+    assert movie.courses.widening == 1 and area(movie) == pytest.approx(AREA, rel=0.04)
+    assert movie.courses.deepest == pytest.approx(load(film(CELL)).courses.deepest, rel=0.15)
+
+
+@pytest.mark.parametrize("lighting", [even, lambda x, y: mottled(x, y).clip(0.2)])
+def test_a_membrane_that_fills_the_view_has_no_outline(film, load, lighting):
+    movie = load(film(CASES["membrane"].but(lighting=lighting, after=40)))
+    assert movie.survey.cell.all() and movie.fades and len(movie.curve.times) == 40
+    assert np.abs(movie.survey.shifts).max() < 1
 
 
 def test_frames_that_caught_the_flash_or_a_closed_shutter_are_left_out(film, load):

@@ -1,5 +1,6 @@
 """Files as microscopes and ImageJ save them give their frames, or a question."""
 
+import struct
 import sys
 from pathlib import Path
 
@@ -78,6 +79,28 @@ def test_the_calibration_of_imagej_and_of_ome(tmp_path):
     stack = read(written(tmp_path / "a.ome.tif", (FRAMES, {"metadata": metadata})))[1]
     assert stack.pixel_size == pytest.approx(0.3)
     np.testing.assert_allclose(stack.times, times)
+
+
+def test_an_lsm_with_its_thumbnails_and_time_stamps(tmp_path):
+    path, times = tmp_path / "a.lsm", 500 + np.arange(12.0) ** 1.5
+    info = np.zeros((), tifffile.TIFF.CZ_LSMINFO)
+    fields = {"MagicNumber": 67127628, "StructureSize": info.nbytes, "ScanType": 3}
+    fields |= {"DimensionX": 20, "DimensionY": 16, "DimensionChannels": 3, "DimensionTime": 12}
+    fields |= {"VoxelSizeX": 1e-7, "VoxelSizeY": 1e-7, "OffsetTimeStamps": 100_000}
+    for name, value in fields.items():
+        info[name] = value
+    tag = 34412, "B", info.nbytes, info.tobytes(), True
+    image = {"planarconfig": "separate", "metadata": None}
+    thumbnail = np.zeros((4, 4), np.uint8), {"subfiletype": 1, "metadata": None}
+    pages = [(np.array([0 * frame, frame, frame // 2]), image) for frame in FRAMES]
+    pages[0] = pages[0][0], image | {"extratags": [tag]}
+    written(path, *(part for page in pages for part in (page, thumbnail)))
+    stamps = struct.pack("<ii", 8 + times.nbytes, 12) + times.tobytes()
+    path.write_bytes(path.read_bytes().ljust(100_000, b"\0") + stamps)
+    frames, stack = read(path, channel=2)
+    np.testing.assert_array_equal(frames, FRAMES)
+    np.testing.assert_array_equal(stack.times, times)
+    assert stack.pixel_size == pytest.approx(0.1)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import yaml
 
-from finite_movies import CASES, Case, mottled
+from finite_movies import CASES, Case, ellipse, mottled
 from identiflow import cli
 
 CELL = Case(field=(44, 56), pixel=0.4, before=6, after=80, photons=150)
@@ -54,6 +54,14 @@ def test_a_view_of_part_of_a_cell(film, run_study):
     assert summary["fit"]["parameters"]["fading"] == pytest.approx(0.002, rel=0.3)
 
 
+def test_exchange_that_fading_hides_is_not_taken_for_an_immobile_fraction(film, run_study):
+    droplet = CELL.but(thickness=lambda x, y: 1.0 * ellipse(x, y, 7.5, 7.5), on=0, D=0.5)
+    path = film(droplet.but(exchange=0.1, fading=0.003))
+    summary = run_study(study(path, kinetics="diffusion")).summary
+    assert holds(summary["profile"]["D"], 0.5) and not summary["fit"]["misfit"]
+    assert "edge is taken as open" in summary["warnings"][0]
+
+
 def test_uneven_light_is_not_taken_for_binding(film, run_study):
     path = film(CELL.but(on=0, D=1, lighting=mottled))
     summary = run_study(study(path, ["profile", "compare"])).summary
@@ -95,3 +103,12 @@ def test_the_command_writes_a_study_of_the_movie(film, tmp_path, monkeypatch, ca
         written = yaml.safe_load((tmp_path / "movie.yaml").read_text())["studies"]["movie"]
         assert written["model"]["type"] == "movie"
         assert written["data"] == {"file": "movie.tif", "pixel_size": 0.1}
+
+
+@pytest.mark.parametrize("name", ["droplet_01", "droplet_02"])
+def test_real_droplets_run_from_their_files(shared, run_study, name):
+    settings = study(shared / f"data/frap/img_stcoupe/{name}.tif", [], "diffusion")
+    settings["data"] |= {"pixel_size": 1, "frame_interval": 1}
+    fit = run_study(settings).summary["fit"]
+    # They are spheres, and the model has no depth.
+    assert 0.3 < fit["parameters"]["D"] < 0.45 and fit["misfit"]

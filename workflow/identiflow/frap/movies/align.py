@@ -60,6 +60,7 @@ class Aligned:
     total: Array | None
     """The whole cell's mean in each frame, if all of it is in view and nothing enters it."""
     leaks: bool
+    """Whether molecules cross the outline."""
     found: tuple[str, ...]
     warnings: tuple[str, ...]
 
@@ -136,8 +137,6 @@ def align(
     total = frames[:, outline.cell].mean(axis=1).astype(float)
     whole = not (outline.body & ~seen).any()
     leaks = whole and _brightens(total[before:])
-    if leaks:
-        warnings.append("The outlined region brightens after the bleach, so its edge is open.")
     return Aligned(
         grid,
         used,

@@ -21,6 +21,19 @@ FOR_CURVES = (
     *("cell", "cell_area", "cell_offset", "domain"),
 )
 """Options that describe what a movie itself shows."""
+OTHER_FORMATS = (
+    ".avi",
+    ".dv",
+    ".ims",
+    ".jpg",
+    ".mov",
+    ".mp4",
+    ".oib",
+    ".oif",
+    ".oir",
+    ".png",
+    ".vsi",
+)
 
 
 def names_movies(data: dict[str, Any]) -> bool:
@@ -40,6 +53,11 @@ def names_movies(data: dict[str, Any]) -> bool:
 
 def _is_movie(path: Path) -> bool:
     """Microscopes leave notes beside their frames, and people leave images beside their curves."""
+    if path.suffix.lower() in OTHER_FORMATS:
+        raise InputError(
+            f"{path} is in a format that is not read; save the microscope's own frames as a TIFF, "
+            "as Fiji's Bio-Formats can"
+        )
     if not path.is_dir():
         return path.suffix.lower() in SUFFIXES
     if len(files_in(path, SUFFIXES)) <= len(files_in(path)):

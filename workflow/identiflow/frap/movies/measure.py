@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from identiflow.frap.movies.sources import MovieSource, find_movies
 from identiflow.frap.movies.stack import Stack
 
 SMALLEST_FIELD = 12
+CLEARLY_BETTER = 0.8
+"""An open edge is believed if it leaves no pattern, or residuals of this share of their size."""
 
 
 def load(source: MovieSource, data: MovieData) -> Movie:
@@ -64,8 +67,9 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
             f"its parts were joined as before and after one bleach, but the bleach is at frame "
             f"{first + 1} and the join at {stack.joins[0] + 1}; choose with `series` (--series)"
         )
-    region = find_region(stack, cell)
-    reduction = reduce(cell, region, pixel_size)
+    # The spot's curve is normalised as is usual, whatever the fit makes of the cell's edge.
+    intensity, referenced = _spot_curve(cell), cell.total is not None
+    cell, region, reduction = _closed_or_open(stack, cell, pixel_size)
     steps = np.diff(cell.times[cell.times >= 0])
     found = (
         f"{count} frames of {field[1]} × {field[0]} pixels of {pixel_size:.4g} µm, taken "
@@ -74,16 +78,21 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
         *_describe(cell, region, reduction, pixel_size, given=mask is not None),
     )
     warnings = list(cell.warnings)
+    if cell.leaks:
+        warnings.append(
+            "Fresh molecules enter across the outline, so its edge is taken as open. If the cell "
+            "should be closed, the outline holds only part of it."
+        )
     if region.saturated:
         warnings.append("Some saturated pixels were left out, and made up from their neighbours.")
-    before, intensity = cell.times < 0, _spot_curve(cell)
+    before = cell.times < 0
     curve = Curve(
         source.name,
         cell.times[~before],
         intensity[~before],
         cell.times[before],
         intensity[before],
-        referenced=cell.total is not None,
+        referenced=referenced,
         group=source.group,
         day=source.day,
         source=stack.source,
@@ -100,6 +109,24 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
         survey(cell, region, pixel_size),
         canvas(region, reduction, pixel_size),
     )
+
+
+def _closed_or_open(
+    stack: Stack, cell: Aligned, pixel_size: float
+) -> tuple[Aligned, Region, Reduction]:
+    """Fading can hide that fresh molecules enter, as they do a droplet. They would then pass for
+    binding, or for an immobile fraction."""
+    region = find_region(stack, cell)
+    closed = reduce(cell, region, pixel_size)
+    missed = closed.settled.pattern.widening
+    if cell.total is not None and (closed.refills or missed > 1):
+        leaky = replace(cell, total=None, leaks=True)
+        open_region = find_region(stack, leaky)
+        opened = reduce(leaky, open_region, pixel_size)
+        allowed = missed if closed.refills else max(1.0, CLEARLY_BETTER * missed)
+        if opened.settled.pattern.widening <= allowed:
+            return leaky, open_region, opened
+    return cell, region, closed
 
 
 def _calibration(stack: Stack, data: MovieData) -> tuple[float, Array]:
@@ -137,7 +164,7 @@ def _describe(
     outline = f"The outline, as {'given' if given else 'found'}, holds {area:.4g} µm²"
     found = [f"{outline}, and the spot {spot:.3g} µm²."]
     if cell.total is None:
-        found.append("The view is open to more of the cell, so inflow and fading are fitted too.")
+        found.append("The fitted region is open, so inflow and fading are fitted too.")
     elif region.open_edge.any():
         found.append("Only the part near the spot is fitted, with whatever flows into it.")
     if reduction.unevenness:

@@ -111,7 +111,7 @@ def _defaults(model: MovieModel) -> dict[str, Parameter]:
         ),
     ]
     # Where the data cannot tell, this slight prior puts the estimate at equal depths.
-    alike = Prior("normal", 0.0, np.log(courses.deepest), of_log=True)
+    alike = Prior("normal", 0.0, 3 * np.log(courses.deepest), of_log=True)
     for pool in "bound", "immobile":
         parameters.append(
             Parameter(

@@ -84,6 +84,8 @@ class Settled:
     courses: Courses
     """The modes that hold signal, with the noise widened for any pattern in the residuals."""
     kept: Mask
+    pattern: Pattern
+    """What no kinetics explain."""
     own_starts: bool
 
 
@@ -103,4 +105,4 @@ def settle(courses: Courses, fading: bool, diffusion: Trial, binding: Trial) -> 
     chosen = replace(
         courses.of(kept), point_noise=widening * courses.point_noise, widening=widening
     )
-    return Settled(chosen, kept, shows_two_pools(diffusion, binding, widening))
+    return Settled(chosen, kept, richest.pattern, shows_two_pools(diffusion, binding, widening))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from identiflow.arrays import Array
+from identiflow.arrays import Array, Mask
 from identiflow.frap.movies.align import Aligned
 from identiflow.frap.movies.courses import OUTLINE_ERROR, Courses, averaging, mode_noise
 from identiflow.frap.movies.modes import Modes, find_modes
@@ -13,6 +13,8 @@ from identiflow.frap.movies.region import Region, lightings
 
 RULED_OUT = 10.0
 """A cause of unevenness whose χ² is this far above the best one's."""
+ARCH = 0.02
+"""An arch in the cell's content counts from this share of what the bleach took."""
 CORE = 0.8
 """The core of the hole is where it has this share of its greatest depth."""
 
@@ -23,6 +25,8 @@ class Projection:
     courses: Courses
     images: Array
     """(point, pixel): what the courses are the modes of."""
+    content: Array
+    """(frame,): the uniform mode, before any fading is divided out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,8 @@ class Reduction:
     settled: Settled
     unevenness: str | None
     """What an uneven pre-bleach image was put down to."""
+    refills: bool
+    """Whether the cell's content recovers from the bleach, whichever lighting is assumed."""
 
 
 def reduce(cell: Aligned, region: Region, pixel_size: float) -> Reduction:
@@ -63,12 +69,27 @@ def reduce(cell: Aligned, region: Region, pixel_size: float) -> Reduction:
         c for c in options if misses[c] - misses[cause] < RULED_OUT * settled.courses.widening**2
     ]
     doubt = max(abs(np.log(fits[c].values["D"] / fits[cause].values["D"])) for c in standing)
-    core, deepest = _core(best.modes, settled, binding)
+    core, deepest = _core(
+        best.modes, settled.kept, binding.fitted, int(np.sum(best.courses.times < 0))
+    )
     error = float(np.hypot(OUTLINE_ERROR, min(doubt, 0.4) / np.sqrt(2)))
     courses = replace(
         settled.courses, core=core, deepest=deepest * (1 + cell.hidden), rate_error=error
     )
-    return Reduction(best, replace(settled, courses=courses), cause if len(options) > 1 else None)
+    refills = not region.open_edge.any() and all(
+        _refills(cell, o.content) for o in options.values()
+    )
+    unevenness = cause if len(options) > 1 else None
+    return Reduction(best, replace(settled, courses=courses), unevenness, refills)
+
+
+def _refills(cell: Aligned, content: Array) -> bool:
+    """Fading alone makes the content's logarithm straight or hollow. An inflow makes it arch."""
+    after, level = cell.times >= 0, np.log(content.clip(1e-3))
+    place = np.interp(cell.used[after], cell.used[after][[0, -1]], [-1, 1])
+    (bend, *_), covariance = np.polyfit(place, level[after], 2, cov=True)
+    loss = level[~after][-3:].mean() - level[after][:3].mean()
+    return bool(-bend > max(ARCH * loss, 4 * np.sqrt(covariance[0, 0])))
 
 
 def _project(cell: Aligned, region: Region, room: Array, pixel_size: float) -> Projection:
@@ -91,10 +112,12 @@ def _project(cell: Aligned, region: Region, room: Array, pixel_size: float) -> P
         observed,
         mode_noise((amplitudes * scale / spread)[:, first:]),
         np.sqrt(average**2 @ spread**2),
-        *_hole_core(modes.shapes, modes.weights, observed, int(np.sum(average @ cell.times < 0))),
+        *_core(
+            modes, np.ones(len(observed), bool), observed, int(np.sum(average @ cell.times < 0))
+        ),
         modes.inflow,
     )
-    return Projection(modes, courses, (average * scale) @ region.ratios)
+    return Projection(modes, courses, (average * scale) @ region.ratios, amplitudes[0])
 
 
 def _miss(judge: Projection, option: Projection, fit: Trial) -> float:
@@ -105,18 +128,18 @@ def _miss(judge: Projection, option: Projection, fit: Trial) -> float:
     return float(np.sum((judge.modes.project(residuals) / judge.courses.sd)[coarse] ** 2))
 
 
-def _core(modes: Modes, settled: Settled, fit: Trial) -> tuple[Array, float]:
-    first = int(np.sum(settled.courses.times < 0))
-    return _hole_core(modes.shapes[settled.kept], modes.weights, fit.fitted[settled.kept], first)
-
-
-def _hole_core(shapes: Array, weights: Array, courses: Array, first: int) -> tuple[Array, float]:
+def _core(modes: Modes, kept: Mask, courses: Array, first: int) -> tuple[Array, float]:
     """`Courses.core` and `Courses.deepest`, from the modes' courses and the point at time 0."""
-    hole = courses[:, :first].mean(axis=1) - courses[:, first]
+    shapes, weights = modes.shapes[kept], modes.weights
+    hole = (courses[:, :first].mean(axis=1) - courses[:, first])[kept]
     hole[0] = 0.0
     image = hole @ shapes
     core = shapes @ (weights * (image >= CORE * image.max()))
     core[0] = 0.0
+    # A slow inflow holds up these images, just as a stationary pool would. They must not count.
+    steady = modes.inflow[kept][1:] / modes.eigenvalues[kept][1:, None]
+    steady = steady[:, : len(steady) // 2]
+    core[1:] -= steady @ np.linalg.lstsq(steady, core[1:])[0]
     # No hole weighs more than one that is complete wherever the weights are positive.
     deepest = weights @ np.maximum(core @ shapes, 0) / (core @ hole)
     return core, float(max(deepest, 1.1))

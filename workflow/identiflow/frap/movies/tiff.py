@@ -13,7 +13,7 @@ import tifffile
 from numpy.typing import NDArray
 
 from identiflow.arrays import Array
-from identiflow.frap.movies.series import Place, Series, stamps_at
+from identiflow.frap.movies.series import Place, Series
 
 MICROMETRES = {"nm": 1e-3, "um": 1.0, "µm": 1.0, "μm": 1.0, "\\u00b5m": 1.0, "micron": 1.0}
 MICROMETRES |= {"microns": 1.0, "mm": 1e3, "cm": 1e4, "centimeter": 1e4, "inch": 25400.0, "m": 1e6}
@@ -145,8 +145,8 @@ def _times(
     }
     if len(stamps) == count:
         return np.array([stamps[step] for step in sorted(stamps)])
-    if (lsm := file.lsm_metadata) and "TimeStamps" in lsm:
-        return stamps_at(np.asarray(lsm["TimeStamps"]), {"T": count}, place)
+    if len((file.lsm_metadata or {}).get("TimeStamps", ())) >= count:
+        return np.asarray((file.lsm_metadata or {})["TimeStamps"][:count])
     step = ome.get("TimeIncrement", 0) * SECONDS.get(ome.get("TimeIncrementUnit", "s"), 0)
     step = step or imagej.get("finterval", 0) * SECONDS.get(imagej.get("tunit", "s"), 0)
     return step * np.arange(count) if step else None
