@@ -11,6 +11,7 @@ from pathlib import Path
 
 OWN = "frap_solver ode_solver chains combinations reading workflow cells interval_coverage"
 OWN += " frap_truth noise_coverage noise_time structure random_structure subjects"
+OWN += " movie_speed movie_coverage"
 PETAB = "Boehm Bruno Rahman Perelson"
 
 

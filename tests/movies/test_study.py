@@ -54,12 +54,15 @@ def test_a_view_of_part_of_a_cell(film, run_study):
     assert summary["fit"]["parameters"]["fading"] == pytest.approx(0.002, rel=0.3)
 
 
-def test_exchange_that_fading_hides_is_not_taken_for_an_immobile_fraction(film, run_study):
-    droplet = CELL.but(thickness=lambda x, y: 1.0 * ellipse(x, y, 7.5, 7.5), on=0, D=0.5)
-    path = film(droplet.but(exchange=0.1, fading=0.003))
-    summary = run_study(study(path, kinetics="diffusion")).summary
-    assert holds(summary["profile"]["D"], 0.5) and not summary["fit"]["misfit"]
-    assert "edge is taken as open" in summary["warnings"][0]
+@pytest.mark.parametrize(("frames", "permeable"), [(120, False), (60, True)])
+def test_exchange_across_the_edge_is_found_or_given(film, run_study, frames, permeable):
+    """Fading hides the gain in brightness. A short movie also ends before its course bends."""
+    droplet = CELL.but(thickness=lambda x, y: 1.0 * ellipse(x, y, 7.5, 7.5), on=0, D=1)
+    settings = study(film(droplet.but(exchange=0.1, after=frames)), kinetics="diffusion")
+    settings["data"]["permeable"] = permeable
+    summary = run_study(settings).summary
+    assert holds(summary["profile"]["D"], 1) and not summary["fit"]["misfit"]
+    assert permeable or "edge is taken as open" in summary["warnings"][0]
 
 
 def test_uneven_light_is_not_taken_for_binding(film, run_study):
@@ -83,7 +86,9 @@ def test_groups_and_a_joint_fit_from_a_sample_sheet(film, run_study, tmp_path):
         rows.append(f"{film(cases[group], f'cell{seed}', seed).name},{group}")
     (tmp_path / "samples.csv").write_text("\n".join(rows))
     settings = study(tmp_path / "samples.csv", kinetics="diffusion", shared=["D"])
-    summary = run_study(settings).summary
+    results = run_study(settings)
+    summary = results.summary
+    assert len(results.context.study.alone("cell1").movies.each) == 1
     assert [aside["name"] for aside in summary["set_aside"]] == ["blank"]
     (ratio,) = (one for one in summary["contrasts"] if one["quantity"] == "D")
     assert holds(ratio, 0.5) and ratio["upper"] < 0.6

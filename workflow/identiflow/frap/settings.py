@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from identiflow.config.base import Count, Number, Positive, Settings
 from identiflow.config.study import StudySettings
 from identiflow.frap.curves.settings import FrapData
-from identiflow.frap.movies.selection import Selection
+from identiflow.frap.movies.selection import SUFFIXES, Selection
 from identiflow.frap.solver.geometry import (
     MAX_GIVEN_ALPHA,
     Circle,
@@ -275,6 +275,13 @@ class FrapStudySettings(StudySettings):
     def _in_seconds(self) -> Self:
         if self.data.times and self.data.time_unit not in (None, "s"):
             raise ValueError("simulated FRAP times are in seconds; remove `time_unit`")
+        return self
+
+    @model_validator(mode="after")
+    def _has_no_movie(self) -> Self:
+        for path in self.data.paths():
+            if path.suffix.lower() in SUFFIXES:
+                raise ValueError(f"{path} is no table; for a movie, use `model: {{type: movie}}`")
         return self
 
     def build(self, rng: "Generator") -> "Study":

@@ -77,7 +77,7 @@ def align(
     raw = stack.binned(field)
     bleach = find_bleach(raw, prebleach_frames)
     _require(len(bleach.after), "the movie ends too soon")
-    found, warnings = [_describe(bleach)], []
+    found, warnings = [_describe(bleach)], list[str]()
     used, before = np.r_[bleach.before, bleach.after], len(bleach.before)
     image = raw[bleach.before].mean(axis=0)
     background = find_background(raw[bleach.after[:NOISE_FRAMES]], image, bleach.loss)
@@ -95,7 +95,7 @@ def align(
 
     def outline_on(grid: Grid, image: Array) -> Outline:
         if mask is None:
-            return find_outline(image, grid.take(bleach.loss, field), background.any())
+            return find_outline(image, grid.take(bleach.loss, field), bool(background.any()))
         within = grid.take(mask, Grid(field.box, 1))
         if not within.any() or bleach.loss[field.take(within, grid)].max() < bleach.loss.max() / 3:
             raise InputError("the bleach lies outside the `outline`")
@@ -143,7 +143,7 @@ def align(
         times,
         frames,
         shifts * grid.factor,
-        offsets[: len(used)],
+        offsets[: len(used)].astype(float),
         max(0.0, (offsets[0].item() - dark) / np.median(image[outline.body])),
         outline,
         spot,

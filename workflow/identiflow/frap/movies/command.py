@@ -10,8 +10,8 @@ from identiflow.errors import InputError
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.curves.read import read_curves
 from identiflow.frap.curves.settings import FrapData
+from identiflow.frap.movies.selection import SUFFIXES
 from identiflow.frap.movies.settings import MovieData, MovieStudySettings
-from identiflow.frap.movies.sources import SUFFIXES
 from identiflow.problem.study import SetAside
 from identiflow.tables.samples import read_samples
 from identiflow.tables.sources import files_in
@@ -74,7 +74,9 @@ def movie_data(options: argparse.Namespace, data: dict[str, Any]) -> dict[str, A
     given = {name for name in FOR_CURVES if getattr(options, name, None)}
     for name in sorted(given | (data.keys() - MovieData.model_fields)):
         raise InputError(f"--{name.replace('_', '-')} is for tables; a movie needs none")
-    own = {name: getattr(options, name) for name in MovieData.model_fields if name not in data}
+    own = {
+        name: getattr(options, name, None) for name in MovieData.model_fields if name not in data
+    }
     return data | {name: value for name, value in own.items() if value not in (None, [])}
 
 

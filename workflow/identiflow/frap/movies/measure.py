@@ -69,6 +69,8 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
         )
     # The spot's curve is normalised as is usual, whatever the fit makes of the cell's edge.
     intensity, referenced = _spot_curve(cell), cell.total is not None
+    if data.permeable:
+        cell = replace(cell, total=None, leaks=True)
     cell, region, reduction = _closed_or_open(stack, cell, pixel_size)
     steps = np.diff(cell.times[cell.times >= 0])
     found = (
@@ -78,7 +80,7 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
         *_describe(cell, region, reduction, pixel_size, given=mask is not None),
     )
     warnings = list(cell.warnings)
-    if cell.leaks:
+    if cell.leaks and not data.permeable:
         warnings.append(
             "Fresh molecules enter across the outline, so its edge is taken as open. If the cell "
             "should be closed, the outline holds only part of it."

@@ -1,6 +1,7 @@
 """The problem of one movie: its parameters' default ranges, and its likelihood."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -139,4 +140,4 @@ def _defaults(model: MovieModel) -> dict[str, Parameter]:
                     usual=(0.3 / span, 1 / frame),
                 )
             )
-    return {p.name: p for p in parameters}
+    return {p.name: replace(p, profiled=p.role != "nuisance") for p in parameters}

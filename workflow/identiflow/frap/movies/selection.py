@@ -7,6 +7,9 @@ from pydantic import BeforeValidator
 from identiflow.config.base import Count, Settings
 from identiflow.config.data import listed
 
+SUFFIXES = (".tif", ".tiff", ".stk", ".lsm", ".czi", ".lif", ".nd2")
+"""Of the files that are read as movies."""
+
 
 class Selection(Settings):
     """Which images of a file are meant. Each key is asked for if the file leaves a choice."""

@@ -38,6 +38,9 @@ class MovieData(Selection):
     outline: Path | None = None
     """The bleached cell's outline before the bleach: an ImageJ ROI, or an image that is 0 outside
     it. For several movies, a folder of these, each named as its movie is."""
+    permeable: bool = False
+    """Whether molecules are known to cross the outline, as they do a droplet's. Otherwise it is
+    taken as closed, unless the movie shows that it is not."""
     exclude: Annotated[list[str], BeforeValidator(listed)] = Field(default_factory=list)
     """Names of movies to set aside; `*` stands for any text."""
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from identiflow.config.data import MAX_CURVES
 from identiflow.errors import InputError
+from identiflow.frap.movies.selection import SUFFIXES
 from identiflow.frap.movies.settings import MovieData
 from identiflow.tables.sources import Source, files_in
 
-SUFFIXES = (".tif", ".tiff", ".stk", ".lsm", ".czi", ".lif", ".nd2")
 OUTLINE_SUFFIXES = (".roi", ".zip", ".png", ".tif", ".tiff")
 _STAGE = re.compile(
     r"[-_. ]*(?<![a-z])(?:(?P<pre>pre|before)|post|after|pb\d*)(?:[-_ ]?bleach)?(?![a-z])",

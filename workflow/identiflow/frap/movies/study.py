@@ -1,7 +1,7 @@
 """What a study of movies holds beyond its problems."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from identiflow.config.parameters import ParameterSettings
@@ -42,6 +42,11 @@ class MovieStudy(FrapStudy):
     movies: Movies
 
     advice: ClassVar[str] = "identiflow.frap.movies.advice:MovieAdvice"
+
+    def alone(self, curve: str) -> Study:
+        study, place = super().alone(curve), list(self.problems).index(curve)
+        assert isinstance(study, MovieStudy)
+        return replace(study, movies=replace(self.movies, each=(self.movies.each[place],)))
 
 
 def movies_of(study: Study) -> tuple[Movie, ...]:
