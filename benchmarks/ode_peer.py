@@ -4,8 +4,8 @@
     python benchmarks/ode_peer.py PROBLEMS --python peer/bin/python --compiled amici Boehm Zheng
 
 PROBLEMS holds one folder for each PEtab problem; without names, all are run. AMICI is called
-through pyPESTO at its defaults, and compiles each model into the folder `--compiled`, where later
-runs find it. Times are the least CPU time of several calls at the nominal values.
+through pyPESTO at its defaults, and compiles each model. With `--compiled`, it keeps them in that
+folder for later runs. Times are the least CPU time of several calls at the nominal values.
 """
 
 import argparse
@@ -84,11 +84,13 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--python", default=os.environ.get("PYPESTO_PYTHON"), help="the peer's")
-    parser.add_argument("--compiled", type=Path, default=Path("amici"))
+    parser.add_argument("--compiled", type=Path)
     options = parser.parse_intermixed_args()
     if not options.python:
         parser.error("give pyPESTO's interpreter as --python or PYPESTO_PYTHON")
-    options.compiled.mkdir(parents=True, exist_ok=True)
+    scratch = tempfile.TemporaryDirectory()
+    compiled = options.compiled or Path(scratch.name)
+    compiled.mkdir(parents=True, exist_ok=True)
     print(f"{'':<16}{'objective':>30}{'likelihood, ms':>30}{'with gradient and Fisher':>30}")
     print(f"{'':<16}{'ours':>15}{'AMICI':>15}" + f"{'ours':>10}{'AMICI':>10}{'ratio':>10}" * 2)
     for name in options.names or [""]:
@@ -96,7 +98,7 @@ def main() -> None:
         if not problems:
             parser.error(f"{options.folder} has no problem {name}")
         for problem in problems:
-            theirs = peer(problem, str(Path(options.python).absolute()), options.compiled)
+            theirs = peer(problem, str(Path(options.python).absolute()), compiled)
             if theirs is None:
                 continue
             own = ours(problem)

@@ -24,7 +24,7 @@ _HEADERS = {
     "count": ("count",),
     "duration": ("duration", "dur"),
     "condition": ("condition",),
-    "note": ("note", "notes", "comment", "comments"),
+    "note": ("note", "notes", "comment", "comments", "remark", "remarks"),
 }
 """What each column may be called. Any other is refused, since it might change the doses."""
 _TIMES = ("time", "every", "duration")
@@ -71,7 +71,7 @@ def _columns(table: Table) -> dict[str, int]:
                 f"{table.source}: a table of doses has no use for the column '{name}'; its columns "
                 f"are subject, {', '.join(_HEADERS)}"
             )
-        if columns.setdefault(role, position) != position:
+        if columns.setdefault(role, position) != position and role != "note":
             raise InputError(f"{table.source}: two columns give the doses' {role}")
     for role in ("time", "amount"):
         if role not in columns:
