@@ -13,8 +13,7 @@ from identiflow.arrays import Array, Indices, Mask
 from identiflow.config.data import MAX_CURVES, DataSettings
 from identiflow.errors import InputError, suggestion
 from identiflow.problem import columns
-from identiflow.problem.columns import EACH_COLUMN, EACH_FILE
-from identiflow.problem.columns import UNCONDITIONED as UNCONDITIONED
+from identiflow.problem.columns import EACH_COLUMN, EACH_FILE, UNCONDITIONED
 from identiflow.tables.dates import has_dates, read_dates, seconds_of, written
 from identiflow.tables.limits import measurements
 from identiflow.tables.sources import Source, find_sources

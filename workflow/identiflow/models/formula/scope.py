@@ -42,8 +42,8 @@ class Scope:
         return self._read[name]
 
 
-def refuse_clashes(sections: Mapping[str, Collection[str]]) -> None:
-    """From the names of each kind of thing, such as `a parameter`."""
+def refuse_clashes(sections: Mapping[str, Collection[str]]) -> dict[str, str]:
+    """From the names of each kind of thing, such as `a parameter`. Gives each name's kind."""
     kinds: dict[str, str] = {}
     for kind, names in sections.items():
         for name in names:
@@ -52,3 +52,4 @@ def refuse_clashes(sections: Mapping[str, Collection[str]]) -> None:
             if name in kinds:
                 raise InputError(f"'{name}' is both {kinds[name]} and {kind}")
             kinds[name] = kind
+    return kinds

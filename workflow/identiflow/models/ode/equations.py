@@ -8,9 +8,9 @@ import casadi as ca
 import numpy as np
 
 from identiflow.errors import InputError, suggestion
+from identiflow.models.formula.scope import Scope, refuse_clashes
 from identiflow.models.ode.dose_table import ListedDose, listed_doses
 from identiflow.models.ode.doses import with_doses
-from identiflow.models.ode.formula import parse
 from identiflow.models.ode.jumps import Event
 from identiflow.models.ode.settings import (
     ConditionSettings,
@@ -98,8 +98,8 @@ def read_equations(
     equations, asked, names = {}, set(), list(conditions)
     common = listed_doses(ode.doses, names)
     for name, condition in (conditions or {UNCONDITIONED: ConditionSettings()}).items():
-        scope = _Scope(ode, condition, [*parameters, *covariates])
         try:
+            scope = _Scope(ode, condition, [*parameters, *covariates])
             own = common if condition.doses is None else listed_doses(condition.doses, names)
             equations[name] = scope.equations(name, own)
         except InputError as error:
@@ -119,21 +119,16 @@ def _refuse_clashes(
     parameters: Collection[str],
     covariates: Collection[str],
 ) -> None:
-    kinds = {"t": "the time"}
-    sections: dict[str, Collection[str]] = {
-        "a state": ode.equations,
-        "an expression": ode.expressions,
-        "an input": ode.inputs,
-        "a parameter": parameters,
-        "a covariate": covariates,
-    }
-    for kind, names in sections.items():
-        for name in names:
-            if not name.isidentifier():
-                raise InputError(f"'{name}' cannot name {kind}: use letters, digits and _")
-            if name in kinds:
-                raise InputError(f"'{name}' is both {kinds[name]} and {kind}")
-            kinds[name] = kind
+    kinds = refuse_clashes(
+        {
+            "the time": ["t"],
+            "a state": ode.equations,
+            "an expression": ode.expressions,
+            "an input": ode.inputs,
+            "a parameter": parameters,
+            "a covariate": covariates,
+        }
+    )
     for name, condition in conditions.items():
         for key in (*condition.parameters, *condition.inputs):
             if key in ode.equations or key == "t":
@@ -143,35 +138,34 @@ def _refuse_clashes(
                 )
 
 
-class _Scope:
+class _Scope(Scope):
     """What each name means under one condition."""
 
     def __init__(
         self, ode: OdeSettings, condition: ConditionSettings, parameters: list[str]
     ) -> None:
-        self._ode, self._condition, self._parameters = ode, condition, parameters
-        symbols = [*ode.equations, *parameters]
+        self._ode, self._condition = ode, condition
+        symbols = {name: symbol(name) for name in (*ode.equations, *parameters)}
         outputs = {name: text for name, text in ode.outputs.items() if name not in symbols}
-        self._texts = outputs | ode.expressions | ode.inputs
-        self._texts |= condition.inputs | condition.parameters
-        self._known = BUILT_IN | {name: symbol(name) for name in symbols}
-        self._read: dict[str, ca.SX] = {}
-        self._open: list[str] = []
-        self._tables: list[TabulatedInput] = []
-        self.asked: set[str] = set()
-        """The names that the formulas have used."""
+        given = outputs | ode.expressions | ode.inputs | condition.inputs | condition.parameters
+        tables = {n: read_input(n, one) for n, one in given.items() if isinstance(one, InputTable)}
+        self._tables = list(tables.values())
+        super().__init__(
+            BUILT_IN | symbols | {name: table.formula for name, table in tables.items()},
+            {name: text for name, text in given.items() if isinstance(text, str)},
+        )
 
     def equations(self, name: str, doses: Sequence[ListedDose]) -> Equations:
         """`name` is the condition's."""
         undosed = self._undosed()
-        outputs = {n: self._parse(text, f"output {n}") for n, text in self._ode.outputs.items()}
-        return Equations.of(undosed, outputs, doses, name, self._parse)
+        outputs = {n: self.parse(text, f"output {n}") for n, text in self._ode.outputs.items()}
+        return Equations.of(undosed, outputs, doses, name, self.parse)
 
     def _undosed(self) -> System:
         for name in (*self._ode.expressions, *self._ode.inputs):
             self._meaning(name, "")
         rates = {
-            state: self._parse(text, f"the equation of {state}")
+            state: self.parse(text, f"the equation of {state}")
             for state, text in self._ode.equations.items()
         }
         listed = self._ode.events if self._condition.events is None else self._condition.events
@@ -186,7 +180,7 @@ class _Scope:
                     f"{where} sets '{name}', which is no state (for a value that only events "
                     f"change, add the equation `{name}: 0`); {suggestion(name, states)}"
                 )
-        return written_event(event, where, self._parse, states)
+        return written_event(event, where, self.parse, states)
 
     def _initial(self) -> dict[str, ca.SX]:
         """A state within a starting value stands for its own starting value."""
@@ -195,37 +189,13 @@ class _Scope:
             raise InputError(f"initial: there is no state '{name}'; {suggestion(name, states)}")
         if missing := [state for state in states if state not in texts]:
             raise InputError(f"initial: give a starting value for {', '.join(missing)}")
-        initial = ca.vertcat(*(self._parse(texts[s], f"the initial value of {s}") for s in states))
+        initial = ca.vertcat(*(self.parse(texts[s], f"the initial value of {s}") for s in states))
         symbols, given = ca.vertcat(*map(symbol, states)), initial
         for _ in states:
             if not (circular := set(names_in([initial])) & set(states)):
                 return dict(zip(states, ca.vertsplit(initial), strict=True))
             initial = ca.substitute(initial, symbols, given)
         raise InputError(f"the initial value of {min(circular)} depends on itself")
-
-    def _parse(self, text: str, where: str) -> ca.SX:
-        return parse(text, lambda name: self._meaning(name, where), where)
-
-    def _meaning(self, name: str, where: str) -> ca.SX:
-        self.asked.add(name)
-        # In a condition's `k: 2*k`, the inner k is the study's parameter.
-        if name not in self._texts or (name in self._parameters and self._open[-1:] == [name]):
-            if name not in self._known:
-                hint = suggestion(name, [*self._parameters, *self._ode.equations, *self._texts])
-                raise InputError(f"{where} uses '{name}', which is not under `parameters`; {hint}")
-            return self._known[name]
-        if name in self._open:
-            raise InputError(f"'{name}' depends on itself: {' → '.join([*self._open, name])}")
-        if name not in self._read:
-            given = self._texts[name]
-            if isinstance(given, InputTable):
-                self._tables.append(read_input(name, given))
-                self._read[name] = self._tables[-1].formula
-            else:
-                self._open.append(name)
-                self._read[name] = self._parse(given, f"the formula of {name}")
-                self._open.pop()
-        return self._read[name]
 
 
 def written_event(

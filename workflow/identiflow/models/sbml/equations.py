@@ -21,7 +21,7 @@ from identiflow.models.sbml.events import bind_event, read_events
 from identiflow.models.sbml.network import Network, state_name, substitute
 from identiflow.models.sbml.setting import Setting
 from identiflow.models.sbml.settings import SbmlSettings
-from identiflow.problem.observations import UNCONDITIONED
+from identiflow.problem.columns import UNCONDITIONED
 
 
 class Reading(NamedTuple):
