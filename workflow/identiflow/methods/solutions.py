@@ -115,7 +115,9 @@ def _groups(profiled: Profiled) -> list[Array]:
         members[place(x)].append(x)
     groups = [np.array(members.pop(place(best)))]
     for where, own in list(members.items())[: MOST_SOLUTIONS - 1]:
-        optimum = minimise(problem.linearise, own[0], problem, None, first.tightened().tolerance)
+        optimum = minimise(
+            problem.linearise, own[0], problem, None, first.fitted_for("limit").tolerance
+        )
         # A fit that slides out of its place was only on the flank of another solution.
         if place(x := problem.relabel(optimum.x)) == where:
             groups.append(np.array([x, *own]))

@@ -1,8 +1,10 @@
 """The quantity that a profile holds, and the best fit at one value of it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +19,19 @@ from identiflow.problem.quantity import Quantity
 
 THRESHOLD = 3.841458820694124 / 2
 """The rise in -log L at a pointwise 95% limit: half the χ² quantile with one degree of freedom."""
+MANY_PARAMETERS = 12
+"""A model with more is taken to be sloppy. Its fits creep along flat valleys, and stall where
+parameters have run off to values at which they no longer matter."""
+TOLERANCES = {"limit": (1e-6, 2e-5), "walk": (1e-5, 2e-4), "grid": (1e-5, 2e-3)}
+"""Of the fits for each purpose: for most models, and for a sloppy one."""
+SLOPPY_BETTER = 0.01
+"""A sloppy model's refits often gain this much. It moves a limit by 0.3%."""
+LOST = 10.0
+"""A start this far above the last point of the profile has left the valley."""
+DAMPINGS = (1.0, 1e2, 1e4)
+"""Predictions that keep the other parameters ever closer to where they were."""
+
+Purpose = Literal["limit", "walk", "grid"]
 
 
 def deviations(rise: float) -> float:
@@ -39,11 +54,14 @@ class Point:
 class Axis:
     """A parameter, by name, or a derived quantity of a problem."""
 
-    def __init__(self, problem: Problem, quantity: str | Quantity, tolerance: float = 1e-5) -> None:
+    def __init__(
+        self, problem: Problem, quantity: str | Quantity, purpose: Purpose = "walk"
+    ) -> None:
         self.problem = problem
-        self.tolerance = max(tolerance, problem.resolution)
+        self.sloppy = len(problem.free) > MANY_PARAMETERS
+        self.tolerance = max(TOLERANCES[purpose][self.sloppy], problem.resolution)
         """The change in the objective that its fits resolve."""
-        self.better = max(BETTER, 10 * problem.resolution)
+        self.better = max(SLOPPY_BETTER if self.sloppy else BETTER, 10 * problem.resolution)
         """A refit that gains less has found nothing new."""
         self.quantity = None if isinstance(quantity, str) else quantity
         self.held = np.array([name == quantity for name in problem.names], dtype=bool)
@@ -59,9 +77,9 @@ class Axis:
     def _scales(self) -> Scales:
         return Scales([self.problem.free[self.column]])
 
-    def tightened(self) -> "Axis":
-        """The axis with fits that are fine enough to place a limit."""
-        return Axis(self.problem, self.quantity or self.problem.names[self.column], 1e-6)
+    def fitted_for(self, purpose: Purpose) -> "Axis":
+        """The axis with fits that are as fine as this purpose needs."""
+        return Axis(self.problem, self.quantity or self.problem.names[self.column], purpose)
 
     def of(self, problem: Problem) -> "Axis":
         """The same quantity, of another problem."""
@@ -111,15 +129,50 @@ class Axis:
 
     def tangent(self, x: Array) -> tuple[Array, float]:
         """How the coordinates best follow a unit step along the axis, and the Wald SD of a step."""
+        return self._tangents(x, [0.01])[0]
+
+    def _tangents(self, x: Array, dampings: Sequence[float]) -> list[tuple[Array, float]]:
         problem, gradient = self.problem, self.locate(x)[1]
         with np.errstate(all="ignore"):
             at = problem.linearise(x)
             if at.value == math.inf or not gradient.any():
-                return gradient, math.inf
+                return [(gradient, math.inf)]
             free = ~on_bound(problem, x) | (gradient != 0)
-            direction = solve(at, free, gradient, problem.widths, 0.01)
-            variance = float(direction @ gradient)
-            return direction / variance, math.sqrt(abs(variance))
+            directions = [solve(at, free, gradient, problem.widths, each) for each in dampings]
+            return [(d / (d @ gradient), math.sqrt(abs(d @ gradient))) for d in directions]
+
+    def _in_valley(self, position: float, guess: Array, near: Point) -> Array:
+        """The guess or, if that has left the valley, the best prediction from a point `near`.
+
+        A guess from two fits includes the drift of all that the data hardly see, so in a sloppy
+        model it is often far off.
+        """
+
+        def height(start: Array) -> float:
+            start = np.where(self.held, position, start)
+            with np.errstate(all="ignore"):
+                return float(
+                    self.problem.objective(start.clip(self.problem.lower, self.problem.upper))
+                )
+
+        if (first := height(guess)) < near.value + LOST:
+            return guess
+        step = position - near.position
+        others = [near.x + step * direction for direction, _ in self._tangents(near.x, DAMPINGS)]
+        return [guess, *others][int(np.argmin([first, *map(height, others)]))]
+
+    def refit_near(
+        self,
+        near: Point,
+        position: float,
+        guess: Array,
+        spacing: float,
+        slope: float = 0.0,
+        budget: int = 150,
+    ) -> Point:
+        """A refit from a guess which, in a sloppy model, a point `near` may have to mend."""
+        start = self._in_valley(position, guess, near) if self.sloppy else guess
+        return self.refit(position, start, spacing, slope, budget)
 
     def refit(
         self,

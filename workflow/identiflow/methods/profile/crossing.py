@@ -7,9 +7,13 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
+from identiflow.methods.search.explore import explore
+from identiflow.methods.search.fits import Fits
 
 CHECKS = 4
 """Unlike starts from which the fit at a limit is tried again."""
+SEARCHED = 200
+"""The evaluations of the search for a better fit at a sloppy model's limit."""
 
 
 def cross(axis: Axis, floor: float, inner: Point, outer: Point, known: list[Point]) -> Point | None:
@@ -26,11 +30,12 @@ def cross(axis: Axis, floor: float, inner: Point, outer: Point, known: list[Poin
         gap, follow = outer.position - inner.position, share * (outer.status != "failed")
         start = inner.x + follow * (abs(repeats) < 2) * (outer.x - inner.x)
         slope = inner.slope + follow * (outer.slope - inner.slope)
-        return tight.refit(inner.position + share * gap, start, abs(gap), slope, budget=600)
+        position = inner.position + share * gap
+        return tight.refit_near(inner, position, start, abs(gap), slope, budget=600)
 
     spacing = abs(outer.position - inner.position)
-    tight, repeats = axis.tightened(), 0
-    close = max(2e-4, axis.problem.resolution)
+    tight, repeats = axis.fitted_for("limit"), 0
+    close = axis.better / 10
     for _ in range(16):
         if outer.status == "unresolved":
             return None
@@ -56,6 +61,18 @@ def cross(axis: Axis, floor: float, inner: Point, outer: Point, known: list[Poin
     if height(again) < -max(0.01, axis.better / 2):
         return again
     return outer if height(outer) < max(0.02, 20 * close) else None
+
+
+def searched(axis: Axis, limit: Point) -> Array | None:
+    """The best fit that a short search finds with a parameter held at its limit, if it is better."""
+    if axis.quantity:
+        return None
+    held = axis.problem.fix({axis.problem.names[axis.column]: axis.natural(limit.position)})
+    known = Fits(limit.x[None, ~axis.held], np.array([limit.value]))
+    found = explore(held, known, SEARCHED, np.random.default_rng(axis.column)).fits
+    if not found.lowest < limit.value - axis.better:
+        return None
+    return np.insert(found.ends[0], axis.column, limit.position)
 
 
 def unlike(axis: Axis, limit: Point, level: float, witnesses: Sequence[Point]) -> list[Array]:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
 from identiflow.methods.profile.crossing import cross, unlike
-from identiflow.methods.profile.scout import Walk, walk
+from identiflow.methods.profile.scout import Walk, out_of_digits, walk
 
 Gap = tuple[float, float]
 """The positions of its two ends."""
@@ -47,7 +47,8 @@ def find_gaps(
         return []
     level, (low, high) = origin.value + THRESHOLD, (end.position for end in ends)
     between = [p for p in known if low < p.position < high and p.status != "failed"]
-    if all(p.value < origin.value + RIDGE for p in between):
+    # Where fits run out of digits, a high one is no sign that the data reject anything.
+    if all(p.value < origin.value + RIDGE for p in between) or out_of_digits(known):
         return []
 
     def fitting() -> list[Point]:
@@ -89,7 +90,11 @@ def _follow(
     known += state.points
     last = max(i for i, point in enumerate(state.points) if point.value < level)
     inside, beyond = state.points[last], state.points[last + 1 :]
-    if not beyond or beyond[-1].value < floor + RIDGE or any(p.status == "failed" for p in beyond):
+    if (
+        not beyond
+        or beyond[-1].value < floor + RIDGE
+        or any(p.status in ("failed", "unresolved") for p in beyond)
+    ):
         return Edge(inside, None)
     crossing = cross(axis, floor, inside, beyond[0], known)
     if crossing is None:

@@ -10,7 +10,7 @@ from identiflow.arrays import Array
 from identiflow.methods.bounds import on_bound
 from identiflow.methods.optimise import minimise
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
-from identiflow.methods.profile.crossing import cross, unlike
+from identiflow.methods.profile.crossing import cross, searched, unlike
 from identiflow.methods.profile.gaps import Gap, find_gaps, without_fits
 from identiflow.methods.profile.holding import holders, leaves_data_unchanged
 from identiflow.methods.profile.scout import (
@@ -18,6 +18,7 @@ from identiflow.methods.profile.scout import (
     Walk,
     fit_grid_point,
     grid_point,
+    out_of_digits,
     scout,
     walk,
     witness,
@@ -81,7 +82,7 @@ def limits(
         if lowest.value > origin.value - axis.better:
             break
         better = minimise(
-            problem.linearise, lowest.x, problem, tolerance=axis.tightened().tolerance
+            problem.linearise, lowest.x, problem, tolerance=axis.fitted_for("limit").tolerance
         )
         origin = witness(axis, better.x)
         known.append(origin)
@@ -122,15 +123,17 @@ def along(
 
 def _repair(axis: Axis, grid: list[Point]) -> list[Point]:
     """Refits each point that stands higher than its neighbour's solution and slope predict."""
-    order = list(range(len(grid)))
+    if out_of_digits(grid):
+        return grid
+    axis, order = axis.fitted_for("grid"), list(range(len(grid)))
+    slack = max(axis.better, 25 * axis.tolerance * axis.sloppy)
     for run in (order, order[::-1]):
         for source, target in pairwise(run):
             near, point = grid[source], grid[target]
             gap = point.position - near.position
             smooth = near.value + max(near.slope * gap, point.slope * gap)
-            usable = near.status != "failed" and point.status != "unresolved"
-            if gap and usable and point.value > smooth + axis.better:
-                again = axis.refit(point.position, near.x, abs(gap), near.slope)
+            if gap and near.status != "failed" and point.value > smooth + slack:
+                again = axis.refit(point.position, near.x, abs(gap), near.slope, goal=point.value)
                 if again.value < point.value - axis.tolerance:
                     grid[target] = again
     return grid
@@ -205,6 +208,10 @@ def _challenge(axis: Axis, limit: Point, level: float, witnesses: Sequence[Point
         again = axis.refit(limit.position, start, spacing, limit.slope, budget=60, goal=level)
         at_limit = again.value + limit.slope * (limit.position - again.position)
         if max(again.value, at_limit) < min(level, limit.value) - axis.better:
+            return again
+    if axis.sloppy and (start := searched(axis, limit)) is not None:
+        again = axis.refit(limit.position, start, spacing, limit.slope)
+        if again.value < min(level, limit.value) - axis.better:
             return again
     return None
 

@@ -53,7 +53,7 @@ def walk(axis: Axis, state: Walk, floor: float, ceiling: float = CEILING) -> Ite
         step = min(state.step, abs(end - last.position))
         wanted = end if step < state.step else last.position + side * step
         predicted = last.x + side * step * state.direction
-        point = axis.refit(wanted, predicted, state.step, last.slope)
+        point = axis.refit_near(last, wanted, predicted, state.step, last.slope)
         rise = deviations(point.value - floor) - deviations(last.value - floor)
         if rise > 2 * STRIDE and (step < 8 * state.finest or point.status == "failed"):
             point = min(point, axis.refit(wanted, last.x, state.step), key=lambda p: p.value)
@@ -89,6 +89,11 @@ def _leap(axis: Axis, state: Walk, failed: Point) -> bool:
                 state.step = abs(point.position - last.position)
                 return True
     return False
+
+
+def out_of_digits(points: Sequence[Point]) -> bool:
+    """Whether any of these fits needed more digits than a parameter has."""
+    return any(point.status == "unresolved" for point in points)
 
 
 def witness(axis: Axis, x: Array) -> Point:
@@ -144,6 +149,10 @@ class GridPoint:
     slope: float
     expected: float
     """The higher of those two points' values. A fit that ends above it tries the next start."""
+    nearest: Point
+    futile: bool
+    """Whether the scout ran out of digits. Each fit then takes hundreds of steps along the edge of
+    a blow-up, and places no limit, so the scout's nearest point stands in for it."""
 
 
 def grid_point(trail: Sequence[Point], index: int, count: int) -> GridPoint:
@@ -157,13 +166,18 @@ def grid_point(trail: Sequence[Point], index: int, count: int) -> GridPoint:
         spacing=after.position - before.position or 1.0,
         slope=(1 - share) * before.slope + share * after.slope,
         expected=max(before.value, after.value),
+        nearest=before if share < 0.5 else after,
+        futile=out_of_digits(trail),
     )
 
 
 def fit_grid_point(axis: Axis, task: GridPoint) -> Point:
-    fits = []
-    for start in task.starts:
-        fits.append(axis.refit(task.position, start, task.spacing, task.slope))
+    if task.futile:
+        return task.nearest
+    axis, (between, *ends) = axis.fitted_for("grid"), task.starts
+    fits = [axis.refit_near(task.nearest, task.position, between, task.spacing, task.slope)]
+    for start in ends:
         if fits[-1].value < task.expected + 10 * axis.tolerance or fits[-1].status == "unresolved":
             break
+        fits.append(axis.refit(task.position, start, task.spacing, task.slope))
     return min(fits, key=lambda point: point.value)
