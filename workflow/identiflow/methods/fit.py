@@ -64,13 +64,16 @@ class Estimate:
 def conclude(problem: Problem, ends: Array, objectives: Array) -> Estimate | None:
     """The estimate, given where each fit ended; None if every one failed.
 
-    Of fits that are equally good, as when two rates can swap, it comes from the first.
+    Of fits that are equally good, as when two rates can swap, it comes from the one nearest to
+    the given values. So subjects that are fitted one by one settle on the same solution.
     """
     fits = Fits(ends, objectives).relabelled(problem)
     if problem.exact:
         likeliest = x = problem.start
     elif np.isfinite(fits.lowest):
-        likeliest = polish(problem, fits.ends[np.argmax(objectives < fits.lowest + BETTER / 2)])
+        equals = fits.ends[objectives < fits.lowest + BETTER / 2]
+        distances = (equals - problem.start) / problem.widths * ~problem.of_noise
+        likeliest = polish(problem, equals[np.linalg.norm(distances, axis=1).argmin()])
         x = polish(problem.restricted(likeliest), likeliest)
     else:
         return None

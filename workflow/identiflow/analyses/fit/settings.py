@@ -16,5 +16,5 @@ class FitSettings(Settings):
     """Whether one fit to measured data starts from the parameters' own `value`."""
     evaluations: Annotated[Count, Field(ge=0, le=100_000_000)] | None = None
     """The budget of the searches together, in solutions of the model with its sensitivities.
-    Omitted: 100 to 800 for each start, more with more parameters, and three times that while the
+    Omitted: 100 to 800 for each start, more with more parameters, and twice that while the
     fit misses the data. A larger budget only lengthens the same searches."""

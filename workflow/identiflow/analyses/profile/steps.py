@@ -53,8 +53,7 @@ def _request(context: Context, curve: int, quantity: int) -> ProfileRequest:
 def _conclude(context: Context, task: Task) -> Record:
     """Makes the profiles agree, anew if they found a much better fit, and sorts out solutions."""
     best, requests = estimate(context, task.curve), PROFILES.requests(context, task.curve)
-    likeliest = best.problem.coordinates(context.row(task.curve, "fit")["likeliest"].values)
-    others = best.alternatives
+    likeliest, others = best.likeliest, best.alternatives
     level = float(best.problem.objective(best.x)) - requests[0].until
     if (met := PROFILES.met(context, task.curve)).lowest >= level:
         profiled = reconcile(PROFILES.profiled(context, task.curve), level)

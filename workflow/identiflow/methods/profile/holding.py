@@ -60,7 +60,7 @@ def _pull(axis: Axis, x: Array, at: Linearisation, slope: float | None = None) -
     """
     problem, along = axis.problem, axis.locate(x)[1]
     pull = at.gradient - (slope or 0.0) * along
-    if not problem.resolution:
+    if not (problem.resolution or axis.sloppy):
         return pull
     free = ~on_bound(problem, x)
     step, across = (solve(at, free, right, problem.widths, 1.0) for right in (pull, along))

@@ -15,11 +15,15 @@ from identiflow.methods import sweep
 from identiflow.methods.bounds import on_bound
 from identiflow.methods.optimise import Optimum
 from identiflow.methods.search.descent import Descent
+from identiflow.methods.search.fits import SAME_OPTIMUM
+from identiflow.methods.search.swaps import covariance_of
 
 SPRINGS = 3.0, 500.0
 """The range of the objective that a spring stores when it is stretched over a typical distance."""
 SLOPPY_SDS, SLOPPY_STEPS = 10.0, 5.0
 """A sloppy jump moves each direction by this many of its SDs, or bold steps if that is less."""
+DRAG_STEPS, RIDGE = 3, 5.0
+"""A parameter is dragged in this many steps, unless the objective rises by more than this."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +80,34 @@ class Restarts:
         start[pair] = parent.x[pair[::-1]]
         return self.descent.rough(start, parent.value, 0.1 * self.temperature, 10, held).x
 
+    def drag(self, parent: Optimum) -> Array:
+        """Leads one loose parameter to a random value while the others adapt, as a profile does."""
+        problem, at = self.descent.problem, parent
+        sds = np.sqrt(covariance_of(problem, parent.at).diagonal()) / problem.widths
+        odds = self.movable * np.minimum(sds, 1) + 1e-9
+        held = np.arange(len(odds)) == self.rng.choice(len(odds), p=odds / odds.sum())
+        target = self._random(parent.x, 1)
+        ceiling = parent.value + RIDGE * self.temperature
+        for position in np.linspace(parent.x, target, DRAG_STEPS + 1)[1:]:
+            start = np.where(held, position, at.x)
+            at = self.descent.rough(start, ceiling, 0.03 * self.temperature, 15, held)
+            if not parent.value - SAME_OPTIMUM < at.value < ceiling:
+                break
+        return at.x
+
     def choose(self) -> Callable[[Optimum], Array]:
         """One of the ways, about as often as it has helped on published problems."""
-        ways = [self.pull, self.afresh, self.wake, self.sloppy, self.jitter, self.redraw, self.swap]
-        return ways[self.rng.choice(len(ways), p=[0.3, 0.15, 0.17, 0.12, 0.1, 0.08, 0.08])]
+        odds = {
+            self.drag: 0.24,
+            self.pull: 0.21,
+            self.afresh: 0.13,
+            self.wake: 0.12,
+            self.sloppy: 0.08,
+            self.redraw: 0.08,
+            self.swap: 0.07,
+            self.jitter: 0.07,
+        }
+        return list(odds)[self.rng.choice(len(odds), p=list(odds.values()))]
 
     def _noise(self) -> Array:
         widths = self.descent.problem.widths

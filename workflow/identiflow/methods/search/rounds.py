@@ -25,8 +25,8 @@ PER_START = 100, 800
 parameters, but within this range."""
 FEW_PARAMETERS = 8
 """With more, searches often agree for a while on an optimum just short of the best. Unless the
-starts agreed too, they then spend the whole budget."""
-BEFORE_BLAMING = 3
+starts agreed too, all of them must then agree, and after the second round."""
+BEFORE_BLAMING = 2.0
 """The budget is this many times as large while the best fit misses the data."""
 
 
@@ -67,9 +67,7 @@ class Search:
         if not self.rounds:
             return round((first if budget is None else min(first, budget)) / SEARCHES)
         if budget is None:
-            optimum = self._optimum()
-            disputed = optimum and self._agreeing(*optimum) < SEARCHES and self._misses(optimum[0])
-            budget = round(usual * (BEFORE_BLAMING if disputed else 1))
+            budget = round(usual * self._persistence())
         return round(max(budget - first, 0) / SEARCHES)
 
     def advance(self, index: int, share: int, rng: np.random.Generator) -> Progress:
@@ -88,13 +86,22 @@ class Search:
         if not self.rounds:
             return self._starts_agree(best, level)
         count = self._agreeing(best, level)
-        return count == SEARCHES or (count >= QUORUM and not self._misses(best))
+        enough = self._size <= FEW_PARAMETERS or self._starts_agree(best, level)
+        return count == SEARCHES or (count >= QUORUM and enough and not self._misses(best))
 
     @property
     def _size(self) -> int:
         """How many parameters shape the model's behaviour, and so can make it hard to fit."""
         of_model = np.array([p.role == "model" for p in self.problem.free])
         return int(np.sum(of_model & ~readouts(self.problem)))
+
+    def _persistence(self) -> float:
+        """The share of the usual budget that both rounds get, given how the first ended."""
+        if not (optimum := self._optimum()):
+            return 1.0
+        if self._agreeing(*optimum) == SEARCHES:
+            return 2 * FIRST_ROUND
+        return BEFORE_BLAMING if self._misses(optimum[0]) else 1.0
 
     def _optimum(self) -> tuple[Array, float] | None:
         """The best fit so far, and the level under which a fit has reached it."""
