@@ -204,6 +204,19 @@ def test_a_profile_that_beats_the_fit_moves_the_estimate():
     assert ends(axis, result) == pytest.approx([2 - half, 2 + half], abs=1e-4)
 
 
+def test_a_large_models_limit_is_not_set_by_a_parameter_that_has_run_off():
+    """At the optimum c is too small to matter, so no slope shows that a large c lets a rise."""
+
+    def model(a, c, *rest):
+        share = c / (1 + c)
+        return np.array([a - share, 0.1 * share, *rest])
+
+    parameters = [linear("a", 0, -3, 3), positive("c", 1e-12, 1e-12, 1e12)]
+    problem = problem_of(model, parameters + [linear(f"p{i}", 1) for i in range(11)])
+    upper = profile(Axis(problem, "a"), problem.start, points=5).upper
+    assert upper.point.position == pytest.approx(1 + 0.1 * np.sqrt(Z95**2 - 1), abs=2e-3)
+
+
 def test_a_scout_resumes_to_the_same_trail():
     class Recorder(Checkpoint):
         def __init__(self, resume=None):

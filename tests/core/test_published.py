@@ -7,6 +7,9 @@ import pytest
 import yaml
 
 import identiflow
+from identiflow.methods.fit import fit
+from identiflow.methods.profile.axis import Axis
+from identiflow.methods.profile.limits import profile
 
 PAPER = {
     "type": "frap",
@@ -39,12 +42,12 @@ def paper_set(d, beta1, beta2, p, fixed=True, **more):
     ],
 )
 def test_set_2_has_its_intervals(run_study, fixed, wanted):
-    profile = run_study(paper_set(1, 1e-3, 1e-4, 0.25, fixed)).summary["profile"]
-    found = [profile[name][side] for name in ("D", "beta1", "beta2") for side in ("lower", "upper")]
+    entries = run_study(paper_set(1, 1e-3, 1e-4, 0.25, fixed)).summary["profile"]
+    found = [entries[name][side] for name in ("D", "beta1", "beta2") for side in ("lower", "upper")]
     assert found == [limit and pytest.approx(limit, rel=0.01) for limit in wanted]
-    assert profile["beta2"]["verdict"] == "practically_unidentifiable"
-    assert profile["residence_time"]["upper"] == pytest.approx(1 / wanted[2], rel=0.01)
-    assert profile["bound_fraction"]["lower"] is None
+    assert entries["beta2"]["verdict"] == "practically_unidentifiable"
+    assert entries["residence_time"]["upper"] == pytest.approx(1 / wanted[2], rel=0.01)
+    assert entries["bound_fraction"]["lower"] is None
 
 
 @pytest.mark.parametrize(
@@ -133,16 +136,18 @@ def test_default_starts_find_both_sites_on_log_spaced_frames(run_study, tmp_path
         assert [found["beta1"], found["beta3"]] == pytest.approx([1, 0.02], rel=0.3)
 
 
-def test_a_bad_refit_is_not_taken_for_the_limit_of_craustes_mu_ll(run_study, shared):
-    """pyPESTO closes this side at -5.077, though fits are known out to -4.918."""
-    problem = shared / "data/petab/Crauste_CellSystems2017/Crauste_CellSystems2017.yaml"
-    settings = {
-        "petab": str(problem),
-        "sweep": False,
-        "fit": {"starts": 1},
-        "analyses": ["profile"],
+def test_a_bad_refit_is_not_taken_for_the_limit_of_craustes_mu_ll(tmp_path, shared):
+    """pyPESTO closes the upper side at -5.077, though fits are known out to -4.918.
+
+    A bound just under the estimate, which is -5.091, saves following the lower side.
+    """
+    study = {
+        "petab": str(shared / "data/petab/Crauste_CellSystems2017/Crauste_CellSystems2017.yaml"),
+        "parameters": {"mu_LL": {"bounds": [10**-5.092, 1e3]}},
     }
-    settings["profile"] = {"parameters": ["mu_LL"], "points": 3}
-    found = run_study(settings).summary["profile"]["mu_LL"]
-    assert found["upper"] is None or math.log10(found["upper"]) >= -4.918
-    assert math.log10(found["upper"] or found["reach"][1]) > -5.0
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump({"studies": {"s": study}}))
+    problem = identiflow.load_problem(tmp_path / "config.yaml", "s")
+    axis = Axis(problem, "mu_LL")
+    upper = profile(axis, fit(problem, problem.start).x).upper
+    reach = math.log10(axis.natural(upper.point.position))
+    assert reach >= (-4.918 if upper.state == "closed" else -5.0)

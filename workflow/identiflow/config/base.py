@@ -16,7 +16,8 @@ def _not_a_truth_value(value: object) -> object:
 
 Number = Annotated[float, BeforeValidator(_not_a_truth_value), Field(allow_inf_nan=False)]
 Positive = Annotated[Number, Field(gt=0)]
-Count = Annotated[int, BeforeValidator(_not_a_truth_value), Field(ge=1)]
+Whole = Annotated[int, BeforeValidator(_not_a_truth_value)]
+Count = Annotated[Whole, Field(ge=1)]
 
 
 class Settings(BaseModel):

@@ -133,10 +133,11 @@ def multistart(
     starts: int = 20,
     points: int = 1024,
     guesses: Sequence[Array] = (),
+    evaluations: int | None = None,
 ) -> Estimate | None:
     """The whole search in this process. It also starts from the problem's values and `guesses`."""
     first = fit_from_sweep(problem, [problem.start, *guesses], rng, starts - 1, points)
-    search = Search(problem, Fits(*first))
+    search = Search(problem, Fits(*first), evaluations)
     while share := search.next_share():
         search.rounds.append([search.advance(i, share, rng) for i in range(SEARCHES)])
     return finish(search)

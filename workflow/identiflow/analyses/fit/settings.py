@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from identiflow.config.base import Count, Settings
+from identiflow.config.base import Count, Settings, Whole
 
 
 class FitSettings(Settings):
@@ -14,7 +14,7 @@ class FitSettings(Settings):
     """How many fits. For two binding sites, the default is 60."""
     from_value: bool = True
     """Whether one fit to measured data starts from the parameters' own `value`."""
-    evaluations: Annotated[Count, Field(ge=0, le=100_000_000)] | None = None
-    """The budget of the searches together, in solutions of the model with its sensitivities.
-    Omitted: 100 to 800 for each start, more with more parameters, and twice that while the
-    fit misses the data. A larger budget only lengthens the same searches."""
+    evaluations: Annotated[Whole, Field(ge=0, le=100_000_000)] | None = None
+    """What the searches spend together, in solutions of the model with its sensitivities. More
+    only lengthens the same searches, and 0 leaves the starts alone. Omitted: they stop when they
+    agree, or after 100 to 800 for each start, or twice that while the fit misses the data."""

@@ -148,11 +148,11 @@ def _conclude(context: Context, task: Task) -> Record:
             f"the model could not be computed at any start for '{context.curves[task.curve]}'; "
             "give the parameters values at which it works, or narrower bounds"
         )
-    count = context.settings(FitSettings).starts
+    count, spend = context.settings(FitSettings).starts, search.evaluations
     end = settled(
         problem,
         best,
-        lambda changed, guesses: multistart(changed, task.rng, count, SWEEP, guesses),
+        lambda changed, guesses: multistart(changed, task.rng, count, SWEEP, guesses, spend),
         task.rng,
         study_noise(context),
     )

@@ -64,7 +64,7 @@ def cross(axis: Axis, floor: float, inner: Point, outer: Point, known: list[Poin
 
 
 def searched(axis: Axis, limit: Point) -> Array | None:
-    """The best fit that a short search finds with a parameter held at its limit, if it is better."""
+    """A better fit with a parameter held at its limit, if a short search finds one."""
     if axis.quantity:
         return None
     held = axis.problem.fix({axis.problem.names[axis.column]: axis.natural(limit.position)})

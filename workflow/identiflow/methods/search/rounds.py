@@ -37,7 +37,7 @@ class Search:
     problem: Problem
     starts: Fits
     evaluations: int | None = None
-    """The most that the rounds may spend. None: the usual budget."""
+    """What the rounds must spend. None: they end when the searches agree, or the budget does."""
     rounds: list[Sequence[Progress]] = field(default_factory=list)
 
     @property
@@ -59,8 +59,7 @@ class Search:
 
         A larger budget only lengthens the end of the search, so it finds all that a smaller did.
         """
-        # Without noise, the truth is the optimum.
-        if len(self.rounds) == 2 or self.problem.exact or self._settled():
+        if len(self.rounds) == 2 or (self.evaluations is None and self._settled()):
             return 0
         usual = len(self.starts) * float(np.clip(5 * self._size**2, *PER_START))
         first, budget = FIRST_ROUND * usual, self.evaluations
@@ -83,11 +82,11 @@ class Search:
         """
         if self.problem.exact:
             return True
-        if not self.rounds:
-            return self._starts_agree(best, level)
         count = self._agreeing(best, level)
-        enough = self._size <= FEW_PARAMETERS or self._starts_agree(best, level)
-        return count == SEARCHES or (count >= QUORUM and enough and not self._misses(best))
+        if count == SEARCHES:
+            return True
+        quorum = count >= QUORUM and self._size <= FEW_PARAMETERS
+        return (quorum or self._starts_agree(best, level)) and not self._misses(best)
 
     @property
     def _size(self) -> int:
@@ -110,15 +109,13 @@ class Search:
 
     def _settled(self) -> bool:
         """Whether the optimum is confirmed so firmly that the rest of the budget can be saved."""
+        if self.problem.exact:  # without noise, the truth is the optimum
+            return True
         if not (optimum := self._optimum()):
             return False
-        best, level = optimum
-        if not self.confirms(best, level):
-            return False
-        if self._starts_agree(best, level):
-            return bool(self.rounds) or not self._misses(best)
-        few = self._size <= FEW_PARAMETERS
-        return few and self._agreeing(best, level) == SEARCHES and not self._misses(best)
+        # With many parameters, it takes the second round to trust the searches alone.
+        trusted = self._size <= FEW_PARAMETERS and self._agreeing(*optimum) == SEARCHES
+        return (trusted or self._starts_agree(*optimum)) and self.confirms(*optimum)
 
     def _starts_agree(self, best: Array, level: float) -> bool:
         """The more parameters there are, the less a few starts cover, so the more must agree."""
