@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal
@@ -22,8 +23,9 @@ THRESHOLD = 3.841458820694124 / 2
 MANY_PARAMETERS = 12
 """A model with more is taken to be sloppy. Its fits creep along flat valleys, and stall where
 parameters have run off to values at which they no longer matter."""
-TOLERANCES = {"limit": (1e-6, 2e-5), "walk": (1e-5, 2e-4), "grid": (1e-5, 2e-3)}
-"""Of the fits for each purpose: for most models, and for a sloppy one."""
+TOLERANCES = {"limit": 1e-6, "walk": 1e-5, "grid": 1e-5}
+SLOPPY_TOLERANCES = {"limit": 2e-5, "walk": 2e-4, "grid": 2e-3}
+"""Of the fits for each purpose. A sloppy model's would spend most steps on their last decimals."""
 SLOPPY_BETTER = 0.01
 """A sloppy model's refits often gain this much. It moves a limit by 0.3%."""
 LOST = 10.0
@@ -37,6 +39,12 @@ Purpose = Literal["limit", "walk", "grid"]
 def deviations(rise: float) -> float:
     """How many SDs from its optimum a parabola has risen this far."""
     return math.sqrt(2 * max(rise, 0))
+
+
+def _is_sloppy(problem: Problem) -> bool:
+    """Many small models, as in a joint fit of cells, do not make a sloppy one."""
+    names = {p.name for p in problem.free if p.role == "model"}
+    return any(len(names.intersection(e.slots)) > MANY_PARAMETERS for e in problem.experiments)
 
 
 @dataclass(frozen=True)
@@ -55,11 +63,14 @@ class Axis:
     """A parameter, by name, or a derived quantity of a problem."""
 
     def __init__(
-        self, problem: Problem, quantity: str | Quantity, purpose: Purpose = "walk"
+        self, problem: Problem, quantity: str | Quantity, tolerance: float | None = None
     ) -> None:
         self.problem = problem
-        self.sloppy = len(problem.free) > MANY_PARAMETERS
-        self.tolerance = max(TOLERANCES[purpose][self.sloppy], problem.resolution)
+        self.sloppy = tolerance is None and _is_sloppy(problem)
+        self._tolerances = SLOPPY_TOLERANCES if self.sloppy else TOLERANCES
+        if tolerance is not None:
+            self._tolerances = TOLERANCES | {"walk": tolerance, "grid": tolerance}
+        self.tolerance = max(self._tolerances["walk"], problem.resolution)
         """The change in the objective that its fits resolve."""
         self.better = max(SLOPPY_BETTER if self.sloppy else BETTER, 10 * problem.resolution)
         """A refit that gains less has found nothing new."""
@@ -79,7 +90,9 @@ class Axis:
 
     def fitted_for(self, purpose: Purpose) -> "Axis":
         """The axis with fits that are as fine as this purpose needs."""
-        return Axis(self.problem, self.quantity or self.problem.names[self.column], purpose)
+        other = copy(self)
+        other.tolerance = max(self._tolerances[purpose], self.problem.resolution)
+        return other
 
     def of(self, problem: Problem) -> "Axis":
         """The same quantity, of another problem."""

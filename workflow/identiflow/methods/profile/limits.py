@@ -209,8 +209,8 @@ def _challenge(axis: Axis, limit: Point, level: float, witnesses: Sequence[Point
         at_limit = again.value + limit.slope * (limit.position - again.position)
         if max(again.value, at_limit) < min(level, limit.value) - axis.better:
             return again
-    if axis.sloppy and (start := searched(axis, limit)) is not None:
-        again = axis.refit(limit.position, start, spacing, limit.slope)
+    if axis.sloppy and (found := searched(axis, limit)) is not None:
+        again = axis.refit(limit.position, found, spacing, limit.slope)
         if again.value < min(level, limit.value) - axis.better:
             return again
     return None
