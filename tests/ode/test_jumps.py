@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from identiflow.errors import InputError
 from identiflow.models import failures
 from identiflow.models.ode.jumps import Change, Event
+from identiflow.models.ode.settings import OdeSettings
 from identiflow.models.ode.system import TIME, System, symbol
 
 T = np.linspace(0.05, 10, 21)
@@ -307,3 +308,11 @@ def test_each_subject_has_its_own_doses(study, tmp_path):
         predictions("id,hours,y\n", "15")
     with pytest.raises(InputError, match="are in h, but the data's are in min"):
         predictions("id,time (min),y\n", "12")
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_settings_survive_being_written_to_a_plan():
+    doses = ["a.csv", {"state": "x", "amount": 1, "every": 2, "count": 3}]
+    inputs = {"u": {"times": [0], "values": [1]}, "v": "t"}
+    settings = OdeSettings.model_validate(DECAY | {"type": "ode", "doses": doses, "inputs": inputs})
+    assert OdeSettings.model_validate(settings.model_dump(mode="json")) == settings

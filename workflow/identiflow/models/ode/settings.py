@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from identiflow.config.base import Count, Number, Settings
 from identiflow.config.data import Column, DataSettings
@@ -53,7 +53,7 @@ def _input(given: Any) -> str | InputTable:
 
 
 Input = Annotated[
-    str | InputTable, PlainValidator(_input, json_schema_input_type=str | float | InputTable)
+    str | InputTable, BeforeValidator(_input, json_schema_input_type=str | float | InputTable)
 ]
 
 
@@ -113,9 +113,7 @@ def _listed(given: Any) -> Any:
     return given if isinstance(given, list | tuple) else [given]
 
 
-_OneDose = Annotated[
-    DoseSettings | DoseTable, PlainValidator(_dose, json_schema_input_type=DoseSettings | DoseTable)
-]
+_OneDose = Annotated[DoseSettings | DoseTable, BeforeValidator(_dose)]
 Doses = Annotated[
     list[_OneDose],
     BeforeValidator(_listed, json_schema_input_type=list[_OneDose] | _OneDose | Path),
