@@ -110,6 +110,8 @@ def _dose(given: Any) -> DoseSettings | DoseTable:
 
 
 def _listed(given: Any) -> Any:
+    if given is None:
+        return []
     return given if isinstance(given, list | tuple) else [given]
 
 
@@ -127,6 +129,12 @@ class EventSettings(Settings):
     """The condition, such as `blood > 500` or `t >= onset`."""
     set: Annotated[dict[str, Formula], Field(min_length=1)]
     """Each state's new value, computed from the values just before."""
+
+
+Events = Annotated[
+    list[EventSettings],
+    BeforeValidator(_listed, json_schema_input_type=list[EventSettings] | EventSettings),
+]
 
 
 def table_files(inputs: dict[str, Input], doses: Doses | None) -> list[Path]:
@@ -152,7 +160,7 @@ class OdeSettings(Settings):
     the word `arbitrary`."""
     doses: Doses = Field(default_factory=list)
     """Amounts added to states at known times: a list of doses, or a table of them."""
-    events: list[EventSettings] = Field(default_factory=list)
+    events: Events = Field(default_factory=list)
     """Jumps in the states that happen when a condition turns true."""
     start: Number = 0
     """The time at which the states have their `initial` values."""
@@ -172,7 +180,7 @@ class ConditionSettings(Settings):
     """What a name stands for here: a number, such as a dose, or a formula in the parameters."""
     doses: Doses | None = None
     """Doses in place of the model's. An empty list gives none."""
-    events: list[EventSettings] | None = None
+    events: Events | None = None
     """Events in place of the model's."""
 
     def files(self) -> list[Path]:

@@ -12,7 +12,7 @@ from identiflow.config.study import StudySettings
 from identiflow.models.ode.settings import (
     ConditionSettings,
     Doses,
-    EventSettings,
+    Events,
     Input,
     table_files,
 )
@@ -42,7 +42,7 @@ class SbmlSettings(Settings):
     """Known functions of time. One with the name of a constant in the file takes its place."""
     doses: Doses = Field(default_factory=list)
     """Additions to species at known times: a list of doses, or a table of them."""
-    events: list[EventSettings] = Field(default_factory=list)
+    events: Events = Field(default_factory=list)
     """Events beside the file's own."""
     start: Number = 0
     """The time at which the model has its starting values."""
