@@ -127,7 +127,7 @@ def _graph(view: CurveView) -> Figure:
                 if members & set(entry.parameters)
                 and (
                     entry.basis == component.basis
-                    or (entry.basis != "noise" and members >= set(entry.parameters))
+                    or (component.basis == "noise" and members >= set(entry.parameters))
                 )
             ]
             names = _chained(own, component.parameters)[:MOST_ROWS]
