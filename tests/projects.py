@@ -52,7 +52,8 @@ def study(**changes):
 class Project:
     def __init__(self, folder, options=(), environment=None):
         self.folder, self.options = Path(folder), list(options)
-        self.environment = os.environ | (environment or {})
+        # No test may reach a SLURM that this machine belongs to.
+        self.environment = os.environ | {"SLURM_CONF": os.devnull} | (environment or {})
         self.folder.mkdir(exist_ok=True)
         if not (self.folder / "model.py").exists():
             (self.folder / "model.py").write_text(MODEL)

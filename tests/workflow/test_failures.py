@@ -61,7 +61,8 @@ def job_processes(project, step):
 
 
 def test_a_killed_chain_resumes_to_the_same_draws(anywhere, undisturbed):
-    anywhere.configure(CHAINS, points_per_job=1).run("fit")
+    anywhere.configure(CHAINS, points_per_job=4).run("fit")
+    anywhere.configure(CHAINS, points_per_job=1)
     anywhere.slow(0.003)
     run = anywhere.start()
     checkpoint = anywhere.await_file("results/one/checkpoints/mcmc/*/*.zip", run)
@@ -78,8 +79,8 @@ def test_a_killed_chain_resumes_to_the_same_draws(anywhere, undisturbed):
 
 def test_the_same_command_finishes_after_snakemake_is_killed(anywhere, undisturbed):
     anywhere.slow(0.01)
-    run = anywhere.configure(SMALL, points_per_job=1).start()
-    anywhere.await_file("results/one/shards/fit/*/*.zip", run)
+    run = anywhere.configure(SMALL, points_per_job=3).start()
+    anywhere.await_file("results/one/steps/fit/*.nc", run)
     os.killpg(run.pid, signal.SIGKILL)
     run.communicate()
     finish(anywhere)
@@ -89,7 +90,7 @@ def test_the_same_command_finishes_after_snakemake_is_killed(anywhere, undisturb
 @pytest.mark.slurm
 def test_the_same_command_finishes_after_a_job_is_cancelled(on_slurm, undisturbed):
     on_slurm.options += ["--retries", "0"]
-    on_slurm.configure(SMALL).run("sweep")
+    on_slurm.configure(SMALL, points_per_job=4).run("sweep")
     on_slurm.slow(1)
     run = on_slurm.start()
     on_slurm.await_file("results/one/logs/fit/fit_starts-*/*.log", run)
@@ -112,14 +113,15 @@ def test_truncated_and_foreign_shards_are_redone_not_gathered(anywhere, undistur
     for damaged in (cut, flipped, foreign):
         with pytest.raises(shards.Damaged):
             shards.Shard(damaged, thorough=True)
-    redone = re.findall(r"output: \S+/sweep_blocks-\w+/(\S+)", anywhere.run("-p"))
+    redone = re.findall(r"output: \S+/sweep_blocks-\w+/(\S+)", anywhere.run("sweep", "-p"))
     assert sorted(redone) == [cut.name, flipped.name, foreign.name]
+    anywhere.configure(SMALL, points_per_job="auto").run()
     anywhere.assert_same_numbers(undisturbed(SMALL), "one")
 
 
 def test_a_second_run_in_the_folder_is_turned_away(anywhere, undisturbed):
     anywhere.slow(0.2)
-    first = anywhere.configure(SMALL).start()
+    first = anywhere.configure(SMALL, points_per_job=4).start()
     anywhere.await_file("results/one/plan/sweep-*", first)
     anywhere.configure({"one": study(noise={"sigma": 9})})
     assert "another run is working in this folder" in anywhere.run(ok=False)
@@ -177,11 +179,12 @@ def small_disk(folder):
 
 def test_a_full_disk_damages_no_finished_result(anywhere):
     with small_disk(anywhere / "results"):
-        anywhere.configure(SMALL).run()
+        anywhere.configure(SMALL, points_per_job=4).run()
         before = anywhere.stored()
         disk = os.statvfs(anywhere / "results")
         (anywhere / "results/filler").write_bytes(bytes(disk.f_bavail * disk.f_frsize - 60_000))
-        anywhere.configure({"one": study(analyses=[], sweep={"points": 6000, "block": 6000})})
+        larger = {"one": study(analyses=[], sweep={"points": 6000, "block": 6000})}
+        anywhere.configure(larger, points_per_job=4)
         said = anywhere.run(ok=False)
         assert re.search("Failed: .*No space left on device", said) and "Traceback" not in said
         for path, content in before.items():

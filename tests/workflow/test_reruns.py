@@ -158,7 +158,7 @@ def test_a_partial_run_retires_the_later_results_and_going_back_restores_them(pr
     assert {p.name for p in (project / "results/one").glob("*.*")} == {"sweep.nc", "fit.nc"}
     kept = project / "results/one/previous/summary.json"
     assert json.loads(kept.read_text()) == finished.summary("one")
-    project.configure(studies(), points_per_job=1).run()
+    project.configure(studies(), points_per_job=5).run()
     project.assert_same_numbers(finished, "one")
 
 
@@ -210,6 +210,7 @@ rule mine:
 
 def test_a_study_run_as_one_job_gives_the_numbers_of_its_separate_jobs(tmp_path):
     model = {"type": "frap", "bleach": {"shape": "circle", "radius": 2}, "postbleach": "sharp"}
+    model["kinetics"] = "diffusion"
     data = {"times": {"stop": 20, "step": 0.5}, "add_noise": True}
     studies = {"one": study(model=model, parameters={}, data=data, analyses=["profile"])}
     whole = Project(tmp_path / "whole").configure(studies)

@@ -25,7 +25,9 @@ def test_a_job_for_each_point_and_chain_gives_the_numbers_of_a_packed_run(
     slurm, on_slurm, tmp_path
 ):
     studies = {"every stage": EVERY_STAGE | {"resources": {"partition": "long", "threads": 1}}}
-    said = on_slurm.configure(studies, resources={"account": "lab", "runtime": 7}).run("-p")
+    said = on_slurm.configure(studies, resources={"account": "lab", "runtime": 7}, max_jobs=6).run(
+        "-p"
+    )
     rules = re.findall(r"^rule (\w+):", said, re.MULTILINE)
     assert (rules.count("profile_points"), rules.count("mcmc_chains")) == (6, 2)
     jobs = submitted(slurm, on_slurm)
