@@ -51,8 +51,10 @@ def run(monkeypatch):
         monkeypatch.setenv(VARIABLE, str(len([*folder.glob(".snakemake/identiflow/*")])))
         with chdir(folder):
             config = validate({"studies": {"s": settings}}, "test")
-            Scheduler(config).schedule(["profile"], lambda _, plan: plan.stage in forced).save()
-            jobs.main("s", "study", "1", "profile")
+            Scheduler(config).schedule(
+                ["profile"], True, lambda _, plan: plan.stage in forced
+            ).save()
+            jobs.main("s", "study", "1")
         return set(worked)
 
     monkeypatch.setattr(tasks, "_run_task", counted)

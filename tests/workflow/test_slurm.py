@@ -99,6 +99,7 @@ def test_a_rerun_cancels_the_jobs_of_a_killed_run_and_no_others(slurm, on_slurm)
     on_slurm.await_file("results/one/logs/prepare-*.log", run)
     run.kill()
     run.wait()
+    ask("scontrol", "requeuehold", *ask("squeue", "-ho", "%i", "--states=running"))
     on_slurm.slow(0)
     assert "Cancelled the jobs that an earlier run had left (1)" in on_slurm.run("prepare")
     assert ask("squeue", "-ho", "%i") == theirs

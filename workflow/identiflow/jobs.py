@@ -90,13 +90,12 @@ def _report(study: StudySchedule) -> None:
     write_report(context_of(study, "report"), study.folder)
 
 
-def _study(study: StudySchedule, workers: str, *targets: str) -> None:
-    """All that these stages need, in one process, which leaves the files that the rules would."""
+def _study(study: StudySchedule, workers: str) -> None:
+    """All the pending stages, in one process, which leaves the files that the rules would."""
     from identiflow.engine.runner import run_stage
 
-    stages, begun = study.plan.stages, run_folder() / "studies" / study.plan.name
-    wanted = {name for one in targets if one in stages for name in (one, *stages[one].upstream)}
-    for stage in filter(wanted.__contains__, study.pending):
+    begun = run_folder() / "studies" / study.plan.name
+    for stage in study.pending:
         # A retry of this job goes on from where the last attempt stopped.
         if stage in study.restarted and not (begun / stage).exists():
             _plan(study, stage)

@@ -79,8 +79,7 @@ def supervisor():
     from identiflow.engine.supervisor import Supervisor
 
     targets = Targets.of(workflow, INVOCATION.as_module)
-    stages = targets.stages if PLANNED.cluster or ONE_JOB else []
-    schedule = or_exit(PLANNED.schedule, stages, targets.forces)
+    schedule = or_exit(PLANNED.schedule, targets.stages, PLANNED.cluster or ONE_JOB, targets.forces)
     made = or_exit(Supervisor, schedule, ROOT / "scripts", partial(give_up, workflow))
     logger.addHandler(made)
     return made

@@ -14,7 +14,5 @@ rule run_study:
     threads: lambda wildcards: scheduled().studies[wildcards.study].workers
     resources:
         **resources_of("prepare"),
-    params:
-        targets=lambda _wildcards: scheduled().targets,
     shell:
-        ONE_THREAD + job("study {threads} {params.targets}")
+        ONE_THREAD + job("study {threads}")

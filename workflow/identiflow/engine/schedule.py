@@ -70,8 +70,6 @@ class StudySchedule:
 class Schedule:
     studies: dict[str, StudySchedule]
     cluster: bool
-    targets: list[str]
-    """The stages that a job which runs a whole study is to make."""
     notes: list[str]
 
     def save(self) -> None:

@@ -49,19 +49,24 @@ class Scheduler:
             _hold_to_partition(asked, self.notes)
         return StudySchedule(plan, resources, environment)
 
-    def schedule(self, targets: Sequence[str] = (), forced: Forced = lambda *_: False) -> Schedule:
-        """If the stages that are wanted are given as `targets`, one job may run a whole study."""
-        packer = Packer(self.config, self.cluster, bool(targets), self.notes)
-        scheduled = {n: packer.pack(self._to_do(s, forced)) for n, s in self.studies.items()}
+    def schedule(
+        self, targets: Sequence[str] = (), whole: bool = False, forced: Forced = lambda *_: False
+    ) -> Schedule:
+        """`targets` are the stages that are wanted, if known. `whole` lets a job run a study."""
+        packer = Packer(self.config, self.cluster, whole and bool(targets), self.notes)
+        scheduled = {
+            name: packer.pack(self._to_do(study, targets, forced))
+            for name, study in self.studies.items()
+        }
         if (jobs := sum(study.jobs for study in scheduled.values())) > MAX_JOBS:
             each = asked if isinstance(asked := self.config.points_per_job, int) else 1
             raise InputError(
                 f"this config needs {jobs:,} jobs, and the limit is {MAX_JOBS:,}; set "
                 f"points_per_job to {math.ceil(2 * jobs / MAX_JOBS) * each} or more"
             )
-        return Schedule(scheduled, self.cluster, list(targets), self.notes)
+        return Schedule(scheduled, self.cluster, self.notes)
 
-    def _to_do(self, study: StudySchedule, forced: Forced) -> StudySchedule:
+    def _to_do(self, study: StudySchedule, targets: Sequence[str], forced: Forced) -> StudySchedule:
         """Keys and contents decide what is to be done, and no file's date does."""
         plan, folder = study.plan, study.folder
         changed = watched.changed(watched.recorded(folder), study.environment)
@@ -77,6 +82,9 @@ class Scheduler:
                 afresh.update(one.retires if in_force else ())
             if stage in restarted or not all(made):
                 pending.append(stage)
+        if targets:
+            wanted = [one for stage, one in plan.stages.items() if stage in targets]
+            pending = [s for s in pending if s in targets or any(s in w.upstream for w in wanted)]
         if pending:
             shards.discard_damaged(folder)
         reused = {
