@@ -23,7 +23,7 @@ FRAP = {
 SUBJECTS = FRAP | {
     "model": {"type": "formula", "outputs": {"y": "1 - a*exp(-D*t)*sqrt(a - 0.01)"}},
     "parameters": {"a": 0.8, "D": 0.5},
-    "noise": {"sigma": 0.01},
+    "noise": {"sigma": 0.01, "correlation": 0},
     "analyses": ["profile"],
 }
 

@@ -13,7 +13,7 @@ from typing import Any
 from identiflow.models.opened import LIBRARY
 
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr/share", "/usr/lib", "/usr/bin", "/bin", "/run")
-_NOT_THE_USERS = (*_SYSTEM, sysconfig.get_path("stdlib"), Path(__file__).parents[2])
+_NOT_THE_USERS = (*_SYSTEM, sysconfig.get_path("stdlib"), str(Path(__file__).parents[2]))
 
 
 class Watch:
@@ -64,7 +64,7 @@ class Watch:
         """A file that has been written since the worker began is the model's own output."""
         if _installed(str(path)) or path.suffix == ".pyc" or ".cache" in path.parts:
             return False
-        if any(map(path.is_relative_to, _NOT_THE_USERS)) or not path.is_file():
+        if any(path.is_relative_to(one) for one in _NOT_THE_USERS) or not path.is_file():
             return False
         return not self._began <= path.stat().st_mtime <= time.time() + 1
 
