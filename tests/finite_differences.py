@@ -42,12 +42,13 @@ class Grid:
 
 def recover(
     grid, cell, region, times, *, D, k_off=1.0, k_on=0.0, dose=2.0, edge=0.0, duration=0.0,
-    delay=0.0, flow=0.0, transport=0.0,
+    delay=0.0, flow=0.0, transport=0.0, image=None,
 ):  # fmt: skip
     """The means of the region and of the whole cell at these times, as shares of their first level.
 
     The laser leaves exp(-dose · the region blurred by exp(-ρ²/edge²)) of molecules that stay put.
-    It shines for `duration`, and stops `delay` before time 0.
+    It shines for `duration`, and stops `delay` before time 0. An `image` is filled with the
+    frame at time 0.
     """
     inside = cell > 0.5
     laplacian, slope = grid.operators(inside)
@@ -67,6 +68,8 @@ def recover(
         state = state * np.exp(-beam)
     if delay:
         state = _stepper(rates, delay, 16)(state)
+    if image is not None:
+        image[inside] = state.reshape(2, -1).sum(axis=0)
     weights, steppers, means = region[inside] / region[inside].sum(), {}, []
     for frame, step in enumerate(np.diff(times, prepend=0)):
         key = round(step, 9), 8 if frame < 4 else 1

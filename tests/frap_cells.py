@@ -43,7 +43,10 @@ class Recording:
         else:
             region = grid.ellipse(2 * self.bleach, 2 * self.bleach, self.centre)
         times = self.frame * np.arange(self.frames)
-        means = recover(grid, cell, region, times, **self.truth, **self.laser)
+        self.first_frame = np.ones(cell.shape)
+        means = recover(
+            grid, cell, region, times, **self.truth, **self.laser, image=self.first_frame
+        )
         return np.hstack([np.ones((2, self.before)), means])
 
     def write(self, path, rng):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import tifffile
 
 from frap_cells import WITH_BINDING, WITH_FLOW, WITHOUT_BINDING
 from identiflow.frap.curves.curve import Curve
@@ -52,6 +53,18 @@ def test_binding_in_a_nucleus_with_a_slow_bleach_is_found(tmp_path, run):
         assert holds(summary["profile"][name], truth) and summary["profile"][name]["fold_range"] < 4
     for entry in summary["profile"].values():
         assert entry["upper"] is None or "upper_held" not in entry
+
+
+def test_an_image_taken_after_a_slow_bleach_gives_d_both_limits(tmp_path, run):
+    laser = {"dose": 2.4, "edge": 0.4, "duration": 0.5}
+    recording = replace(WITH_BINDING["example"], cell=(30, 30), pixel=0.25, whole_cell=True)
+    recording = replace(recording, laser=laser, noise=0.005)
+    image = {"image": tmp_path / "first.tif", "pixel_size": recording.pixel}
+    study = recorded(recording, tmp_path, "D", "bound_fraction", postbleach=image)
+    tifffile.imwrite(image["image"], np.random.default_rng(0).poisson(2000 * recording.first_frame))
+    found = run(study)[0]["profile"]
+    assert holds(found["D"], 4) and found["D"]["fold_range"] < 10
+    assert holds(found["bound_fraction"], 0.06 / 0.14)
 
 
 def test_flow_is_not_called_binding_and_can_be_asked_for(tmp_path, run):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from finite_differences import Grid, recover
-from identiflow.frap.solver.cell import CellModel, offset
+from identiflow.frap.solver.cell import DROP, CellModel, offset
 from identiflow.frap.solver.flow import FlowModel, time_spent_free
 from identiflow.frap.solver.geometry import Circle, Rectangle, SharpEdge, area, stand_in
 from identiflow.frap.solver.model import FrapModel
@@ -32,7 +32,7 @@ def cell_model(bleach=DISC, kinetics="one_site", lead=0.5, normalised=True, **op
         bleach=bleach,
         lead=lead,
         whole_cell_normalised=normalised,
-        whole_cell_drop=True,
+        extras=[DROP],
         **OPTIONS | options,
     )
 
@@ -147,7 +147,9 @@ def test_any_cell_recovers_to_its_first_level_and_no_further(unit):
         FlowModel(TIMES, "transport", DISC, **OPTIONS | {"free_p": True, "fading": True}),
     ],
 )
-def test_sensitivities_are_as_accurate_as_stated(model):
+@pytest.mark.parametrize("sharp", [False, True])
+def test_sensitivities_are_as_accurate_as_stated(model, sharp):
+    model = model.sharpened() if sharp else model
     values = values_of(model)
     slopes = pickle.loads(pickle.dumps(model)).sensitivities(values)[1]
     steps = 1e-4 * np.diag(values)

@@ -9,7 +9,7 @@ from identiflow.analyses.joint.result import Joint
 from identiflow.frap.analyses.rivals.result import Rivals
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.postbleach.section import image_section
-from identiflow.frap.problems import DROP
+from identiflow.frap.solver.cell import DROP, SPREAD
 from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.study import frap_study
 from identiflow.report.advice import Advice
@@ -30,7 +30,7 @@ IMAGE = (
 class FrapAdvice(Advice):
     signal = "intensity"
     individual = "cell"
-    undrawn = (DROP,)
+    undrawn = (DROP, SPREAD)
     variants = "kinetics"
     after_many_misfits = (
         "Drift or fading needs a reference region; a cell that moved can be left out with "
@@ -79,9 +79,10 @@ class FrapAdvice(Advice):
             return ""
         above.set_ylabel("intensity / pre-bleach mean")
         text = " The frames before the bleach are fitted too."
-        if curve.drop and view.problem.experiments[0].series[-1].name == DROP:
-            fitted = view.problem.simulate(view[Fit].parameters)[-1]
-            text += f" So is the whole cell's drop of {curve.drop.share:.1%}, as {fitted:.1%}."
+        fitted = view.problem.simulate(view[Fit].parameters)
+        for series in view.problem.experiments[0].series[1:]:
+            seen, given = series.observed.item(), fitted[series.rows].item()
+            text += f" So is the {series.name}: {seen:.3g} is seen, and the fit has {given:.3g}."
         return text
 
     def sketched(self, view: CurveView) -> tuple[slice, float | None]:
@@ -117,5 +118,6 @@ def _unsettled(view: CurveView) -> bool:
 
 def _edge_blurs(curve: CurveView) -> bool:
     estimated = "edge" in curve[Fit].parameters and "edge" not in curve[Fit].fixed
+    estimated &= frap_study(curve.study).image is None
     diffusion = curve.intervals.get("D")
     return bool(estimated and diffusion and not 0 < (diffusion.fold_range or 0) <= WIDE)

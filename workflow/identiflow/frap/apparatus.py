@@ -70,7 +70,6 @@ def timing(model: FrapSettings, curve: Curve, estimated: bool) -> list[Parameter
     parameters is then enough to stand for how far the molecules have moved by the first frame.
     """
     given = model.bleach.duration if model.bleach else None
-    estimated = estimated and model.postbleach is None
     if not (given or estimated):
         return []
     before = curve.prebleach_times

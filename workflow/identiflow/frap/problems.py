@@ -8,13 +8,20 @@ import numpy as np
 
 from identiflow.errors import InputError
 from identiflow.frap.apparatus import closed_cell, outline, timing
-from identiflow.frap.curves.curve import Curve, Drop
+from identiflow.frap.curves.curve import Curve
 from identiflow.frap.parameters import defaults, derived, recovery_defaults
-from identiflow.frap.solver.cell import CellModel
+from identiflow.frap.solver.cell import DROP, SPREAD, CellModel
 from identiflow.frap.solver.differenced import FRACTIONS
 from identiflow.frap.solver.empirical import SHAPES, RecoveryModel
 from identiflow.frap.solver.flow import FlowModel
-from identiflow.frap.solver.geometry import MAX_ESTIMATED_ALPHA, Circle, edge_limits
+from identiflow.frap.solver.geometry import (
+    MAX_ESTIMATED_ALPHA,
+    Circle,
+    Region,
+    SoftEdge,
+    edge_limits,
+)
+from identiflow.frap.solver.hole import spread
 from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.solver.model import FrapModel
 from identiflow.frap.solver.prebleach import WithPrebleach
@@ -27,21 +34,23 @@ from identiflow.problem.noise.declare import declare_noise, refuse_impossible
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
 
-DROP = "whole-cell drop"
-"""The name of the series whose one point is the share of the cell's light that the bleach took."""
 OUTLINE_ERROR = 0.1
 """The relative error of the whole cell's drop as a measure of its area, since no cell is evenly
 thick and bright, and no outline is drawn exactly."""
-RESOLUTION = 0.01
-"""An error of this much in the log-likelihood moves a limit by 0.3% of its distance."""
+IMAGE_ERROR = 0.07
+"""The relative error of the spread that an image shows. Its fit misses a hole's faint wings."""
+RESOLUTION = 0.02
+"""An error of this much in the log-likelihood moves a limit by 0.5% of its distance."""
 
 KineticModel = FrapModel | CellModel | FlowModel
+Extras = dict[str, tuple[float, float]]
+"""Data besides the curve, each with its value and its standard error."""
 
 
 def kinetic_problem(setup: FrapSetup, curve: Curve, kinetics: str, immobile: bool) -> Problem:
-    """The frames before the bleach are data too, and so is the drop of a closed cell."""
+    """The frames before the bleach are data too, and so are the extras of a closed cell."""
     given = setup.parameters
-    model, apparatus, drop = _kinetic_model(setup, curve, kinetics, immobile)
+    model, apparatus, extras = _kinetic_model(setup, curve, kinetics, immobile)
     known = defaults(model.kinetics, model.bleach, curve, given) | {p.name: p for p in apparatus}
     if setup.immobile_unasked:
         known["immobile"] = replace(known["immobile"], role="nuisance")
@@ -63,9 +72,12 @@ def kinetic_problem(setup: FrapSetup, curve: Curve, kinetics: str, immobile: boo
     experiment = replace(experiment, mapping=constants)
     if not isinstance(model, FrapModel):
         experiment = replace(experiment, resolution=RESOLUTION)
-    if drop:
-        series = _drop_series(drop, len(experiment.series[0].observed))
-        experiment = replace(experiment, series=(*experiment.series, series))
+    series = list(experiment.series)
+    for row, (name, (value, error)) in enumerate(extras.items(), len(series[0].observed)):
+        series.append(
+            Series(name, slice(row, row + 1), np.zeros(1), np.array([value]), Noise(error))
+        )
+    experiment = replace(experiment, series=tuple(series))
     sites = model.kinetics.sites
     return Problem(
         parameters + noise,
@@ -77,8 +89,8 @@ def kinetic_problem(setup: FrapSetup, curve: Curve, kinetics: str, immobile: boo
 
 def _kinetic_model(
     setup: FrapSetup, curve: Curve, kinetics: str, immobile: bool
-) -> tuple[KineticModel, list[Parameter], Drop | None]:
-    """The model, the parameters of its cell and timing, and the drop if it has one as an output."""
+) -> tuple[KineticModel, list[Parameter], Extras]:
+    """The model, the parameters of its cell and timing, and the data for its extra outputs."""
     frap = setup.model
     region = frap.bleach.region() if frap.bleach and not curve.radius else Circle(curve.radius or 0)
     common: dict[str, Any] = {
@@ -90,27 +102,35 @@ def _kinetic_model(
         "fading": bool(frap.fading),
     }
     cell = closed_cell(frap, region)
-    drop = curve.drop if cell and frap.cell != "unbounded" else None
+    extras = _extras(setup, curve, region) if cell else {}
     if KINETICS[kinetics].carried:
-        return FlowModel(curve.times, drop=drop.share if drop else None, **common), [], drop
+        repeated = [value for value, _ in extras.values()]
+        return FlowModel(curve.times, repeated=repeated, **common), [], extras
     if not cell:
         common |= {"domain": frap.domain, "whole_cell_normalised": curve.referenced}
-        return FrapModel(curve.times, **common), [], None
-    times = timing(frap, curve, estimated=not setup.simulated)
+        return FrapModel(curve.times, **common), [], extras
+    if SPREAD in extras:  # The image shows free and bound molecules together, after they moved.
+        common["postbleach"] = None
+    times = timing(frap, curve, estimated=not (setup.simulated or common["postbleach"]))
     model = CellModel(
         curve.times,
         lead=sum(p.value if p.fixed else p.upper for p in times),
         whole_cell_normalised=not (curve.keeps_loss or setup.simulated),
-        whole_cell_drop=bool(drop),
+        extras=list(extras),
         **common,
     )
-    return model, [*outline(cell, region, curve), *times], drop
+    return model, [*outline(cell, region, curve), *times], extras
 
 
-def _drop_series(drop: Drop, row: int) -> Series:
-    noise = Noise(math.hypot(drop.error, OUTLINE_ERROR * min(drop.share, 1 - drop.share)))
-    observed = np.array([drop.share])
-    return Series(DROP, slice(row, row + 1), np.zeros(1), observed, noise)
+def _extras(setup: FrapSetup, curve: Curve, region: Region) -> Extras:
+    extras = {}
+    if curve.drop and setup.model.cell != "unbounded":
+        share, error = curve.drop.share, curve.drop.error
+        extras[DROP] = share, math.hypot(error, OUTLINE_ERROR * min(share, 1 - share))
+    if setup.model.image and isinstance(setup.profile, SoftEdge) and not setup.simulated:
+        shown = spread(region, setup.profile)
+        extras[SPREAD] = shown, IMAGE_ERROR * shown
+    return extras
 
 
 def recovery_constants(setup: FrapSetup) -> dict[str, float]:

@@ -17,7 +17,7 @@ from identiflow.frap.solver.cell import OUTLINE
 from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.study import FrapSetup
 from identiflow.methods import sweep
-from identiflow.methods.fit import conclude, fit
+from identiflow.methods.fit import fit, multistart
 from identiflow.methods.optimise import Optimum
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import profile
@@ -43,6 +43,8 @@ OUTLINES = [(0.5, 0.0, 0.0), (0.85, 0.6, 0.0), (0.15, 0.0, 0.6), (0.5, 0.7, 0.7)
 STARTS, SWEEP = 6, 256
 """A rival that is still behind gets these further starts, unless it is behind by HOPELESS."""
 HOPELESS = 40.0
+THOROUGH = 16, 1024
+"""The starts and the sweep for a rival that fits, whose intervals must hold every outline."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def challenge(
         difference = math.sqrt(np.mean((problem.predict(found.x)[recovery] - fitted) ** 2))
         behind = found.value - best.value
         if behind < MARGIN or difference < ROUGHNESS * np.ptp(fitted):
-            rivals[kinetics] = Rival(behind, True, _limits(problem, fits))
+            rivals[kinetics] = Rival(behind, True, _limits(problem, fits, rng))
         else:
             rivals[kinetics] = Rival(behind, False)
     return rivals
@@ -102,7 +104,9 @@ def _rival_problem(setup: FrapSetup, curve: Curve, own: Problem, kinetics: str) 
     if not frap.cell:  # In a `domain`, the bleach may not have been in the middle after all.
         cell = Cell(size=(frap.domain, frap.domain) if frap.domain else None)
         setup = replace(setup, model=frap.model_copy(update={"cell": cell, "domain": None}))
-    curve = curve if len(experiment.series) > 1 else replace(curve, drop=None)
+    if len(experiment.series) == 1:  # `own` has no extra data, so neither may its rival
+        curve = replace(curve, drop=None)
+        setup = replace(setup, model=setup.model.model_copy(update={"postbleach": None}))
     return kinetic_problem(setup, curve, kinetics, bool(frap.immobile))
 
 
@@ -131,8 +135,11 @@ def _search(
     return fits
 
 
-def _limits(problem: Problem, fits: list[Optimum]) -> dict[str, tuple[float, float]]:
-    best = conclude(problem, np.array([f.x for f in fits]), np.array([f.value for f in fits]))
+def _limits(
+    problem: Problem, fits: list[Optimum], rng: np.random.Generator
+) -> dict[str, tuple[float, float]]:
+    effort = THOROUGH if "cell_shape" in problem.names else (STARTS, SWEEP)
+    best = multistart(problem, rng, *effort, guesses=[optimum.x for optimum in fits])
     assert best, "a rival that fits has been fitted"
     restricted, limits = problem.restricted(best.likeliest), {}
     for name in MOTION.keys() & problem.names:

@@ -12,6 +12,7 @@ enter it.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +25,10 @@ from identiflow.frap.solver.geometry import Region, SharpEdge, SoftEdge, area, s
 from identiflow.frap.solver.hole import TAUS, Q, to_weights
 
 OUTLINE = ("cell_area", "cell_shape", "offset_x", "offset_y")
+DROP = "whole-cell drop"
+"""The share of the whole cell's light that the bleach took."""
+SPREAD = "spread of the hole"
+"""All the light that the first frame lacks, over that which it lacks inside the region."""
 BRIEFEST = 1e-3
 """A bleach that takes this share of the time between two frames is as good as instant."""
 PULSES = 6
@@ -43,7 +48,7 @@ class CellModel(DifferencedModel):
 
     `lead` is the most that `duration` and `delay` may add up to; with 0, the bleach is instant and
     they are no parameters. With `whole_cell_normalised`, the curve is divided by the cell's mean.
-    With `whole_cell_drop`, the light that the bleach took from that mean is one more output.
+    The curve is followed by the `extras`, each of which is DROP or SPREAD.
     """
 
     def __init__(
@@ -58,7 +63,7 @@ class CellModel(DifferencedModel):
         fading: bool,
         lead: float,
         whole_cell_normalised: bool,
-        whole_cell_drop: bool,
+        extras: Sequence[str] = (),
     ) -> None:
         super().__init__(
             times,
@@ -69,12 +74,11 @@ class CellModel(DifferencedModel):
             free_p=free_p,
             fading=fading,
             apparatus=(*OUTLINE, "duration", "delay") if lead else OUTLINE,
+            extras=len(extras),
         )
         self.lead = lead
         self.whole_cell_normalised = whole_cell_normalised
-        self.whole_cell_drop = whole_cell_drop
-        if whole_cell_drop:
-            self._frames = np.append(self._frames, 0.0)
+        self.extras = tuple(extras)
 
     def _unit(self, sets: Array) -> Array:
         from identiflow.frap.solver.cell_kernel import confine, transforms
@@ -87,19 +91,24 @@ class CellModel(DifferencedModel):
         rows = transforms(
             sets, layout, unit**2, Q, recovery @ to_weights(), depletion[:, 0] + 0.0, lasting, s
         )
-        return np.asarray(rows @ matrix)
+        outputs, drop = rows[:, :-1] @ matrix, rows[:, -1]
+        for column, name in enumerate(self.extras, len(self.times)):
+            outputs[:, column] = drop
+            if name == SPREAD:
+                depth = 1 - outputs[:, 0] * (1 - self.whole_cell_normalised * drop)
+                outputs[:, column] *= outlines[:, 0] / depth
+        return np.asarray(outputs)
 
     @cached_property
     def _solver(self) -> tuple[float, Array, Array, Array, Array]:
-        """Its matrix takes the rows of `transforms` to the outputs."""
+        """Its matrix takes the rows of `transforms` to the curve."""
         times, unit = self.times, float(min(self.bleach.half_sides))
         later = times[times > 0] if times[-1] > 0 else np.ones(1)
         first = min(later[0], BRIEFEST * self.lead / (2 * PULSES) if self.lead else math.inf)
         s, factor = hyperbola(first, later[-1] + self.lead, _DIGITS)
         terms = factor[:, None] * np.exp(np.outer(s, times)) * (times + self.lead > 0)
-        matrix = np.zeros((2 * len(s) + 2, len(self._frames)))
-        matrix[:-1, : len(times)] = np.vstack([terms.real, -terms.imag, np.ones(len(times))])
-        matrix[-1, len(times) :] = 1
+        matrix = np.zeros((2 * len(s) + 1, len(self._frames)))
+        matrix[:, : len(times)] = np.vstack([terms.real, -terms.imag, np.ones(len(times))])
         columns = [self._column.get(name, -1) for name in ("p", "immobile", "duration")]
         layout = np.array([len(self.kinetics.sites), PULSES, self.whole_cell_normalised, *columns])
         return unit, np.array(stand_in(self.bleach)) / unit, layout, np.array([s, factor]), matrix

@@ -1,6 +1,7 @@
 """What the models of a closed cell and of flow share: the level, fading and sensitivities."""
 
 from abc import ABC, abstractmethod
+from copy import copy
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,8 @@ from identiflow.frap.solver.model import checked_times
 
 STEP = 2e-6
 """A forward difference's relative step, which balances its two errors in these models."""
+SHARP_STEP, SHARP_ACCURACY = 1e-4, 2e-6
+"""The same for extrapolated differences, which give ranks, and how good those are."""
 FRACTIONS = ("p", "immobile", "depth", "cell_shape", "offset_x", "offset_y")
 """Parameters that run from 0 to 1."""
 _FROM_ZERO = (*FRACTIONS, "delay")
@@ -23,10 +26,11 @@ _NUMBERS_AT_ONCE = 200_000
 class DifferencedModel(ABC):
     """C0 · exp(-fading · frame) times a unit curve, whose derivatives are forward differences.
 
-    All of the steps are taken in one batch, in which each reuses what it does not change.
+    All of the steps are taken in one batch, in which each reuses what it does not change. After
+    the curve come `extras` outputs that describe the bleach, and depend on neither C0 nor fading.
     """
 
-    accuracy = 1e-4
+    accuracy, _sharp = 1e-4, False
 
     def __init__(
         self,
@@ -39,6 +43,7 @@ class DifferencedModel(ABC):
         free_p: bool,
         fading: bool,
         apparatus: tuple[str, ...] = (),
+        extras: int = 0,
     ) -> None:
         self.times = checked_times(times)
         self.kinetics = KINETICS[kinetics]
@@ -57,7 +62,8 @@ class DifferencedModel(ABC):
         stepped = [name for name in self.parameters if name not in ("C0", "fading")]
         self._stepped = np.array([self._column[name] for name in stepped])
         self._least = np.array([1.0 if name in _FROM_ZERO else 1e-8 for name in stepped])
-        self._frames = np.arange(float(len(self.times)))
+        self._lit = np.arange(len(self.times) + extras) < len(self.times)
+        self._frames = np.arange(len(self._lit)) * self._lit
         """For each output, how many frames have faded it."""
 
     @abstractmethod
@@ -72,22 +78,31 @@ class DifferencedModel(ABC):
         return curves[0] if values.ndim == 1 else curves
 
     def sensitivities(self, values: Array) -> tuple[Array, Array]:
-        steps = STEP * np.maximum(values[self._stepped], self._least)
+        if not self._sharp:
+            return self._differences(values, STEP)
+        # Richardson's extrapolation cancels the first error of two longer steps.
+        (curve, near), (_, far) = (self._differences(values, k * SHARP_STEP) for k in (1, 2))
+        return curve, 2 * near - far
+
+    def _differences(self, values: Array, step: float) -> tuple[Array, Array]:
+        steps = step * np.maximum(values[self._stepped], self._least)
         sets = values[None].repeat(1 + len(steps), axis=0)
         sets[np.arange(1, len(sets)), self._stepped] += steps
         curves = self._unit(sets) * self._gain(sets[:1])
         curve, slopes = curves[0], np.empty((len(values), curves.shape[1]))
         slopes[self._stepped] = (curves[1:] - curve) / steps[:, None]
-        slopes[self._column["C0"]] = curve / values[self._column["C0"]]
+        slopes[self._column["C0"]] = self._lit * curve / values[self._column["C0"]]
         if "fading" in self._column:
             slopes[-1] = -self._frames * curve
         return curve, slopes.T
 
     def sharpened(self) -> Self:
-        return self
+        sharp = copy(self)
+        sharp._sharp, sharp.accuracy = True, SHARP_ACCURACY
+        return sharp
 
     def _gain(self, sets: Array) -> Array:
-        level = sets[:, self._column["C0"], None]
+        level = np.where(self._lit, sets[:, self._column["C0"], None], 1.0)
         return level * np.exp(-sets[:, -1:] * self._frames) if "fading" in self._column else level
 
     def _depletion(self, sets: Array) -> Array:

@@ -6,6 +6,7 @@ of a hole that has spread and moved.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -27,14 +28,13 @@ _KNOTS = 48
 class FlowModel(DifferencedModel):
     """For the kinetics `flow` and `transport`.
 
-    A closed cell's model has the whole cell's `drop` as its last output. Given one, this model
-    repeats it there, as a cell of the right area would, so that the two can be compared.
+    Its curve is followed by the `repeated` numbers as they are. Those are a closed cell's extra
+    outputs at their observed values, so that the two models can be compared on the same data.
     """
 
-    def __init__(self, *arguments: Any, drop: float | None = None, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self._drop = [drop] if drop else []
-        self._frames = np.append(self._frames, np.zeros(len(self._drop)))
+    def __init__(self, *arguments: Any, repeated: Sequence[float] = (), **options: Any) -> None:
+        super().__init__(*arguments, extras=len(repeated), **options)
+        self._repeated = np.array(repeated, dtype=float)
 
     def _unit(self, sets: Array) -> Array:
         depletion = self._depletion(sets)
@@ -49,7 +49,7 @@ class FlowModel(DifferencedModel):
             left = np.vecdot(each.reshape(weights.shape), weights) @ spline
         if "immobile" in self._column:
             left += sets[:, self._column["immobile"], None] * (depletion[:, :1] - left)
-        return np.hstack([1 - left, np.tile(self._drop, (len(sets), 1))])
+        return np.hstack([1 - left, np.tile(self._repeated, (len(sets), 1))])
 
     def _left(self, depletion: Array, sets: Array, free: Array, carried: Array) -> Array:
         """The region's mean depletion, after diffusing and being carried for these times."""

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from identiflow.arrays import Array
-from identiflow.frap.solver.geometry import Region, SharpEdge, SoftEdge, edge_limits
+from identiflow.frap.solver.geometry import Region, SharpEdge, SoftEdge, area, edge_limits
 from identiflow.frap.solver.weights import weights
 
 
@@ -65,3 +65,9 @@ def hole(region: Region, profile: SoftEdge | SharpEdge | None) -> Hole:
     space = weights(region, profile, None)
     table = space.table[..., :-2] @ (np.exp(-np.outer(space.q, TAUS)) / space.q[:, None])
     return Hole(space.levels, table, float(edge_limits(region)[0]), shape_parameters(profile))
+
+
+def spread(region: Region, profile: SoftEdge) -> float:
+    """All the light that a hole lacks, over that which it lacks inside the region."""
+    depletion, unit = hole(region, profile).table[0, 0, 0], min(region.half_sides)
+    return float(4 * np.pi * TAUS[-1] * unit**2 * depletion[-1] / (area(region) * depletion[0]))

@@ -22,7 +22,7 @@ class WithPrebleach:
         self._fading = self.parameters.index("fading") if "fading" in self.parameters else None
 
     def sharpened(self) -> "WithPrebleach":
-        return self
+        return WithPrebleach(self.recovery.sharpened(), len(self._ahead))
 
     def simulate(self, values: Array) -> Array:
         before = values[..., self._level, None] * self._brighter(values)

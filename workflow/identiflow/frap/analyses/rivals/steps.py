@@ -9,6 +9,7 @@ from identiflow.analyses.profile.rivals import ALLOWED
 from identiflow.engine.context import Context
 from identiflow.engine.step import SIDES, Layout, Record, Step, Task, Variable
 from identiflow.frap.rivals import MOTION, RIVALS, Rival, challenge, claimed
+from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.study import frap_study
 from identiflow.problem.problem import Problem
 
@@ -62,7 +63,9 @@ def _allowed(
     if "D" in problem.names:
         lower, upper = np.array([rival.limits["D"] for rival in standing]).T
         span = np.fmax(lower, -np.inf).min(), np.fmin(upper, np.inf).max()
-        allowed |= {"D": span, "effective_diffusion": span}
+        # Binding that is too fast to see would slow any larger D down to the rival's.
+        most = math.inf if KINETICS[kinetics].sites else span[1]
+        allowed |= {"D": (span[0], most), "effective_diffusion": span}
     return allowed
 
 
