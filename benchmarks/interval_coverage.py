@@ -33,7 +33,7 @@ from identiflow.problem.problem import Problem
 TIMES = np.arange(100) * 0.25
 SIGMA = 0.02
 CHECKED = 20
-DISC = {"type": "frap", "bleach": {"shape": "circle", "radius": 2}}
+DISC = {"type": "frap", "bleach": {"shape": "circle", "radius": 2}, "cell": "unbounded"}
 SHARP = DISC | {"kinetics": "diffusion", "postbleach": "sharp"}
 SOFT = DISC | {"kinetics": "diffusion"}
 

@@ -64,6 +64,7 @@ class Recording:
 _BINDING = {"D": 4.0, "k_off": 0.08, "k_on": 0.06}
 WITHOUT_BINDING = {
     "round": Recording((20, 20), 2.0, (3, 2), {"D": 5.0}, 0.1, 200, 20, 0.01),
+    "at the edge": Recording((20, 20), 2.0, (0, 8), {"D": 5.0}, 0.1, 200, 20, 0.01),
     "elongated": Recording(
         (50, 18), [6.6, 10.8], (12, 0), {"D": 10.0}, 0.1, 300, 20, 0.01, pixel=0.4
     ),

@@ -82,7 +82,7 @@ def test_cells_without_binding_have_no_typical_rate(tmp_path, run):
     summary, results = run(study_of({"file": files}, recording.settings, "beta1"))
     assert summary["answer"][0].startswith("Binding is not established in 2 of the 2 curves")
     typical = summary["groups"]["all"]["quantities"]["beta1"]
-    assert not typical["lower"] and typical["upper"] is None
+    assert typical["lower"] is None and typical["upper"] is None
     with (results.folder / "curves.csv").open(encoding="utf-8") as file:
         assert {row["beta1_grade"] for row in csv.DictReader(file)} == {"undetermined"}
 

@@ -9,11 +9,15 @@ from identiflow.frap.settings import Cell, FrapSettings
 from identiflow.frap.solver.cell import BRIEFEST, offset
 from identiflow.frap.solver.geometry import Region, area, stand_in
 from identiflow.problem.parameters import Parameter
+from identiflow.problem.priors import Prior
 
 LARGEST_CELL = 1e4
 """A cell of this many times the bleach's area is as good as unbounded."""
 SMALLEST_UNSEEN = 1.8
 """Unless its drop or its size says otherwise, a cell is not bleached by much more than half."""
+AWAY = Prior("normal", location=0, scale=1)
+"""Against a wall, a spot recovers much as a larger one does. This prior costs a half for each wall,
+so that of two fits which are about as good, the estimate is the one away from the walls."""
 USUAL_CELL = 100.0
 """Where the search starts, in the same unit, if nothing tells the cell's area."""
 
@@ -44,8 +48,10 @@ def outline(cell: Cell, region: Region, curve: Curve) -> list[Parameter]:
             usual=(spot * usual[0], spot * usual[1]),
         ),
         _nuisance("cell_shape", 0.6, 0, 1, "cell's shape"),
-        _nuisance("offset_x", 0.1, 0, 1, "bleach's position along x"),
-        _nuisance("offset_y", 0.1, 0, 1, "bleach's position along y"),
+        *(
+            replace(_nuisance(f"offset_{a}", 0.1, 0, 1, f"bleach's place along {a}"), prior=AWAY)
+            for a in "xy"
+        ),
     ]
     known = [cell.area] if cell.area else []
     if cell.size:

@@ -90,7 +90,8 @@ def challenge(
         fits = _search(problem, _without_binding(own.values(best.x)), best.value, rng)
         found = min(fits, key=lambda optimum: optimum.value)
         difference = math.sqrt(np.mean((problem.predict(found.x)[recovery] - fitted) ** 2))
-        behind = found.value - best.value
+        # The prior on the bleach's place must not count against a rival.
+        behind = float(problem.nll(problem.values(found.x)) - own.nll(own.values(best.x)))
         if behind < MARGIN or difference < ROUGHNESS * np.ptp(fitted):
             rivals[kinetics] = Rival(behind, True, _limits(problem, fits, rng))
         else:
