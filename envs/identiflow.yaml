@@ -5,26 +5,33 @@ channels:
 dependencies:
   - python=3.11
   - charset-normalizer>=3
+  - cloudpickle>=3
   - dask-core>=2025.1
+  - imageio>=2.33
   - jinja2>=3.1
+  - markupsafe>=2
   - matplotlib-base>=3.9
   - netcdf4>=1.7
   - numba>=0.68
   - numpy>=2.2
   - pandas>=2.2
+  - platformdirs>=4
   - pydantic>=2.11
   - pyyaml>=6
+  - scikit-image>=0.25
   - scipy>=1.14
   - sympy>=1.13
+  - threadpoolctl>=3.5
   - xarray>=2025.1
   - pip
   - pip:
       - arviz-stats>=0.8
       - casadi>=3.8
       - imagecodecs>=2024.12
-      - petab>=0.6
+      - petab>=0.8
       - python-calamine>=0.12
       - python-libsbml>=5.20
-      - snakemake[reports]>=9.27,<9.28
+      - roifile>=2024.9
+      - snakemake[reports]>=9.27,<10
       - snakemake-executor-plugin-slurm>=2.8,<3
       - tifffile>=2024.12

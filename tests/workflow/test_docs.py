@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -78,3 +79,12 @@ def test_a_fragment_of_a_config_is_valid(page, text, tmp_path):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_conda_environment_has_the_packages_requirements():
+    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    listed = re.findall(r"- (\S+>=\S+)", (ROOT / "envs/identiflow.yaml").read_text())
+    names = {"dask-core": "dask[array]", "matplotlib-base": "matplotlib"}
+    for conda, pip in names.items():
+        listed = [one.replace(conda, pip) for one in listed]
+    assert sorted(listed) == sorted(wanted)
