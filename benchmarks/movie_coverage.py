@@ -27,6 +27,7 @@ UNBOUND = {
     "even": Case(on=0),
     "unevenly lit": Case(on=0, lighting=mottled),
     "unevenly thick": Case(on=0, thickness=lambda x, y: nucleus(x, y) * mottled(x, y)),
+    "featureless membrane": CASES["membrane"].but(on=0),
 }
 BETWEEN_CELLS = 0.2
 """The SD of log D among a group's cells."""

@@ -119,6 +119,12 @@ def test_what_is_no_frap_movie_is_refused(film, load, frames, cause):
         load(film(CELL, spoil=frames))
 
 
+@pytest.mark.parametrize("given", [{"offset": 5000}, {"prebleach_frames": 3}])
+def test_a_wrong_fact_is_named(film, load, given):
+    with pytest.raises(InputError, match=f"`{next(iter(given))}`"):
+        load(film(CELL), **given)
+
+
 def test_frames_that_are_all_alike_are_refused(load, tmp_path):
     with pytest.raises(InputError, match="no bleach was found"):
         load(save(tmp_path / "black.tif", CELL, np.zeros((20, 30, 30), np.uint8)))

@@ -14,7 +14,7 @@ from identiflow.arrays import Array, Indices, Mask
 from identiflow.errors import InputError
 from identiflow.frap.movies.bleach import Bleach, Spot, find_bleach, find_spot
 from identiflow.frap.movies.drift import find_drift, follow_hole
-from identiflow.frap.movies.images import in_blocks, moved_back, scatter, smooth
+from identiflow.frap.movies.images import in_blocks, moved_back, peak, scatter, smooth
 from identiflow.frap.movies.offset import (
     NOISE_FRAMES,
     background_course,
@@ -31,8 +31,6 @@ MOST_HELD = 35_000_000
 """Blocks in all the frames together, which bounds the memory that a long movie takes."""
 FEWEST_AFTER = 8
 """Each mode spends up to four points on its own amplitudes."""
-SLIGHT_MOVE = 0.5
-"""In radii of the spot. A hole that moves further may well be carried by a flow."""
 LEAK = 0.02
 """A closed cell cannot brighten after the bleach. One that gains this share is open."""
 
@@ -89,6 +87,8 @@ def align(
         if background.any():
             offsets, source = background_course(raw[used], before, background), "the background"
         found.append(f"The camera's offset is {offsets[0]:.4g}, from {source}.")
+    elif offset >= smooth(image, 1.5)[peak(bleach.loss)]:
+        raise InputError(f"the `offset` of {offset:g} is above the cell's own brightness")
     else:
         dark, offsets = offset, np.full(len(used), offset)
     offsets = offsets.astype(np.float32)[:, None, None]
@@ -118,12 +118,18 @@ def align(
     spot = find_spot(frames[:before].mean(axis=0), frames[before], outline.body, noise)
     if drift.blind.size:
         followed = follow_hole(frames, times, spot, outline.body, drift.blind)
-        shifts, frames = shifts + followed, moved_back(raw, shifts + followed)
-        far = np.hypot(*followed.T).max() > SLIGHT_MOVE * spot.radius
-        (warnings if far else found).append(
-            "The cell shows too few features to follow, so the hole's own movement is taken for "
-            "drift. A flow would pass unseen."
-        )
+        # A hole that travels further than its radius fades before it can be followed.
+        if np.hypot(*followed.T).max() > spot.radius:
+            warnings.append(
+                "The hole moves, by a flow or by drift, and the cell shows too few features to "
+                "tell which. That movement is not undone."
+            )
+        else:
+            shifts, frames = shifts + followed, moved_back(raw, shifts + followed)
+            found.append(
+                "The cell shows too few features to follow, so the hole's own movement is taken "
+                "for drift. A slow flow would pass unseen."
+            )
 
     change = first_change(frames - outline.surround, before, outline, in_view(grid, shifts))
     if change:

@@ -13,6 +13,8 @@ WIDTHS = (1.5, 4.0)
 """Blurs, in pixels, that bring out a small spot and a large, noisy one."""
 STANDS_OUT = 2.5
 """A bleach darkens some place this many times as much as a typical step between frames does."""
+SHALLOWEST, CLEAR = 0.05, 7.0
+"""A hole takes at least this share of the light, and is this many times as deep as the noise."""
 MOST_BEFORE = 50
 """Earlier frames add little, and the cell has had longer to change since them."""
 
@@ -94,17 +96,19 @@ class Spot:
 def find_spot(before: Array, after: Array, cell: Mask, noise: float) -> Spot:
     """From images less their offset. `noise` is a pixel's SD over its brightness."""
     # A Gaussian blur of width σ divides the noise by 2σ√π. This one leaves 4% of the brightness.
-    width = float(np.clip(noise / 0.14, 1, min(cell.shape) / 8))
-    left = smooth_within(after, cell, width) / smooth_within(before, cell, width).clip(1e-12)
+    least = float(np.clip(noise / 0.14, 1, min(cell.shape) / 8))
     bright = cell & (before > np.median(before[cell]) / 2)
-    deepest = peak(np.where(bright, -left, -np.inf))
-    rest = np.percentile(left[bright], 80)
-    if not rest - left[deepest] > max(
-        0.05 * rest, 5 * noise * noise_left(cell.shape, width)[deepest]
-    ):
+    for width in least, 2 * least:
+        left = smooth_within(after, cell, width) / smooth_within(before, cell, width).clip(1e-12)
+        deepest = peak(np.where(bright, -left, -np.inf))
+        rest = np.percentile(left[bright], 80)
+        error = noise * noise_left(cell.shape, width)[deepest]
+        if rest - left[deepest] > max(SHALLOWEST * rest, CLEAR * error):
+            break
+    else:
         raise InputError(
-            "the bleach left no hole: it darkened the whole cell evenly, or the hole had filled "
-            "by the next frame. Bleach part of the cell, and take frames faster"
+            "the first frame after the bleach shows no hole: the whole cell darkened evenly, or "
+            "the hole had filled by then, or `prebleach_frames` is wrong"
         )
     mask = part_at(cell & (left < (rest + left[deepest]) / 2), deepest)
     return Spot(mask, float(ndimage.distance_transform_edt(mask | ~cell)[mask].max()))

@@ -23,7 +23,10 @@ def read_mask(path: Path, field: tuple[int, ...]) -> Mask:
                 raise ValueError(f"its size is {size}, but the frames' is {field}")
             mask = np.atleast_3d(imageio.v3.imread(path))[..., :3].max(axis=-1) != 0
     except (OSError, ValueError, struct.error, zipfile.BadZipFile) as error:
-        raise InputError(f"the outline {path} cannot be used: {error}") from None
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"the outline {path} cannot be used as an ROI or a mask: {cause}"
+        ) from None
     if not mask.any():
         raise InputError(f"the outline {path} encloses none of the frames' pixels")
     return mask

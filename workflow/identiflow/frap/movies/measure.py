@@ -68,7 +68,7 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
             f"{first + 1} and the join at {stack.joins[0] + 1}; choose with `series` (--series)"
         )
     # The spot's curve is normalised as is usual, whatever the fit makes of the cell's edge.
-    intensity, referenced = _spot_curve(cell), cell.total is not None
+    total = cell.total
     if data.permeable:
         cell = replace(cell, total=None, leaks=True)
     cell, region, reduction = _closed_or_open(stack, cell, pixel_size)
@@ -87,14 +87,15 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
         )
     if region.saturated:
         warnings.append("Some saturated pixels were left out, and made up from their neighbours.")
-    before = cell.times < 0
+    fading = np.exp(-reduction.settled.fading * cell.used)
+    before, intensity = cell.times < 0, _spot_curve(cell, fading if total is None else total)
     curve = Curve(
         source.name,
         cell.times[~before],
         intensity[~before],
         cell.times[before],
         intensity[before],
-        referenced=referenced,
+        referenced=True,
         group=source.group,
         day=source.day,
         source=stack.source,
@@ -151,10 +152,9 @@ def _calibration(stack: Stack, data: MovieData) -> tuple[float, Array]:
     return pixel, times
 
 
-def _spot_curve(cell: Aligned) -> Array:
-    """Over the whole cell if that is in view, and over its own mean before the bleach."""
-    spot = cell.frames[:, cell.spot.mask].mean(axis=1).astype(float)
-    spot = spot if cell.total is None else spot / cell.total
+def _spot_curve(cell: Aligned, reference: Array) -> Array:
+    """Over the reference, and over its own mean before the bleach."""
+    spot = cell.frames[:, cell.spot.mask].mean(axis=1).astype(float) / reference
     return spot / spot[cell.times < 0].mean()
 
 

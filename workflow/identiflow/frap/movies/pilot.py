@@ -37,12 +37,17 @@ class Trial:
 
 
 def trial(
-    courses: Courses, sites: int, fading: bool, near: Trial | None = None, immobile: bool = False
+    courses: Courses,
+    sites: int,
+    fading: bool,
+    near: Trial | None = None,
+    immobile: bool = False,
+    own_starts: bool = True,
 ) -> Trial:
-    """The best fit with a starting image for each pool, from a coarse grid around a simpler fit."""
+    """The best fit, from a coarse grid around a simpler fit."""
     kinetics = ("diffusion", "one_site", "two_sites")[sites]
     model = MovieModel(
-        courses, kinetics=kinetics, immobile=immobile, fading=fading, own_starts=True
+        courses, kinetics=kinetics, immobile=immobile, fading=fading, own_starts=own_starts
     )
     problem = movie_problem("pilot", model).fix({"outline_factor": 1.0})
     base = {p.name: (near.values if near else {}).get(p.name, p.value) for p in problem.free}
@@ -86,6 +91,8 @@ class Settled:
     kept: Mask
     pattern: Pattern
     """What no kinetics explain."""
+    fading: float
+    """The loss in each frame that is still in the courses."""
     own_starts: bool
 
 
@@ -105,4 +112,18 @@ def settle(courses: Courses, fading: bool, diffusion: Trial, binding: Trial) -> 
     chosen = replace(
         courses.of(kept), point_noise=widening * courses.point_noise, widening=widening
     )
-    return Settled(chosen, kept, richest.pattern, shows_two_pools(diffusion, binding, widening))
+    own_starts = shows_two_pools(diffusion, binding, widening)
+    if own_starts:
+        one_image = trial(courses, 1, fading, binding, own_starts=False)
+        own_starts = _is_a_hole(diffusion, one_image, binding, widening)
+    return Settled(chosen, kept, richest.pattern, richest.values.get("fading", 0.0), own_starts)
+
+
+def _is_a_hole(diffusion: Trial, one_image: Trial, two_images: Trial, widening: float) -> bool:
+    """Whether the second pool starts much like the first frame's hole, as a bleached pool must.
+
+    An image that is free in every mode would also fit a flow, or drift that was not undone.
+    """
+    alike = diffusion.squares - one_image.squares
+    unlike = one_image.squares - two_images.squares - len(two_images.fitted) * widening**2
+    return alike > unlike

@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -59,9 +60,9 @@ def open_stack(paths: Sequence[Path], wanted: Selection) -> Iterator[Stack]:
         pixels = math.prod(shape)
         if count > MAX_FRAMES or pixels > MAX_FRAME_PIXELS or count * pixels > MAX_PIXELS:
             raise InputError(
-                f"{source} has {count:,} frames of {shape[1]:,} × {shape[0]:,} pixels, and the "
-                f"limits are {MAX_FRAMES:,} frames and {MAX_PIXELS:,} pixels in all; crop it to "
-                "the bleached cell, or leave out its end"
+                f"{source} has {count:,} frame(s) of {shape[1]:,} × {shape[0]:,} pixels, and the "
+                f"limits are {MAX_FRAMES:,} frames, {MAX_FRAME_PIXELS:,} pixels in one and "
+                f"{MAX_PIXELS:,} in all; crop it to the bleached cell, or leave out its end"
             )
         readers = [partial(run.frame, step) for run in runs for step in range(run.count)]
 
@@ -94,7 +95,10 @@ def _reading(source: object) -> Iterator[None]:
             "`pip install 'identiflow[microscopes]'`"
         ) from None
     except Exception as error:
-        raise InputError(f"{source} cannot be read as an image or movie: {error}") from None
+        cause = textwrap.shorten(str(error), 80, placeholder=" …")
+        raise InputError(
+            f"{source} cannot be read as an image or movie, and may be damaged: {cause}"
+        ) from None
 
 
 def _frame_of_files(

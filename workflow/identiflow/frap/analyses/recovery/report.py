@@ -87,8 +87,7 @@ def _caveats(view: View, recoveries: list[Recovery]) -> list[Finding]:
         found.append(Finding("next", text))
     if not all(recovery.mobile_fraction for recovery in recoveries):
         found.append(Finding("found", "A curve with no pre-bleach frames has no mobile fraction."))
-    from_tables = view.context.plans.kind == "frap" and not view.study.simulated
-    if from_tables and not all(c.referenced for c in frap_study(view.study).curves):
+    if not (view.study.simulated or all(c.referenced for c in frap_study(view.study).curves)):
         text = (
             "Measure the whole cell as a `reference`, unless these curves were divided by one. "
             "Without it, fading has to be judged from the curves, and the light that the bleach "
