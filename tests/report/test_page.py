@@ -49,6 +49,7 @@ def wave(run_study):
             "type": "frap",
             "bleach": {"shape": "circle", "radius": 2},
             "postbleach": "sharp",
+            "cell": "unbounded",
         },
         "data": {"file": "<i>&.csv", "time": "time", "signal": "<u>ROI"},
         "noise": {"sigma": 0.005},

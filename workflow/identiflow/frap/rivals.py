@@ -17,7 +17,7 @@ from identiflow.frap.solver.cell import OUTLINE
 from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.study import FrapSetup
 from identiflow.methods import sweep
-from identiflow.methods.fit import fit, multistart
+from identiflow.methods.fit import conclude, fit, fit_from_sweep
 from identiflow.methods.optimise import Optimum
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import profile
@@ -139,8 +139,8 @@ def _search(
 def _limits(
     problem: Problem, fits: list[Optimum], rng: np.random.Generator
 ) -> dict[str, tuple[float, float]]:
-    effort = THOROUGH if "cell_shape" in problem.names else (STARTS, SWEEP)
-    best = multistart(problem, rng, *effort, guesses=[optimum.x for optimum in fits])
+    effort = THOROUGH if "cell_shape" in problem.names else (2, SWEEP)
+    best = conclude(problem, *fit_from_sweep(problem, [one.x for one in fits], rng, *effort))
     assert best, "a rival that fits has been fitted"
     restricted, limits = problem.restricted(best.likeliest), {}
     for name in MOTION.keys() & problem.names:

@@ -54,7 +54,7 @@ def findings(view: CurveView) -> list[Finding]:
     if fit.fixed:
         text = f"Held fixed, as if known exactly: {listed(fit.fixed, 6)}."
         found.append(Finding("found", text))
-    if not fit.confirmed:
+    if _search_in_doubt(view):
         text = (
             f"The best fit {'misses the data, and ' * (not view.sound)}is not confirmed: too few "
             "independent searches reached it, so a better one may exist and change what follows. "
@@ -62,6 +62,11 @@ def findings(view: CurveView) -> list[Finding]:
         )
         found.append(Finding("unconfirmed", text))
     return found
+
+
+def _search_in_doubt(view: CurveView) -> bool:
+    """No better fit could mend data that no model of the kind can fit."""
+    return not (view[Fit].confirmed or view.origin.misfit)
 
 
 def _search_further(fits: list[Fit]) -> str:
@@ -92,7 +97,7 @@ def _misfit(view: CurveView) -> list[Finding]:
         )
         return [*warnings, Finding("warning", text), Finding("next", step)]
     warnings.append(Finding("warning", "So do not rely on any estimate or interval below."))
-    if not view[Fit].confirmed:  # the search may be at fault, and not the model
+    if _search_in_doubt(view):  # the search may be at fault, and not the model
         return warnings
     return [
         *warnings,
