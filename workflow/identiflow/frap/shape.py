@@ -33,7 +33,7 @@ NEEDED = 6.0
 that in about 2% of studies."""
 TOLD_APART = 16.0
 """A simple shape is taken only if the data reject the other one by this much. Otherwise they say
-too little of the shape to rule out a mixture."""
+too little of the shape to rule out a mixture. Fading counts as shown if it gains this much."""
 HARMFUL = 0.12
 """Fading is left out only if the data rule out the loss of this share over the record."""
 _COMMON = (*SHAPE[1:], "fading")
@@ -73,22 +73,24 @@ def choose_form(curves: Sequence[Curve], shape: str | None, fading: bool | None)
         return float(np.sum(deviances(worse) - deviances(better)))
 
     def simplest(each: dict[str, Values]) -> str:
-        enough = [name for name in SHAPES if gain(each[name], each["mixed"]) < NEEDED]
+        enough = {name for name in SHAPES if gain(each[name], each["mixed"]) < NEEDED}
         best, other = sorted(_SIMPLE, key=lambda name: deviances(each[name]).sum())
         dissent = np.maximum(deviances(each[best]) - deviances(each[other]), 0).sum()
-        allowed = ["exponential"] if len(curves) < FEWEST_FOR_OTHERS else list(SHAPES)
-        if best in {*enough} & {*allowed} and dissent < TOLD_APART < gain(each[other], each[best]):
+        clear = best in enough and dissent < TOLD_APART < gain(each[other], each[best])
+        if clear and best == "exponential":
             return best
+        # Diffusion and two phases end at different plateaus, so the data must choose between them.
+        if len(curves) < FEWEST_FOR_OTHERS or {"diffusive", "double"} <= enough:
+            return "mixed"
         two_phases = gain(each["exponential"], each["double"]) > TOLD_APART
-        return "double" if two_phases and "double" in {*enough} & {*allowed} else "mixed"
+        return best if clear else "double" if two_phases and "double" in enough else "mixed"
 
     if fading is not None:
         return Form(simplest(fits[fading]), fading, fading)
     steady = shape or simplest(fits[False])
-    if any(
-        gain(fits[False][name], fits[True][name]) > NEEDED for name in (steady, shape or "mixed")
-    ):
-        return Form(shape or simplest(fits[True]), fading=True, faded=True)
+    shown = max(gain(fits[False][name], fits[True][name]) for name in (steady, shape or "mixed"))
+    if shown > NEEDED:
+        return Form(shape or simplest(fits[True]), fading=True, faded=shown > TOLD_APART)
     harmful = {"fading": HARMFUL / float(np.median([len(curve.times) for curve in curves]))}
     rival = _fit(problem, SHAPES[steady] | harmful, fits[True][steady])
     return Form(steady, fading=gain(rival, fits[False][steady]) < NEEDED, faded=False)
