@@ -18,6 +18,7 @@ from identiflow.methods.fit import conclude, fit_from_sweep
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import profile
 from identiflow.problem.build import build
+from identiflow.report.interval import WEAK
 from measure import ROOT
 
 sys.path.insert(0, str(ROOT / "tests"))
@@ -42,11 +43,12 @@ def fits(case: Case, names: list[str], repeats: int, folder: Path) -> tuple[np.n
         settings = StudySettings.model_validate(
             {"model": {"type": "movie"}, "data": {"file": path}}
         )
-        problem = build("movie", settings, seed).problems["movie"]
+        study = build("movie", settings, seed)
+        problem = study.problems["movie"]
         # The workflow's further searches would only confirm this fit, at four times the cost.
         best = conclude(problem, *fit_from_sweep(problem, [problem.start], rng, 2, 64))
         assert best
-        misfits += bool(misfit(problem, best.x))
+        misfits += bool(misfit(problem, best.x) or study.origin("movie").misfit)
         for name in names:
             axis = Axis(problem, name)
             found = profile(axis, best.x, best.alternatives)
@@ -72,12 +74,14 @@ def coverage(name: str, repeats: int, folder: Path) -> None:
 
 
 def false_binding(name: str, repeats: int, folder: Path) -> None:
-    names = ["beta2", "effective_diffusion"]
+    names = ["beta1", "beta2", "effective_diffusion"]
     limits, misfits = fits(UNBOUND[name], names, repeats, folder)
-    lower, upper = limits[:, 1].T
+    lower, upper = limits[:, 2].T
+    determined = np.any(limits[:, :2, 1] <= WEAK * limits[:, :2, 0], axis=1)
     print(
-        f"no binding, {name}, {repeats} repeats: k_on* has a lower limit in "
-        f"{np.mean(limits[:, 0, 0] > 0):.1%}; the effective D is covered in "
+        f"no binding, {name}, {repeats} repeats: a rate is determined in {determined.mean():.1%}, "
+        f"and k_on* has a lower limit in {np.mean(limits[:, 1, 0] > 0):.1%}; "
+        "the effective D is covered in "
         f"{np.mean((lower < Case.D) & (upper > Case.D)):.1%}; {misfits:.1%} flagged as misfits"
     )
 

@@ -81,7 +81,7 @@ def test_missing_kinetics_leave_a_pattern_that_leads_the_answer(film, run_study)
 def test_a_flow_is_a_misfit_and_not_a_second_pool(film, run_study):
     flowing = CASES["membrane"].but(on=0, D=1, flow=0.2, drift=(0, 0))
     summary = run_study(study(film(flowing), [])).summary
-    assert summary["fit"]["misfit"] and "flow" in summary["warnings"][0]
+    assert "flow" in summary["fit"]["misfit"][0] and "not fit" in summary["answer"][0]
 
 
 def test_groups_and_a_joint_fit_from_a_sample_sheet(film, run_study, tmp_path):

@@ -61,6 +61,7 @@ class Aligned:
     """Whether molecules cross the outline."""
     found: tuple[str, ...]
     warnings: tuple[str, ...]
+    misfit: tuple[str, ...]
 
 
 def align(
@@ -116,13 +117,13 @@ def align(
     shifts, frames = drift.shifts, moved_back(raw, drift.shifts)
     noise /= np.median(image[outline.body])
     spot = find_spot(frames[:before].mean(axis=0), frames[before], outline.body, noise)
+    misfit: tuple[str, ...] = ()
     if drift.blind.size:
         followed = follow_hole(frames, times, spot, outline.body, drift.blind)
-        # A hole that travels further than its radius fades before it can be followed.
-        if np.hypot(*followed.T).max() > spot.radius:
-            warnings.append(
-                "The hole moves, by a flow or by drift, and the cell shows too few features to "
-                "tell which. That movement is not undone."
+        if followed is None:
+            misfit = (
+                "The hole moves further than its radius, which diffusion and binding never make "
+                "it do. The cause is a flow, or a drift that no feature of the cell shows.",
             )
         else:
             shifts, frames = shifts + followed, moved_back(raw, shifts + followed)
@@ -158,6 +159,7 @@ def align(
         leaks,
         tuple(found),
         tuple(warnings),
+        misfit,
     )
 
 

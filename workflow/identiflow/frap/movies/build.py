@@ -35,12 +35,17 @@ def build(settings: MovieStudySettings) -> MovieStudy:
     spots = measured(of_spots, tuple(movie.curve for movie in found), set_aside)
     tried = variants(movies, spots)
     own = tried[model.kinetics, model.immobile]
+    origins = {
+        name: replace(origin, misfit=(*movie.misfit, *origin.misfit))
+        for (name, origin), movie in zip(spots.origins.items(), found, strict=True)
+    }
     areas = [movie.spot_area for movie in found]
     data = f"{len(found)} movies" if len(found) > 1 else "a movie"
     words = own.words if model.kinetics == "diffusion" else f"diffusion and {own.words}"
     return replace(
         MovieStudy(**{f.name: getattr(spots, f.name) for f in fields(spots)}, movies=movies),
         problems=problems,
+        origins=origins,
         setup=replace(spots.setup, sized=True),
         description=f"A FRAP model of {words}, fitted to {data}.",
         implied=("groups",) if len(found) > 1 else (),

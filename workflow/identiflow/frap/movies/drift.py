@@ -21,6 +21,8 @@ PRECISION = 0.05
 """In pixels. Noisier shifts are averaged over neighbouring frames."""
 VAGUEST = 0.7
 """In pixels. Features that place a frame less well than this may be noise."""
+SURELY_FURTHER = 8.0
+"""A loss of log-likelihood that noise alone does not reach in a thousand movies."""
 BLOCKS = 24
 
 
@@ -99,10 +101,11 @@ def find_drift(frames: Array, before: int, outline: Outline, noise: float) -> Dr
     return Drift(shifts - shifts[:before].mean(axis=0), blind)
 
 
-def follow_hole(frames: Array, times: Array, spot: Spot, cell: Mask, blind: Array) -> Array:
+def follow_hole(frames: Array, times: Array, spot: Spot, cell: Mask, blind: Array) -> Array | None:
     """The steady drift along featureless directions that keeps the hole's deepest point still.
 
     Along such a direction diffusion has no reason to move the hole. A flow would pass for drift.
+    None if it surely travels further than its radius, as it then fades before it can be followed.
     """
     after = np.nonzero(times >= 0)[0]
     parts = in_blocks(after, BLOCKS, early=True)
@@ -134,5 +137,9 @@ def follow_hole(frames: Array, times: Array, spot: Spot, cell: Mask, blind: Arra
     found = optimize.minimize(
         cost, np.zeros(count), (), "Nelder-Mead", bounds=bounds, options=options
     )
+    place, travel = found.x.reshape(2, -1)
+    travel = travel * spot.radius / max(spot.radius, float(np.linalg.norm(travel)))
+    if cost(np.r_[place, travel]) - found.fun > SURELY_FURTHER:
+        return None
     start = times[times < 0].mean()
-    return np.outer((times - start) / times[-1], found.x.reshape(2, -1)[1] @ blind.T)
+    return np.outer((times - start) / times[-1], travel @ blind.T)

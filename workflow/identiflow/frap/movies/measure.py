@@ -109,6 +109,7 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
         cell.total is None,
         curve,
         float(cell.spot.mask.sum() * (pixel_size * cell.grid.factor) ** 2),
+        cell.misfit,
         survey(cell, region, pixel_size),
         canvas(region, reduction, pixel_size),
     )

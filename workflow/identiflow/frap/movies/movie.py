@@ -58,5 +58,7 @@ class Movie:
     """The spot's ordinary recovery curve, with the movie's name and what was found in it."""
     spot_area: float
     """In µm²."""
+    misfit: tuple[str, ...]
+    """Sentences on what the frames show that no kinetics here can fit."""
     survey: Survey
     canvas: Canvas
