@@ -15,7 +15,7 @@ from identiflow.methods.noise.residuals import Residuals
 from identiflow.methods.noise.serial import durbin_watson, inflation
 from identiflow.methods.noise.standings import Comparison, pooled
 from identiflow.methods.optimise import minimise
-from identiflow.methods.profile.axis import Axis
+from identiflow.methods.profile.axis import THRESHOLD, Axis
 from identiflow.methods.profile.limits import profile
 from identiflow.problem.experiment import Experiment, Series
 from identiflow.problem.joint import join
@@ -110,6 +110,28 @@ def test_rivals_widen_the_interval_and_leave_the_estimate(seed):
     for point in points[:5]:
         slopes = (problem.objective(point + steps) - problem.objective(point - steps)) / 2e-6
         assert problem.linearise(point).gradient == pytest.approx(slopes, rel=1e-4, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_no_rival_fits_at_a_limit(seed):
+    chosen, problem, x = analysed(short(seed))
+    for position in limits(problem, x, chosen.fits[1:]):
+        fits = [Axis(alone, "k").refit(position, x, 1.0).x for alone in problem.uncontested()]
+        rise = problem.objective(np.array(fits)).min() - problem.objective(x)
+        assert rise == pytest.approx(THRESHOLD, abs=0.01)
+
+
+def test_a_slow_phase_that_least_squares_passes_over_is_found():
+    times = np.array([0, 0.2, 0.5, 1, 1.5, 2, 3, 4, 6, 9, 14, 20, 30, 45, 60])
+    model = Toy(lambda a, k, b, m: a * np.exp(-k * times) + b * np.exp(-m * times), "akbm")
+    data = np.random.default_rng(0).lognormal(
+        np.log(model.simulate(np.array([1e3, 1, 1, 0.05]))), 0.1
+    )
+    noise, added = declare_noise(None, data)
+    series = Series("y", slice(None), times, data, replace(noise, chosen=True))
+    guesses = [positive("a", 500), positive("k", 1), positive("b", 500), positive("m", 2)]
+    _, problem, x = analysed(Problem(guesses + added, [Experiment("", model, (series,))]))
+    assert min(problem.values(x)[rate] for rate in "km") == pytest.approx(0.05, rel=0.1)
 
 
 def test_a_joint_problem_keeps_each_curves_rivals():

@@ -55,6 +55,11 @@ class Series:
             return ()
         return (self, *(replace(self, noise=rival) for rival in self.noise.rivals))
 
+    def under(self, place: int) -> "Series":
+        """With only that contender's noise, or with its own if it has fewer."""
+        noise = self.contenders[place].noise if place < len(self.contenders) else self.noise
+        return replace(self, noise=replace(noise, rivals=()))
+
     @cached_property
     def contest(self) -> Contest:
         restricted = self.restriction is not None

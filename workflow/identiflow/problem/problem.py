@@ -275,6 +275,17 @@ class Problem:
         """The same experiments, with other bounds, first guesses or labels for the parameters."""
         return Problem(parameters, self.experiments, self.quantities, self.exact, self.twins)
 
+    def uncontested(self) -> Iterator["Problem"]:
+        """The problem under its own noise alone, and then under each rival. None without rivals."""
+        every = [series for experiment in self.experiments for series in experiment.series]
+        for place in range(max(len(series.contenders) for series in every)):
+            yield self.over(
+                [
+                    replace(e, series=tuple(s.under(place) for s in e.series))
+                    for e in self.experiments
+                ]
+            )
+
     def sharpened(self) -> "Problem":
         """The problem with each model at its most accurate, whatever that costs: for ranks."""
         return self.over([replace(e, model=e.model.sharpened()) for e in self.experiments])

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from identiflow.arrays import Array
+from identiflow.methods.adequacy import misfit
 from identiflow.methods.fit import Estimate, conclude, fit, multistart, resume
 from identiflow.methods.noise.standings import HOPELESS, STANDING, Comparison, Standings, leaders
 from identiflow.methods.noise.together import StudyNoise
@@ -24,6 +25,8 @@ LEAST_LEAD = 0.1
 """No rival comes closer than this, so that the estimate is the leader's alone."""
 FEWEST_TO_CHOOSE = 2
 """With fewer points to spare, the residuals say nothing of the noise."""
+NEAR = 0.5
+"""If other noise moves a good fit by less than this many bold steps, it needs no new search."""
 MOST_CARRIED = 6
 """Other fits under constant noise that are tried as starts under each other account."""
 
@@ -102,7 +105,7 @@ def _compare(
     if _is_constant(probe):
         return comparison, standings, best
     solutions = others[problem.objective(others) < best.level + NEARLY_AS_GOOD]
-    found, moved = _search(comparison.trial(probe), solutions[1:], rng)
+    found, moved = _search(comparison.trial(probe), best.likeliest, solutions[1:], rng)
     if moved:
         comparison = Comparison(problem, [*starts, found.likeliest])
         standings = study.standings if study else comparison.standings()
@@ -131,16 +134,23 @@ def _without_constant(standings: Standings) -> Standings:
     return {name: kinds | {"constant": HOPELESS / 2} for name, kinds in standings.items()}
 
 
-def _search(trial: Trial, solutions: Array, rng: np.random.Generator) -> tuple[Estimate, bool]:
+def _search(
+    trial: Trial, earlier: Array, solutions: Array, rng: np.random.Generator
+) -> tuple[Estimate, bool]:
     """The estimate under a trial's noise, and whether it is a better optimum than the trial's.
 
-    `solutions` are the other good fits under constant noise.
+    `earlier` is the best fit under constant noise, and `solutions` are the other good ones.
     """
     problem = trial.problem
     fits = Fits.of(
         fit(problem, np.where(problem.of_noise, trial.x, x)) for x in (trial.x, *solutions)
     )
-    found = resume(problem, fits.ends[0], fits.ends, rng)
+    shift = np.abs(trial.x - earlier) / problem.widths
+    if shift[~problem.of_noise].max(initial=0) < NEAR and not misfit(problem, trial.x):
+        found = conclude(problem, fits.ends, fits.objectives)
+    else:
+        found = resume(problem, fits.ends[0], fits.ends, rng)
+    assert found
     if problem.objective(found.likeliest) > fits.objectives[0] - same_optimum(problem):
         return found, False
     # The searches that agreed did not lead here, so their agreement counts for nothing.

@@ -75,6 +75,19 @@ def searched(axis: Axis, limit: Point) -> Array | None:
     return np.insert(found.ends[0], axis.column, limit.position)
 
 
+def under_rivals(axis: Axis, limit: Point, spacing: float) -> list[Array]:
+    """The fits at a limit, under each contender for the noise, that beat the limit's own.
+
+    A fit follows whichever noise costs least where it starts, and so may never try the others.
+    """
+    fits = [
+        axis.of(problem).refit(limit.position, limit.x, spacing, limit.slope, budget=20).x
+        for problem in axis.problem.uncontested()
+    ]
+    with np.errstate(all="ignore"):
+        return [x for x in fits if axis.problem.objective(x) < limit.value - axis.better]
+
+
 def unlike(axis: Axis, limit: Point, level: float, witnesses: Sequence[Point]) -> list[Array]:
     """Good fits that are as unlike the limit's own, and each other, as can be."""
     ranked = sorted(witnesses, key=lambda point: point.value)

@@ -10,7 +10,7 @@ from identiflow.arrays import Array
 from identiflow.methods.bounds import on_bound
 from identiflow.methods.optimise import minimise
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
-from identiflow.methods.profile.crossing import cross, searched, unlike
+from identiflow.methods.profile.crossing import cross, searched, under_rivals, unlike
 from identiflow.methods.profile.gaps import Gap, find_gaps, without_fits
 from identiflow.methods.profile.holding import holders, leaves_data_unchanged
 from identiflow.methods.profile.scout import (
@@ -204,7 +204,7 @@ def _side(
 def _challenge(axis: Axis, limit: Point, level: float, witnesses: Sequence[Point]) -> Point | None:
     """A fit at the limit that is better than the limit's own, from a start unlike it."""
     spacing = min(THRESHOLD / max(abs(limit.slope), 1e-9), axis.width(limit.x))
-    for start in unlike(axis, limit, level, witnesses):
+    for start in (*under_rivals(axis, limit, spacing), *unlike(axis, limit, level, witnesses)):
         again = axis.refit(limit.position, start, spacing, limit.slope, budget=60, goal=level)
         at_limit = again.value + limit.slope * (limit.position - again.position)
         if max(again.value, at_limit) < min(level, limit.value) - axis.better:
