@@ -61,8 +61,8 @@ class Formula:
         return self.function(self.times, *self.truth.values())
 
 
-def absorbed(t, ke, ka, top):
-    return top * (np.exp(-ke * t) - np.exp(-ka * t))
+def gompertz(t, rate, capacity, lag):
+    return capacity * np.exp(-lag * np.exp(-rate * t))
 
 
 def logistic(t, rate, capacity, half):
@@ -75,11 +75,11 @@ def washout(t, slow, fast, a, b):
 
 # The method's constants were settled on other models than these.
 MODELS = {
-    "oral dose, 11 points": Formula(
-        absorbed,
-        np.array([0.15, 0.3, 0.6, 1, 1.5, 2.5, 4, 6, 9, 12, 16]),
-        {"ke": 0.15, "ka": 1.8, "top": 300},
-        lambda t: absorbed(t, 0.6, 1.8, 330) + absorbed(t, 0.06, 1.8, 90),  # a second compartment
+    "tumour, 11 points": Formula(
+        gompertz,
+        np.array([0, 2, 4, 7, 10, 14, 18, 22, 28, 35, 42.0]),
+        {"rate": 0.12, "capacity": 350, "lag": 2.5},
+        lambda t: gompertz(t, 0.25, 200, 2) + 3 * np.exp(t / 10),  # a resistant clone
     ),
     "growth, 24 points": Formula(
         logistic,

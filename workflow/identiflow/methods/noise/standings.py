@@ -24,12 +24,11 @@ Standings = dict[str, dict[Kind, float]]
 PRIORS: dict[Kind, float] = {
     "constant": 0.0,
     "counts": -3.0,
-    "lognormal": 0.5,
-    "proportional": 0.5,
+    "lognormal": 0.0,
+    "proportional": 0.0,
     "combined": 0.5,
 }
-"""Minus the log of prior odds. Whole numbers are likely to be counts, and constant noise wins a
-tie, since it gives the least-squares estimate."""
+"""Minus the log of prior odds. Whole numbers are likely to be counts. Of equals, the first wins."""
 FLOOR_COST = 1.5
 """What `combined` noise pays for the floor that it has fitted."""
 STANDING = THRESHOLD

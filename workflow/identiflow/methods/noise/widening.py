@@ -15,7 +15,7 @@ from identiflow.methods.noise import serial
 from identiflow.methods.noise.residuals import Residuals
 from identiflow.problem.problem import Problem
 
-SUSPICIOUS = {8: 0.15, 15: 0.25, 25: 0.25, 45: 0.1}
+SUSPICIOUS = {8: 0.1, 15: 0.25, 25: 0.25, 45: 0.1}
 """By the points to spare: residuals that are smoother than all but this share of independent ones
 leave a correlation standing. A short series seldom proves one, so with no `noise` given this is
 enough to widen. A long series needs less of this caution, and in a very short one more of it
