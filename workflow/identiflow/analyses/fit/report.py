@@ -29,8 +29,8 @@ def findings(view: CurveView) -> list[Finding]:
     found += bounds.findings(view) + noise_findings(fit.noise)
     if fit.allowed_correlation and not fit.correlated and view.sound:
         text = (
-            "The residuals hint at a correlation in time, so the intervals allow for one of "
-            f"{fit.allowed_correlation:.2g} between neighbours. If you know the measurements to be "
+            "The residuals hint that neighbours are correlated, so the intervals allow for a "
+            f"correlation of {fit.allowed_correlation:.2g}. If you know the measurements to be "
             "independent, give `correlation: 0` with the `noise`."
         )
         found.append(Finding("found", text, aside=True))
