@@ -1,36 +1,19 @@
-"""From a movie's frames to the aligned pixels that are fitted, and all that was found on the way.
+"""Undoes a cell's drift, and leaves out the frames that are spoilt."""
 
-The movie is read three times, each time more closely: the whole field for the bleach, the cell
-for its outline and drift, and the region around the bleach for the fit.
-"""
-
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
 from identiflow.arrays import Array, Indices, Mask
-from identiflow.errors import InputError
-from identiflow.frap.movies.bleach import Bleach, Spot, find_bleach, find_spot
+from identiflow.frap.movies.bleach import Spot, find_spot
 from identiflow.frap.movies.drift import find_drift, follow_hole
-from identiflow.frap.movies.images import in_blocks, moved_back, peak, scatter, smooth
-from identiflow.frap.movies.offset import (
-    NOISE_FRAMES,
-    background_course,
-    find_background,
-    offset_from_noise,
-)
-from identiflow.frap.movies.outline import Outline, find_outline, given_outline
+from identiflow.frap.movies.images import in_blocks, moved_back, scatter
+from identiflow.frap.movies.locate import Located, require_frames
+from identiflow.frap.movies.outline import Outline
 from identiflow.frap.movies.quality import first_change
-from identiflow.frap.movies.stack import Grid, Stack, factor_for
+from identiflow.frap.movies.stack import Grid
 
-SURVEYED = 140**2
-"""Blocks of pixels in which the field, and then the cell, are looked at."""
-MOST_HELD = 35_000_000
-"""Blocks in all the frames together, which bounds the memory that a long movie takes."""
-FEWEST_AFTER = 8
-"""Each mode spends up to four points on its own amplitudes."""
 LEAK = 0.02
 """A closed cell cannot brighten after the bleach. One that gains this share is open."""
 
@@ -48,7 +31,7 @@ class Aligned:
     shifts: Array
     """(frame, 2), in the movie's own pixels."""
     offsets: Array
-    """(frame, 1, 1)"""
+    """(frame,)"""
     hidden: float
     """How much of the cell's light may have been taken for offset, over that which is left."""
     outline: Outline
@@ -64,58 +47,17 @@ class Aligned:
     misfit: tuple[str, ...]
 
 
-def align(
-    stack: Stack,
-    times: Array,
-    prebleach_frames: int | None = None,
-    offset: float | None = None,
-    mask: Mask | None = None,
-) -> Aligned:
-    blocks = min(SURVEYED, MOST_HELD / len(times))
-    field = Grid.whole(stack.frames.shape[1:], blocks)
-    raw = stack.binned(field)
-    bleach = find_bleach(raw, prebleach_frames)
-    _require(len(bleach.after), "the movie ends too soon")
-    found, warnings = [_describe(bleach)], list[str]()
-    used, before = np.r_[bleach.before, bleach.after], len(bleach.before)
-    image = raw[bleach.before].mean(axis=0)
-    background = find_background(raw[bleach.after[:NOISE_FRAMES]], image, bleach.loss)
-    if offset is None:
-        darkest = (smooth(image, 1.5) - bleach.loss).min()
-        dark = offset_from_noise(raw[bleach.after[:NOISE_FRAMES]], darkest)
-        offsets = np.full(len(used), dark)
-        source = "the noise, since no background is in view"
-        if background.any():
-            offsets, source = background_course(raw[used], before, background), "the background"
-        found.append(f"The camera's offset is {offsets[0]:.4g}, from {source}.")
-    elif offset >= smooth(image, 1.5)[peak(bleach.loss)]:
-        raise InputError(f"the `offset` of {offset:g} is above the cell's own brightness")
-    else:
-        dark, offsets = offset, np.full(len(used), offset)
-    offsets = offsets.astype(np.float32)[:, None, None]
-
-    def outline_on(grid: Grid, image: Array) -> Outline:
-        if mask is None:
-            return find_outline(image, grid.take(bleach.loss, field), bool(background.any()))
-        within = grid.take(mask, Grid(field.box, 1))
-        if not within.any() or bleach.loss[field.take(within, grid)].max() < bleach.loss.max() / 3:
-            raise InputError("the bleach lies outside the `outline`")
-        return given_outline(within, image)
-
-    grid = field
-    if field.factor > 1:
-        cell = outline_on(field, image - offsets[0]).cell
-        box = field.around(cell, 6 + np.sqrt(cell.sum()) / 4)
-        grid = Grid(box, factor_for(math.prod(Grid(box, 1).shape), blocks))
-        raw = stack.binned(grid)
-    raw = raw[used] - offsets
-    times = times[used] - times[bleach.after[0]]
-    image = raw[:before].mean(axis=0)
-    outline = outline_on(grid, image)
+def align(located: Located, times: Array) -> Aligned:
+    """`times` are those of all the movie's frames."""
+    grid, raw, outline = located.grid, located.frames, located.outline
+    used, before = located.bleach.used, len(located.bleach.before)
+    times = times[used] - times[located.bleach.after[0]]
+    found, warnings = list(located.found), list[str]()
+    level = np.median(raw[:before].mean(axis=0)[outline.body])
     noise = scatter(np.diff(raw[-6:], axis=0)[:, outline.body]) / np.sqrt(2)
     drift = find_drift(raw, before, outline, noise)
     shifts, frames = drift.shifts, moved_back(raw, drift.shifts)
-    noise /= np.median(image[outline.body])
+    noise /= level
     spot = find_spot(frames[:before].mean(axis=0), frames[before], outline.body, noise)
     misfit: tuple[str, ...] = ()
     if drift.blind.size:
@@ -135,9 +77,10 @@ def align(
     change = first_change(frames - outline.surround, before, outline, in_view(grid, shifts))
     if change:
         where = f"{change.cause} at frame {used[change.frame] + 1}"
-        _require(change.frame - before, where)
+        require_frames(change.frame - before, where)
         warnings.append(f"The last {len(used) - change.frame} frames are left out: {where}.")
-        used, times, frames, shifts = (a[: change.frame] for a in (used, times, frames, shifts))
+        kept = slice(change.frame)
+        used, times, frames, shifts = used[kept], times[kept], frames[kept], shifts[kept]
     found.append(f"It drifts by up to {np.hypot(*shifts.T).max() * grid.factor:.1f} pixels.")
 
     seen = ndimage.binary_erosion(in_view(grid, shifts))
@@ -150,8 +93,8 @@ def align(
         times,
         frames,
         shifts * grid.factor,
-        offsets[: len(used)].astype(float),
-        max(0.0, (offsets[0].item() - dark) / np.median(image[outline.body])),
+        located.offset.levels[: len(used)],
+        located.offset.doubt / level,
         outline,
         spot,
         noise,
@@ -176,18 +119,3 @@ def _brightens(total: Array) -> bool:
     means = [total[part].mean() for part in in_blocks(np.arange(len(total)), 8, early=True)]
     gain = np.max(means - np.minimum.accumulate(means))
     return bool(gain > LEAK * total[0] + 3 * scatter(np.diff(total)))
-
-
-def _require(count: int, cause: str) -> None:
-    if count < FEWEST_AFTER:
-        raise InputError(
-            f"{cause}, which leaves {count} frames after the bleach; a fit needs {FEWEST_AFTER}"
-        )
-
-
-def _describe(bleach: Bleach) -> str:
-    first, last = bleach.before[[0, -1]] + 1
-    text = f"Frames {first} to {last} are before the bleach, and frame {bleach.after[0] + 1} "
-    text += "is the first after it."
-    skipped = bleach.after[-1] + 2 - first - len(bleach.before) - len(bleach.after)
-    return f"{text} Left out as blank or taken during the bleach: {skipped}." if skipped else text

@@ -27,6 +27,10 @@ class Bleach:
     loss: Array
     """How much darker each pixel became."""
 
+    @property
+    def used(self) -> Indices:
+        return np.r_[self.before, self.after]
+
 
 def find_bleach(frames: Array, prebleach_frames: int | None = None) -> Bleach:
     """The largest local drop between frames, or the one after `prebleach_frames` if given."""

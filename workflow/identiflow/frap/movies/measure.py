@@ -9,7 +9,8 @@ import numpy as np
 from identiflow.arrays import Array
 from identiflow.errors import InputError
 from identiflow.frap.curves.curve import Curve
-from identiflow.frap.movies.align import FEWEST_AFTER, Aligned, align
+from identiflow.frap.movies.align import Aligned, align
+from identiflow.frap.movies.locate import FEWEST_AFTER, locate
 from identiflow.frap.movies.masks import read_mask
 from identiflow.frap.movies.movie import Movie
 from identiflow.frap.movies.pictures import canvas, survey
@@ -60,7 +61,7 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
     count, *field = stack.frames.shape
     pixel_size, times = _calibration(stack, data)
     mask = read_mask(source.outline, tuple(field)) if source.outline else None
-    cell = align(stack, times, data.prebleach_frames, data.offset, mask)
+    cell = align(locate(stack, data.prebleach_frames, data.offset, mask), times)
     first = cell.used[cell.times >= 0][0]
     if stack.joins and not cell.used[cell.times < 0][-1] < stack.joins[0] <= first + 1:
         raise InputError(

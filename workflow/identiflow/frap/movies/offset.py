@@ -1,10 +1,13 @@
 """What a pixel without any of the cell's fluorescence reads."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import ndimage
 
 from identiflow.arrays import Array, Mask
-from identiflow.frap.movies.images import scatter, smooth
+from identiflow.errors import InputError
+from identiflow.frap.movies.images import peak, scatter, smooth
 from identiflow.frap.movies.outline import RIM
 
 FAINT = 0.4
@@ -15,13 +18,36 @@ first if it is faint, and otherwise the second."""
 NOISE_FRAMES = 30
 
 
-def find_background(frames: Array, image: Array, loss: Array) -> Mask:
-    """The pixels outside any cell, if the view shows some.
+@dataclass(frozen=True, eq=False)
+class Offset:
+    levels: Array
+    """In each frame."""
+    doubt: float
+    """How much of that may be fluorescence, as it is where cytoplasm surrounds a nucleus."""
+    background: bool
+    """Whether the view shows anything outside the cell."""
+    source: str
 
-    `frames` follow the bleach, `image` is the mean of those before it, and `loss` is what it took.
-    """
-    soft = smooth(image, 1.5)
-    variance = np.mean(np.diff(frames[:NOISE_FRAMES], axis=0) ** 2, axis=0)
+
+def find_offset(frames: Array, before: int, loss: Array, given: float | None) -> Offset:
+    """The first `before` frames are unbleached, and `loss` is what the bleach took."""
+    soft, after = smooth(frames[:before].mean(axis=0), 1.5), frames[before : before + NOISE_FRAMES]
+    outside = _background(after, soft, loss)
+    if given is not None:
+        if given >= soft[peak(loss)]:
+            raise InputError(f"the `offset` of {given:g} is above the cell's own brightness")
+        return Offset(np.full(len(frames), given), 0.0, bool(outside.any()), "as given")
+    dark = _from_noise(after, (soft - loss).min())
+    if not outside.any():
+        source = "from the noise, since no background is in view"
+        return Offset(np.full(len(frames), dark), 0.0, False, source)
+    levels = _course(frames, before, outside)
+    return Offset(levels, max(0.0, levels[0] - dark), True, "from the background")
+
+
+def _background(frames: Array, soft: Array, loss: Array) -> Mask:
+    """The pixels outside any cell, from frames after the bleach and a blurred image before it."""
+    variance = np.mean(np.diff(frames, axis=0) ** 2, axis=0)
     level, darkest = np.median(soft[loss >= loss.max() / 2]), np.percentile(soft, 2)
     height = (soft - darkest) / max(level - darkest, 1e-12)
     dark = height <= RIM
@@ -35,7 +61,7 @@ def find_background(frames: Array, image: Array, loss: Array) -> Mask:
     return np.zeros_like(dark)
 
 
-def background_course(frames: Array, before: int, background: Mask) -> Array:
+def _course(frames: Array, before: int, background: Mask) -> Array:
     """The background's level in each frame. If it is dim cytoplasm, it fades as the cell does."""
     last = smooth(frames[-max(1, len(frames) // 10) :].mean(axis=0), 1.5)
     # Drift may bring a cell into pixels that were dark.
@@ -48,12 +74,11 @@ def background_course(frames: Array, before: int, background: Mask) -> Array:
     return np.polynomial.Polynomial.fit(steps, levels.astype(float), 2)(steps)
 
 
-def offset_from_noise(frames: Array, darkest: float) -> float:
+def _from_noise(frames: Array, darkest: float) -> float:
     """Where the line of noise variance against brightness reaches 0, or else 0.
 
     Read noise makes it too low. No offset lies above the `darkest` part of the movie.
     """
-    frames = frames[:NOISE_FRAMES]
     changes = np.diff(frames, axis=0)
     means = smooth((frames[1:] + frames[:-1]) / 2, 1.5).ravel().astype(float)
     squares = (changes - smooth(changes, 1.5)).ravel() ** 2

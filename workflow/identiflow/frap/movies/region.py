@@ -52,7 +52,7 @@ def find_region(stack: Stack, cell: Aligned) -> Region:
     if factor != grid.factor:
         margin = (3 * factor + np.abs(cell.shifts).max()) / grid.factor
         grid = Grid(grid.around(wanted, margin), factor)
-        raw = stack.binned(grid)[cell.used] - cell.offsets.astype(np.float32)
+        raw = stack.binned(grid)[cell.used] - cell.offsets.astype(np.float32)[:, None, None]
         frames = moved_back(raw, cell.shifts / factor)
     whole, body, spot, near = (
         grid.take(mask, cell.grid) for mask in (outline.cell, outline.body, cell.spot.mask, wanted)
