@@ -33,7 +33,7 @@ def test_python_gives_the_workflows_numbers_and_writes_nothing(tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     before = set(tmp_path.rglob("*"))
     results = identiflow.run("my.yaml", cores=2)["one"]
-    assert set(tmp_path.rglob("*")) == before and "profile_points" in capsys.readouterr().err
+    assert set(tmp_path.rglob("*")) == before and " tasks" in capsys.readouterr().err
     project.snakemake("-c2")
     stored = identiflow.open_results("results/one")
     assert results.summary == project.summary("one") and set(results) == set(stored)
@@ -80,7 +80,7 @@ def test_results_of_format_1_open_whole(tmp_path):
         results = identiflow.open_results(folder)
         assert set(results) == {path.stem for path in folder.glob("*.nc")}
         for stage, opened in results.items():
-            raw = xarray.load_datatree(folder / f"{stage}.nc")
+            raw = xarray.open_datatree(folder / f"{stage}.nc").load()
             xarray.testing.assert_identical(opened, raw if raw.children else raw.to_dataset())
     summary = json.loads((tmp_path / "results/cells/summary.json").read_bytes())
     profile = identiflow.open_results(tmp_path / "results/cells")["profile"]
