@@ -47,8 +47,10 @@ def test_diffusion_in_a_closed_cell_is_not_called_binding(tmp_path, run, name, m
 
 
 def test_binding_in_a_nucleus_with_a_slow_bleach_is_found(tmp_path, run):
-    summary, _ = run(recorded(WITH_BINDING["nucleus"], tmp_path, "D", *RATES))
+    summary, _ = run(recorded(WITH_BINDING["nucleus"], tmp_path, "D", "residence_time", *RATES))
     assert summary["rivals"]["established"] and not summary["fit"]["misfit"]
+    rate, stay = (summary["profile"][name] for name in ("beta1", "residence_time"))
+    assert [stay["lower"], stay["upper"]] == pytest.approx([1 / rate["upper"], 1 / rate["lower"]])
     for name, truth in (("beta1", 0.08), ("bound_fraction", 0.06 / 0.14)):
         assert holds(summary["profile"][name], truth) and summary["profile"][name]["fold_range"] < 4
     for entry in summary["profile"].values():

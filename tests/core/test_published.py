@@ -122,6 +122,7 @@ def test_default_starts_find_both_sites_on_log_spaced_frames(run_study, tmp_path
     """Unless the sweep favours the rates that the frames resolve, fading stands in for a site."""
     times = np.append(0, np.geomspace(0.02, 300, 300))
     model = {"type": "frap", "kinetics": "two_sites", "bleach": {"shape": "circle", "radius": 2}}
+    model["cell"] = "unbounded"
     truth = {"D": 10, "beta1": 1, "beta2": 1, "beta3": 0.02, "beta4": 0.01, "edge": 0.8}
     simulated = {"model": model, "parameters": truth, "data": {"times": times.tolist()}}
     (tmp_path / "truth.yaml").write_text(yaml.safe_dump({"studies": {"t": simulated}}))

@@ -109,6 +109,7 @@ def _study(settings: FrapStudySettings, curves: tuple[Curve, ...], simulated: bo
         shortest=min(len(curve.times) for curve in curves),
         levelled=any(curve.prebleach.size for curve in curves),
         immobile_unasked=frap.immobile is None and "immobile" not in given,
+        many=len(curves) > 1,
         form=form,
         # Rounded, so that the jitter of one more cell's clock does not change it.
         record=float(f"{median_low(curve.times[-1] for curve in curves):.3g}"),

@@ -114,7 +114,9 @@ def derived(kinetics: Kinetics, parameters: Sequence[Parameter]) -> list[Quantit
             "residence time" + f" at site {number}" * many,
         )
         quantities.append(
-            Quantity(name, Rational([(1.0, {site.unbinding: -1})]), "log", "s", label)
+            Quantity(
+                name, Rational([(1.0, {site.unbinding: -1})]), "log", "s", label, site.unbinding
+            )
         )
     if bound:
         everything: list[Term] = [(1.0, {}), *bound]

@@ -39,8 +39,8 @@ OUTLINE_ERROR = 0.1
 thick and bright, and no outline is drawn exactly."""
 IMAGE_ERROR = 0.07
 """The relative error of the spread that an image shows. Its fit misses a hole's faint wings."""
-RESOLUTION = 0.02
-"""An error of this much in the log-likelihood moves a limit by 0.5% of its distance."""
+RESOLUTION = 0.03
+"""An error of this much in the log-likelihood moves a limit by 0.8% of its distance."""
 
 KineticModel = FrapModel | CellModel | FlowModel
 Extras = dict[str, tuple[float, float]]
@@ -78,9 +78,11 @@ def kinetic_problem(setup: FrapSetup, curve: Curve, kinetics: str, immobile: boo
             Series(name, slice(row, row + 1), np.zeros(1), np.array([value]), Noise(error))
         )
     experiment = replace(experiment, series=tuple(series))
-    sites = model.kinetics.sites
+    sites, every = model.kinetics.sites, parameters + noise
+    if setup.many and isinstance(model, CellModel):
+        every = [replace(p, profiled=p.role == "model") for p in every]
     return Problem(
-        parameters + noise,
+        every,
         [experiment],
         derived(model.kinetics, parameters),
         twins=sites if len(sites) > 1 else (),

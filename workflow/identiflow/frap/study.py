@@ -31,6 +31,8 @@ class FrapSetup:
     """Whether any curve has pre-bleach frames."""
     immobile_unasked: bool
     """Whether `immobile` is there only to free the plateau from the pre-bleach level."""
+    many: bool
+    """Whether there are several curves. In closed cells, only their kinetics are then profiled."""
     form: Form
     """Of the empirical recovery."""
     record: float

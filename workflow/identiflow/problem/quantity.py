@@ -29,6 +29,8 @@ class Quantity:
     """The scale on which its profile is walked. `logit` suits a fraction."""
     unit: str = ""
     label: str = ""
+    reciprocal_of: str = ""
+    """The parameter of which it is the reciprocal, if it is one. Its profile then costs nothing."""
 
 
 Term = tuple[float, Mapping[str, float]]

@@ -150,12 +150,14 @@ class Profiling:
         return fits + paths.fits(stored["optimum_path"], stored["optimum"])
 
     def profiled(self, context: Context, curve: int) -> Profiled:
-        """A curve's profiles as the third step left them. None of its slots may be empty."""
+        """A curve's profiles as the third step left them, without its empty slots."""
+        slots = range(len(_profile_slots(context, self).quantities))
+        filled = [i for i in slots if self.request(context, curve, i)]
         requests = self.requests(context, curve)
         axes, profiles = [request.axis for request in requests], []
         paths = _paths(context, self, axes[0].problem)
         stored, scouts = (self.read(context, curve, step) for step in ("limits", "scouts"))
-        for i, axis in enumerate(axes):
+        for i, axis in zip(filled, axes, strict=True):
             profile = restore_profile(paths, axis, stored, i)
             met = seen_from(axis, paths.fits(stored["met_path"][i], stored["met_objective"][i]))
             profiles.append(replace(profile, met=[*paths.points(scouts, i), *met]))

@@ -1,6 +1,8 @@
 """Profile likelihoods of the free parameters and the derived quantities."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,12 +12,16 @@ from identiflow.analyses.intervals.variables import INTERVAL, interval_record, i
 from identiflow.analyses.profile.rivals import allowed_by_rivals, widened
 from identiflow.analyses.profile.settings import ProfileSettings
 from identiflow.engine.context import Context
-from identiflow.engine.step import Record, Task, Variable, per_parameter
+from identiflow.engine.step import Labels, Record, Task, Variable, per_parameter
 from identiflow.errors import InputError, suggestion
 from identiflow.methods.fit import with_noise_of
 from identiflow.methods.profile.axis import Axis
-from identiflow.methods.profile.together import MUCH_BETTER, reconcile, redo
-from identiflow.methods.solutions import with_solutions
+from identiflow.methods.profile.limits import Profile
+from identiflow.methods.profile.reciprocal import mirrored
+from identiflow.methods.profile.together import MUCH_BETTER, Profiled, reconcile, redo
+from identiflow.methods.solutions import Solution, with_solutions
+from identiflow.problem.problem import Problem
+from identiflow.problem.quantity import Quantity
 
 SOLUTION = "solution_"
 VARIABLES = SETTLED | {
@@ -42,12 +48,40 @@ def _profile_slots(context: Context) -> ProfileSlots:
     )
 
 
-def _request(context: Context, curve: int, quantity: int) -> ProfileRequest:
-    best, name = estimate(context, curve), _profile_slots(context).quantities[quantity]
+def _reciprocals(problem: Problem, names: Labels) -> dict[str, Quantity]:
+    """Those of these quantities whose profiles mirror that of another of them."""
+    sources = {p.name for p in problem.free if p.scale == "log" and p.name in names}
+    return {q.name: q for q in problem.quantities if q.name in names and q.reciprocal_of in sources}
+
+
+def _request(context: Context, curve: int, quantity: int) -> ProfileRequest | None:
+    best, names = estimate(context, curve), _profile_slots(context).quantities
+    if (name := names[quantity]) in _reciprocals(best.problem, names):
+        return None
     derived = {q.name: q for q in best.problem.quantities}
     axis = Axis(best.problem, derived.get(name) or str(name))
     until = math.inf if best.problem.exact else MUCH_BETTER
     return ProfileRequest(axis, best.x, best.alternatives, until=until)
+
+
+def _with_reciprocals(
+    profiled: Profiled, solutions: list[Solution], names: Labels
+) -> tuple[Profiled, list[Solution]]:
+    """Fills the slots that `_request` has left empty."""
+    problem = profiled.axes[0].problem
+    mirrors = _reciprocals(problem, names)
+    done = [name for name in names if name not in mirrors]
+
+    def filled(profiles: Sequence[Profile]) -> list[Profile]:
+        found = dict(zip(done, profiles, strict=True))
+        return [found.get(n) or mirrored(found[mirrors[n].reciprocal_of]) for n in names]
+
+    known = dict(zip(done, profiled.axes, strict=True))
+    axes = [known.get(name) or Axis(problem, mirrors[name]) for name in names]
+    return (
+        replace(profiled, axes=axes, profiles=filled(profiled.profiles)),
+        [replace(solution, profiles=filled(solution.profiles)) for solution in solutions],
+    )
 
 
 def _conclude(context: Context, task: Task) -> Record:
@@ -69,7 +103,8 @@ def _conclude(context: Context, task: Task) -> Record:
         )
         likeliest = found.likeliest
         others = with_noise_of(profiled.axes[0].problem, found.x, found.alternatives)
-    profiled, solutions = with_solutions(profiled, others)
+    names = _profile_slots(context).quantities
+    profiled, solutions = _with_reciprocals(*with_solutions(profiled, others), names)
     problem, final = best.problem, best.x if best.problem.exact else profiled.best
     rows = [
         [
@@ -80,7 +115,7 @@ def _conclude(context: Context, task: Task) -> Record:
     ]
     record = PROFILES.record(context, profiled, final)
     each = {n: [[row[n] for row in own] for own in rows] for n in INTERVAL}
-    allowed = allowed_by_rivals(context, task.curve, _profile_slots(context).quantities)
+    allowed = allowed_by_rivals(context, task.curve, names)
     if not np.isnan(allowed).all():
         record = widened(record, allowed)
         # The solutions of a model that may be wrong are not told apart.
