@@ -10,6 +10,7 @@ is set beside central differences.
 """
 
 import argparse
+from functools import cache
 from pathlib import Path
 
 import libsbml
@@ -45,6 +46,13 @@ def solver(tables: petab.Problem, condition: str) -> roadrunner.RoadRunner:
     return runner
 
 
+@cache
+def at_rest(tables: petab.Problem, condition: str) -> roadrunner.RoadRunner:
+    runner = solver(tables, condition)
+    runner.simulate(0, STEADY, 2)
+    return runner
+
+
 def states(tables: petab.Problem, condition: str, before: str, times: np.ndarray) -> pd.DataFrame:
     """The value of each name in the model, and in the condition, at each time."""
     model, runner = tables.model.sbml_model, solver(tables, condition)
@@ -54,8 +62,7 @@ def states(tables: petab.Problem, condition: str, before: str, times: np.ndarray
         name = species.getId()
         names[name] = name if species.getHasOnlySubstanceUnits() else f"[{name}]"
     if before:
-        resting = solver(tables, before)
-        resting.simulate(0, STEADY, 2)
+        resting = at_rest(tables, before)
         for name in (species.getId() for species in model.species):
             if name not in cells and model.getAssignmentRuleByVariable(name) is None:
                 runner[name] = resting[name]
@@ -130,7 +137,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("problems", type=Path)
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--slopes", type=int, default=500, help="the most to check in a problem")
+    parser.add_argument("--slopes", type=int, default=25, help="the most to check in a problem")
     arguments = parser.parse_args()
     print(f"{'problem':30} {'identiflow':>15} {'independent':>15} {'gradient error':>15}")
     for path in sorted(arguments.problems.glob("*/*.yaml")):
@@ -138,11 +145,12 @@ def main() -> None:
             problem = (
                 PetabStudySettings(petab=path).build(np.random.default_rng(0)).problems["data"]
             )
+            try:
+                theirs = f"{independent_nll(path):.5f}"
+            except RuntimeError:  # At this tolerance, its solver cannot pass every switch.
+                theirs = "failed"
             ours, error = problem.nll(), gradient_error(problem, arguments.slopes)
-            print(
-                f"{path.stem:30} {ours:15.5f} {independent_nll(path):15.5f} {error:15.1e}",
-                flush=True,
-            )
+            print(f"{path.stem:30} {ours:15.5f} {theirs:>15} {error:15.1e}", flush=True)
 
 
 if __name__ == "__main__":

@@ -148,7 +148,7 @@ def test_a_submodel_from_another_file(files):
     assert files.problem().simulate() == pytest.approx(DECAY)
     assert inner in map(str, petab_files(files.write()))
     (files.folder / "inner.xml").unlink()
-    with pytest.raises(InputError, match="'comp' cannot be joined"):
+    with pytest.raises(InputError, match=r"'comp' cannot be joined.*no file inner.xml"):
         files.problem()
 
 

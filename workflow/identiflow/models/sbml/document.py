@@ -85,6 +85,9 @@ def _flatten(document: libsbml.SBMLDocument, path: Path) -> None:
     document.getErrorLog().clearLog()
     if document.convert(options) != libsbml.LIBSBML_OPERATION_SUCCESS:
         reason = " ".join(" ".join(e.getMessage() for e in _errors(document)[-1:]).split())
+        for external in document.getPlugin("comp").getListOfExternalModelDefinitions():
+            if not (path.parent / external.getSource().removeprefix("file:")).is_file():
+                reason = f"There is no file {external.getSource()} beside it."
         raise InputError(f"{path}: the submodels of the package 'comp' cannot be joined. {reason}")
 
 
