@@ -40,6 +40,13 @@ def test_steady_states_before_and_at_a_measurement(files):
     assert list(failures.take()) == ["the ODE reached no steady state"]
 
 
+@pytest.mark.parametrize("k", [1e-12, 1e-7, 1e3])
+def test_a_slow_process_is_not_taken_for_a_steady_state(files, k):
+    put(files.law, "cell * k * (A - 1)")
+    files.add_columns("measurement", "preequilibrationConditionId", "c")
+    assert files.problem().simulate({"k": k}) == pytest.approx([1, 1])
+
+
 def test_noise_that_follows_the_prediction(files):
     files.tables["observable"][1] = "y A noiseParameter1_y+noiseParameter2_y*y"
     lines = files.tables["measurement"]

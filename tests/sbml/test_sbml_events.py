@@ -57,6 +57,12 @@ def test_the_higher_priority_goes_first(files, priority, start):
     assert files.problem().simulate() == pytest.approx(DECAY / 3 * start)
 
 
+def test_events_without_priorities_go_in_the_order_of_the_file(files):
+    files.event("time >= 0.5", at_trigger=False, A="1")
+    files.event("time >= 0.5", at_trigger=False, A="2 * A")
+    assert files.problem().simulate() == pytest.approx(2 * np.exp(0.25 - TIMES / 2))
+
+
 def test_an_order_that_is_left_to_chance_is_refused(files):
     files.event("time >= 1", priority="1", at_trigger=False, A="A + 1")
     files.event("time >= 1", priority="1", at_trigger=False, A="2 * A")

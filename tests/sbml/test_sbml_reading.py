@@ -175,6 +175,7 @@ def _recursion(files):
         (lambda f: f.species.unsetInitialConcentration(), "'A' has no value"),
         (lambda f: f.initial_assignment("A", "2 * A"), "depends on itself"),
         (_recursion, "malformed f"),
+        (lambda f: f.event("time > 1", decay="0"), "changes 'decay', which a formula"),
         (lambda f: f.parameter("A", 1.0), "defines 'A' more than once"),
         (lambda f: [f.rule("Rate", "cell", rate) for rate in "12"], "rule for 'cell' more than"),
     ],

@@ -97,8 +97,8 @@ class Network:
         for name in (*self.assigned, *self.driven, *self.starts, *jumping):
             if name not in self.elements:
                 raise InputError(f"the SBML sets '{name}', but does not define it")
-        for name in self.assigned.keys() & {*self.driven, *jumping}:
-            raise InputError(f"the SBML changes '{name}', which an assignment rule already sets")
+        for name in filter(self.is_derived, (*self.driven, *jumping)):
+            raise InputError(f"the SBML changes '{name}', which a formula of its own already sets")
         changing = dict.fromkeys([*self.driven, *jumping, *varying])
         self.diluted = {
             s.getId(): s.getCompartment()
@@ -136,7 +136,10 @@ class Network:
 
     def is_derived(self, name: str) -> bool:
         """Whether the name follows from others at all times, so that nothing can set it."""
-        return name in self.assigned or isinstance(self.elements.get(name), libsbml.Reaction)
+        element = self.elements.get(name)
+        if isinstance(element, libsbml.SpeciesReference) and element.isSetStoichiometryMath():
+            return True
+        return name in self.assigned or isinstance(element, libsbml.Reaction)
 
     def holds_amount(self, name: str) -> bool:
         """Whether the state is an amount, though its name means a concentration."""
