@@ -78,6 +78,13 @@ def test_flow_is_not_called_binding_and_can_be_asked_for(tmp_path, run):
     assert summary["rivals"]["established"] and holds(velocity, 0.5) and velocity["lower"] > 0.3
 
 
+def test_cells_with_flow_are_a_misfit_as_a_whole(tmp_path, run):
+    recording, rng = replace(WITH_FLOW, noise=0.025, pixel=0.5), np.random.default_rng(3)
+    files = [recording.write(tmp_path / f"{i}.csv", rng) for i in range(3)]
+    summary, _ = run(study_of({"file": files}, recording.settings, "beta1"))
+    assert any("flow fits the curves as a whole far better" in sign for sign in summary["misfit"])
+
+
 def test_cells_without_binding_have_no_typical_rate(tmp_path, run):
     recording, rng = WITHOUT_BINDING["half-bleached"], np.random.default_rng(1)
     files = [recording.write(tmp_path / f"{i}.csv", rng) for i in range(2)]

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from identiflow.analyses.fit.result import Fit
-from identiflow.frap.analyses.rivals.result import RivalFit, Rivals
+from identiflow.frap.analyses.rivals.result import Overall, RivalFit, Rivals
 from identiflow.frap.rivals import MARGIN, MOTION, RIVALS, ROUGHNESS, claim
 from identiflow.frap.study import frap_study
 from identiflow.report.blocks import Cell, Section, Table
@@ -123,6 +123,7 @@ REPORT = Reporter(
     Rivals.read,
     findings,
     sections,
+    study_result=Overall.read,
     study_findings=study_findings,
     study_sections=study_sections,
 )

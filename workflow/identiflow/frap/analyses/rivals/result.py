@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from identiflow.engine.context import Context
 from identiflow.engine.step import record_of
@@ -56,3 +57,25 @@ class Rivals(Result):
             return ()
         words = RIVALS[self.winner]
         return [f"{claim(self.kinetics)} is not established: {words} fits far better."]
+
+
+@dataclass(frozen=True)
+class Overall(Result):
+    """A rival that is a little better for each of many curves is far better for the study."""
+
+    signs: list[str]
+
+    @classmethod
+    def read(cls, context: Context) -> "Overall":
+        behind = context.read("rivals")["behind"].sum("curve")
+        if len(context.curves) == 1 or behind.min() > -FAR_BETTER:
+            return cls([])
+        what = claim(frap_study(context.study).setup.model.kinetics)
+        words = RIVALS[behind.idxmin().item()]
+        return cls([f"{what} is not established: {words} fits the curves as a whole far better."])
+
+    def summary(self, stage: str) -> dict[str, Any]:
+        return {}
+
+    def signs_of_misfit(self) -> Sequence[str]:
+        return self.signs
