@@ -1,10 +1,11 @@
-"""identiflow against pyPESTO, AMICI and fides: 20 starts and all profiles, from a cold start.
+"""identiflow against pyPESTO, AMICI and fides: the search and all profiles, from a cold start.
 
     python -m venv peer && peer/bin/pip install 'pypesto[amici,petab,fides]'
     python benchmarks/petab_peer.py PROBLEMS --python peer/bin/python Boehm Crauste
 
 PROBLEMS holds one folder for each PEtab problem, as Benchmark-Models-PEtab does. AMICI needs a C++
-compiler. Times are CPU seconds of the whole command and all that it starts.
+compiler. Times are CPU seconds of the whole command and all that it starts. The peer makes 20 starts,
+and is stopped once it has used ten times our time.
 """
 
 import argparse
@@ -18,11 +19,12 @@ import tempfile
 from pathlib import Path
 
 STARTS = 20
+STOP_AFTER = 10
 SAME_OPTIMUM = 0.05
 """How far above the best objective of either tool a start of pyPESTO's may end."""
 
 
-def run_pypesto(problem_file: str) -> None:
+def run_pypesto(problem_file: str, budget: float) -> None:
     """Runs in the peer's interpreter, with pyPESTO's defaults. Saves its progress as it goes."""
     import numpy as np
     import pypesto.optimize
@@ -30,7 +32,7 @@ def run_pypesto(problem_file: str) -> None:
     import pypesto.profile
 
     np.random.seed(1)  # noqa: NPY002 (pyPESTO draws its starts from the global generator)
-    found: dict = {"fits": [], "intervals": {}}
+    found: dict = {"fits": [], "intervals": {}, "finished": False}
 
     def save() -> None:
         Path("found.json").write_text(json.dumps(found | {"cpu": sum(os.times()[:4])}))
@@ -38,10 +40,19 @@ def run_pypesto(problem_file: str) -> None:
     problem = pypesto.petab.PetabImporter.from_yaml(problem_file).create_problem()
     found["build"] = sum(os.times()[:4])
     save()
-    fides = pypesto.optimize.FidesOptimizer(verbose=0)
-    result = pypesto.optimize.minimize(problem, fides, n_starts=STARTS, progress_bar=False)
-    found["fits"] = [float(value) for value in result.optimize_result.fval]
-    save()
+
+    def stop(*_: object) -> None:  # pyPESTO would take an exception for a failed start
+        save()
+        os._exit(0)
+
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, max(budget - found["build"], 0.01))
+    fides, result = pypesto.optimize.FidesOptimizer(verbose=0), pypesto.Result(problem)
+    for start in range(STARTS):
+        pypesto.optimize.minimize(
+            problem, fides, n_starts=1, ids=[str(start)], result=result, progress_bar=False
+        )
+        found["fits"] = [float(value) for value in result.optimize_result.fval]
     threshold = pypesto.profile.chi2_quantile_to_ratio(0.95)
     for index in problem.x_free_indices:
         pypesto.profile.parameter_profile(
@@ -53,7 +64,8 @@ def run_pypesto(problem_file: str) -> None:
         )
         natural = {"log10": lambda x: 10**x, "log": math.exp, "lin": float}[problem.x_scales[index]]
         found["intervals"][problem.x_names[index]] = [natural(float(x)) for x in limits]
-        save()
+    found["finished"] = True
+    stop()
 
 
 def measure(command: list[str], folder: Path, limit: float, **variables: str) -> float | None:
@@ -77,18 +89,18 @@ def measure(command: list[str], folder: Path, limit: float, **variables: str) ->
     return sum(os.times()[2:4]) - before
 
 
-def peer(problem: Path, python: str, limit: float) -> dict:
+def peer(problem: Path, python: str, limit: float, budget: float) -> dict:
     with tempfile.TemporaryDirectory() as name:
-        script = [str(Path(__file__).resolve()), "--as-peer", str(problem)]
+        script = [str(Path(__file__).resolve()), "--as-peer", str(problem), str(budget)]
         cpu = measure([python, "-P", *script], Path(name), limit)
         saved = Path(name, "found.json")
         if not saved.exists():
             raise SystemExit(f"pyPESTO did not build {problem.stem} in {limit:g} s")
         found = json.loads(saved.read_text())
-    return found | {"finished": cpu is not None, "cpu": cpu or found["cpu"]}
+    return found | {"cpu": cpu or found["cpu"]}
 
 
-def ours(problem: Path, limit: float, cache: str) -> tuple[float, dict]:
+def ours(problem: Path, limit: float, **variables: str) -> tuple[float, dict]:
     study = {
         "petab": str(problem),
         "fit": {"starts": STARTS, "from_value": False},
@@ -97,7 +109,7 @@ def ours(problem: Path, limit: float, cache: str) -> tuple[float, dict]:
     with tempfile.TemporaryDirectory() as name:
         Path(name, "config.yaml").write_text(json.dumps({"studies": {"study": study}}))
         command = [str(Path(sys.executable).with_name("identiflow")), "run", "config.yaml"]
-        cpu = measure([*command, "--cores", "1"], Path(name), limit, NUMBA_CACHE_DIR=cache)
+        cpu = measure([*command, "--cores", "1"], Path(name), limit, **variables)
         if cpu is None:
             raise SystemExit(f"identiflow did not finish {problem.stem} in {limit:g} s")
         return cpu, json.loads(Path(name, "results/study/summary.json").read_text())
@@ -118,7 +130,7 @@ def report(theirs: dict, cpu: float, summary: dict) -> None:
     more = "" if theirs["finished"] else "more than "
     print(
         f"  pyPESTO     {more}{theirs['cpu']:.1f} s ({theirs['build']:.1f} s to build); best "
-        f"{min(fits):.4f}; {sum(f <= best + SAME_OPTIMUM for f in fits)} of {STARTS} at the optimum"
+        f"{min(fits):.4f}; {sum(f <= best + SAME_OPTIMUM for f in fits)} of {len(fits)} reach it"
     )
     print(
         f"  identiflow  {cpu:.1f} s; best {fit['nll']:.4f}; {reached} of {fit['starts']} at the "
@@ -136,25 +148,27 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", default=["Boehm", "Bruno", "Rahman"])
     parser.add_argument("--python", default=os.environ.get("PYPESTO_PYTHON"), help="the peer's")
-    parser.add_argument("--limit", type=float, default=900, help="seconds for each command")
+    parser.add_argument("--limit", type=float, default=3600, help="seconds for each command")
+    parser.add_argument("--warm", action="store_true", help="leave out the first, compiling run")
     options = parser.parse_intermixed_args()
     if not options.python:
         parser.error("give pyPESTO's interpreter as --python or PYPESTO_PYTHON")
-    with tempfile.TemporaryDirectory() as cache:
-        for number, name in enumerate(options.names):
-            problem = next(options.folder.resolve().glob(f"{name}*/*.yaml"), None)
-            if problem is None:
-                parser.error(f"{options.folder} has no problem {name}")
-            print(problem.stem, flush=True)
-            if not number:
-                first = ours(problem, options.limit, cache)[0]
-                print(f"  the first run after installing, which compiles the solver: {first:.1f} s")
-            theirs = peer(problem, str(Path(options.python).absolute()), options.limit)
-            report(theirs, *ours(problem, options.limit, cache))
+    for number, name in enumerate(options.names):
+        problem = next(options.folder.resolve().glob(f"{name}*/*.yaml"), None)
+        if problem is None:
+            parser.error(f"{options.folder} has no problem {name}")
+        print(problem.stem, flush=True)
+        if not (number or options.warm):
+            with tempfile.TemporaryDirectory() as cache:
+                first = ours(problem, options.limit, NUMBA_CACHE_DIR=cache)[0]
+            print(f"  the first run after installing, which compiles the solver: {first:.1f} s")
+        cpu, summary = ours(problem, options.limit)
+        python = str(Path(options.python).absolute())
+        report(peer(problem, python, options.limit, STOP_AFTER * cpu), cpu, summary)
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--as-peer"]:
-        run_pypesto(sys.argv[2])
+        run_pypesto(sys.argv[2], float(sys.argv[3]))
     else:
         main()

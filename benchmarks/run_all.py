@@ -12,12 +12,14 @@ from pathlib import Path
 OWN = "frap_solver ode_solver chains combinations reading workflow cells interval_coverage"
 OWN += " frap_truth noise_coverage noise_time structure random_structure subjects"
 OWN += " movie_speed movie_coverage"
-PETAB = "Boehm Bruno Rahman Perelson"
+PETAB = "Boehm Bruno Rahman Perelson Brannmark Weber Zheng"
 
 
 def main() -> None:
     runs = [*([name] for name in OWN.split()), ["cells", "--cells", "500"]]
     peer, problems = os.environ.get("PEER_PYTHON"), os.environ.get("PETAB_PROBLEMS")
+    if problems:
+        runs.append(["optima", problems])
     if peer and problems:
         runs.append(["petab_peer", problems, "--python", peer, *PETAB.split()])
     else:

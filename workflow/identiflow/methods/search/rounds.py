@@ -113,9 +113,11 @@ class Search:
             return True
         if not (optimum := self._optimum()):
             return False
-        # With many parameters, it takes the second round to trust the searches alone.
-        trusted = self._size <= FEW_PARAMETERS and self._agreeing(*optimum) == SEARCHES
-        return (trusted or self._starts_agree(*optimum)) and self.confirms(*optimum)
+        if self._starts_agree(*optimum):
+            return self.confirms(*optimum)
+        # If the first round has moved the optimum, the second may too, unless all four agree.
+        steady = self.starts.lowest < optimum[1] or self._agreeing(*optimum) == SEARCHES
+        return self._size <= FEW_PARAMETERS and steady and self.confirms(*optimum)
 
     def _starts_agree(self, best: Array, level: float) -> bool:
         """The more parameters there are, the less a few starts cover, so the more must agree."""
