@@ -136,6 +136,16 @@ def test_the_headline_of_a_large_model_counts():
     assert "determine 30 of the 50" in headline and "20 more only" in headline
 
 
+def test_a_large_models_answer_leads_with_the_best_determined_and_counts_the_rest():
+    profile = {f"open_{i}": entry(None, None) for i in range(20)}
+    profile |= {"loose": entry(1, 9), "tight": entry(1, 1.1)}
+    content = summary(profile | {f"scale_{i}": entry(1, 2) for i in range(20)})
+    content.quantities.update({f"scale_{i}": Described("", "", "observation") for i in range(20)})
+    lines = terminal_lines(content)
+    assert lines[2].startswith("  tight") and len(lines) < 15
+    assert "scale_" not in " ".join(lines) and "20 of the 20 are determined" in " ".join(lines)
+
+
 def test_a_name_cannot_drive_the_terminal():
     lines = terminal_lines(summary({"k\x1b[2J\n": entry(1, 2)}))
     assert all(line.isprintable() for line in lines)

@@ -1,6 +1,7 @@
 """A verdict on each profiled quantity, and what would improve it."""
 
 import math
+from dataclasses import replace
 
 from identiflow.analyses.profile.result import Profiles
 from identiflow.analyses.profile.sections import sections
@@ -61,8 +62,9 @@ def _verdicts(view: CurveView, names: list[str]) -> list[Finding]:
         names = sorted(names, key=lambda name: entries[name].fold_range or math.inf)
     lines: dict[tuple[Kind, str, str], list[str]] = {}
     for name in names:
-        entry = entries[name]
-        own = "" if crowded and entry.unlimited else name
+        entry, own = entries[name], name
+        if crowded and entry.unlimited:  # the report's table says which bounds end its profile
+            entry, own = replace(entry, lower_held=None, upper_held=None, reach=None), ""
         line = _kind(entry), _verdict(entry, view.unit(name)), own
         lines.setdefault(line, []).append(view.titled(name))
     return [Finding(kind, text, listed(same, len(same))) for (kind, text, _), same in lines.items()]
