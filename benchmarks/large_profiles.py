@@ -11,9 +11,8 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from optima import load
-
 import identiflow
+from optima import load
 
 
 def main() -> None:

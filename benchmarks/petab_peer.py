@@ -4,8 +4,8 @@
     python benchmarks/petab_peer.py PROBLEMS --python peer/bin/python Boehm Crauste
 
 PROBLEMS holds one folder for each PEtab problem, as Benchmark-Models-PEtab does. AMICI needs a C++
-compiler. Times are CPU seconds of the whole command and all that it starts. The peer makes 20 starts,
-and is stopped once it has used ten times our time.
+compiler. Times are CPU seconds of the whole command and all that it starts. The peer makes 20
+starts, and is stopped once it has used ten times our time.
 """
 
 import argparse
