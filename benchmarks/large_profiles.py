@@ -2,8 +2,8 @@
 
     python benchmarks/large_profiles.py PROBLEMS [Weber Zheng ...] [--every 10] [--nominal]
 
-PROBLEMS holds one folder for each PEtab problem, as Benchmark-Models-PEtab does. `make bench` leaves
-this out, since Bachmann alone takes most of an hour on two cores.
+PROBLEMS holds one folder for each PEtab problem, as Benchmark-Models-PEtab does. `make bench`
+leaves this out, since Bachmann alone takes too long.
 """
 
 import argparse

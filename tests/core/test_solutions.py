@@ -53,6 +53,13 @@ def test_an_oral_dose_has_both_solutions_each_with_its_own_intervals(run_study):
     assert "2 separate solutions, which differ in ka, ke and V" in summary["answer"][0]
 
 
+def test_solutions_too_close_for_a_gap_are_still_both_given(run):
+    summary = run(ORAL | {"parameters": {"ka": 0.35, "ke": 0.2, "V": 10}, "noise": {"sigma": 0.08}})
+    assert estimates(summary, "ka") == pytest.approx(np.array([[0.35], [0.2]]), rel=0.01)
+    assert "gaps" not in summary["profile"]["ka"]
+    assert "No other solution" not in " ".join(summary["answer"])
+
+
 def test_a_chain_of_three_rates_has_six_solutions_even_from_one_start(run):
     model = {
         "type": "ode",

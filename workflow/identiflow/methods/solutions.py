@@ -1,10 +1,11 @@
 """The distinct solutions that fit, each with its own estimate and intervals.
 
-Two good fits belong to different solutions if some profile has a gap between them. A solution's
+Two good fits belong to different solutions if some profile has a ridge between them. A solution's
 intervals are those that bounds around it would give: they are measured from its own optimum, and so
 hold for someone who knows that it is the right one.
 """
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,8 @@ from identiflow.methods.search.swaps import APART, MOST_SOLUTIONS, covariance_of
 
 MOST_WORK = 1000
 """Solutions get profiles of their own while solutions × quantities × parameters is at most this."""
+LOWEST_RIDGE = 0.05
+"""Two optima are distinct solutions if a profile rises this far above both between them."""
 MOST_ADDED = 3
 """Parameters that are profiled though nobody asked, only to tell solutions apart."""
 
@@ -102,12 +105,12 @@ def _groups(profiled: Profiled) -> list[Array]:
     """The good fits of each solution, led by its optimum. The best solution comes first."""
     best, first = profiled.best, profiled.axes[0]
     problem, pairs = first.problem, zip(profiled.axes, profiled.profiles, strict=True)
-    parted = [(axis, whole) for axis, whole in pairs if whole.gaps and _of_interest(axis)]
+    parted = [(a, cuts) for a, whole in pairs if _of_interest(a) and (cuts := _cuts(a, whole))]
     if not parted:
         return [best[None]]
 
     def place(x: Array) -> tuple[int, ...]:
-        return tuple(_gaps_below(axis, whole, x) for axis, whole in parted)
+        return tuple(bisect(cuts, axis.locate(x)[0]) for axis, cuts in parted)
 
     fits = profiled.fits.ranked()
     members = defaultdict(list, {place(best): [best]})
@@ -124,8 +127,25 @@ def _groups(profiled: Profiled) -> list[Array]:
     return groups
 
 
-def _gaps_below(axis: Axis, whole: Profile, x: Array) -> int:
-    return sum(axis.locate(x)[0] > (low + high) / 2 for low, high in whole.gaps)
+def _cuts(axis: Axis, whole: Profile) -> list[float]:
+    """Where the profile parts solutions: in each gap or, if it has none, on each lower ridge.
+
+    A bump in the grid of a sloppy or approximate model is more often a poor fit than a ridge.
+    """
+    if whole.gaps or whole.verdict != "identifiable" or axis.sloppy or axis.problem.resolution:
+        return _middles(whole)
+    grid = [point for point in whole.grid if point.status == "converged"]
+    values, level = [point.value for point in grid], whole.best.value + THRESHOLD
+    return [
+        grid[i].position
+        for i in range(1, len(grid) - 1)
+        if values[i - 1] < values[i] >= values[i + 1]
+        and max(min(values[:i]), min(values[i + 1 :])) < min(values[i] - LOWEST_RIDGE, level)
+    ]
+
+
+def _middles(whole: Profile) -> list[float]:
+    return [(low + high) / 2 for low, high in whole.gaps]
 
 
 def _own(axis: Axis, members: Array) -> Profile:
@@ -135,7 +155,7 @@ def _own(axis: Axis, members: Array) -> Profile:
 
 def _part(axis: Axis, whole: Profile, x: Array) -> Profile:
     """The stretch of the overall interval, from one gap to the next, that holds the point."""
-    below, lower, upper = _gaps_below(axis, whole, x), whole.lower, whole.upper
+    below, lower, upper = bisect(_middles(whole), axis.locate(x)[0]), whole.lower, whole.upper
     if below:
         lower = Side("closed", replace(lower.point, position=whole.gaps[below - 1][1]))
     if below < len(whole.gaps):

@@ -48,8 +48,9 @@ def _headlines(view: CurveView, graded: dict[Kind, list[str]]) -> list[Finding]:
     if (count := len(view[Profiles].solutions)) < 2:
         return [headline(data, graded)]
     split = differing(view)
-    text = f"{data} fit {count} separate solutions"
-    text += f", which differ in {listed(split, 5)}." if split else "."
+    text = f"{data} fit {count} solutions, and the values between them."
+    if split:
+        text = f"{data} fit {count} separate solutions, which differ in {listed(split, 5)}."
     apart = [name for name in graded["weak"] if name in split]
     rest = headline("They", graded | {"weak": [n for n in graded["weak"] if n not in apart]}, apart)
     return [Finding("headline", f"{text} {rest.text}".rstrip())]
@@ -134,6 +135,8 @@ def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
     if len(flat + loose) > 1 and not view.context.ran("subsets"):
         steps.append("Add `combinations` to `analyses` to find what is determined in their place.")
     others = view[Profiles].solutions[1:]
+    if others and not split:
+        steps.append("Quote the intervals, which cover every solution, and not the best fit.")
     in_doubt = any(result.in_doubt() for result in view.results.values())
     if not (graded["weak"] or graded["undetermined"] or failed or in_doubt or others):
         steps.append("Quote the estimates with their intervals.")

@@ -12,7 +12,7 @@ AS_WELL = 0.05
 
 CAPTION = (
     "Each column is an optimum that fits at the 95% level, parted from the others by values that "
-    "do not. Its 95% intervals are measured from its own optimum, so they hold if you know from "
+    "fit worse. Its 95% intervals are measured from its own optimum, so they hold if you know from "
     "elsewhere that it is the right one. If you do not, quote the intervals under Profiles."
 )
 
@@ -40,7 +40,7 @@ def solution_findings(view: CurveView) -> list[Finding]:
 
 
 def _described(view: CurveView, solution: Solution) -> str:
-    names = differing(view)[:MOST_NAMES] or list(solution.intervals)[:MOST_NAMES]
+    names = (differing(view) or [*filter(view.of_interest, solution.intervals)])[:MOST_NAMES]
     text = "; ".join(
         f"{name} {stated(solution.intervals[name], view.unit(name))}" for name in names
     )
