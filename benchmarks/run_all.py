@@ -1,12 +1,14 @@
 """Runs every benchmark, for docs/benchmarks.md. Run it on an otherwise idle machine.
 
 The comparison with pyPESTO needs PEER_PYTHON and PETAB_PROBLEMS; see petab_peer.py. NIST's
-regressions need NIST_DATA, the folder of their .dat files.
+regressions need NIST_DATA, the folder of their .dat files. The check of the PEtab problems needs
+libRoadRunner too, and the SBML test suite needs SBML_CASES, the folder of its semantic cases.
 """
 
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 OWN = "frap_solver ode_solver chains combinations reading workflow cells interval_coverage"
@@ -24,6 +26,10 @@ def main() -> None:
         runs.append(["petab_peer", problems, "--python", peer, *PETAB.split()])
     else:
         print("Leaving out pyPESTO, as PEER_PYTHON and PETAB_PROBLEMS are not set.")
+    if problems and find_spec("roadrunner"):
+        runs.append(["petab_collection", problems])
+    if cases := os.environ.get("SBML_CASES"):
+        runs.append(["sbml_suite", cases])
     if nist := os.environ.get("NIST_DATA"):
         runs.append(["nist", nist])
     for name, *options in runs:
