@@ -35,6 +35,7 @@ ANALYSES = (
     "identiflow.analyses.mcmc",
     "identiflow.frap.analyses.structure",
     "identiflow.frap.analyses.recovery",
+    "identiflow.analyses.predict",
     "identiflow.analyses.compare",
     "identiflow.analyses.joint",
     "identiflow.analyses.groups",

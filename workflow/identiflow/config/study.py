@@ -21,6 +21,7 @@ from identiflow.errors import suggestion
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from identiflow.problem.rebuild import Rebuilder
     from identiflow.problem.study import Study
 
 
@@ -61,6 +62,11 @@ class StudySettings(Settings):
     def outline(self, rng: "Generator") -> "Study":
         """The same names and sizes as `build` gives, without running any of the `user_code`."""
         return self.build(rng)
+
+    @classmethod
+    @abstractmethod
+    def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":
+        """What makes the study's model anew. `given` are its settings, as a plan stores them."""
 
     def user_code(self) -> list[Path]:
         """Files that the model runs. It may be slow, so then only jobs may build the study."""

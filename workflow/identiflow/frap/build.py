@@ -9,7 +9,7 @@ from identiflow.errors import InputError
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.drift import drifts
 from identiflow.frap.parameters import FRACTION_TOPS, MEASURES, OF_THE_SPOT
-from identiflow.frap.problems import kinetic_problem, recovery_problem
+from identiflow.frap.problems import curve_problem
 from identiflow.frap.rivals import rivals_of
 from identiflow.frap.settings import Cell, FrapStudySettings
 from identiflow.frap.shape import choose_form
@@ -118,7 +118,7 @@ def _study(settings: FrapStudySettings, curves: tuple[Curve, ...], simulated: bo
     for name in () if setup.sized else [*given, *settings.shared]:
         if name in KINETICS["two_sites"].parameters:
             raise InputError(f"a model with '{name}' {NEEDS_BLEACH}")
-    problems = {curve.name: _problem(setup, curve) for curve in curves}
+    problems = {curve.name: curve_problem(setup, curve) for curve in curves}
     refuse_unknown(given, [p.name for p in problems[curves[0].name].parameters])
     sites = KINETICS[frap.kinetics].sites
     return FrapStudy(
@@ -145,13 +145,6 @@ def _study(settings: FrapStudySettings, curves: tuple[Curve, ...], simulated: bo
         curves=curves,
         image=image,
     )
-
-
-def _problem(setup: FrapSetup, curve: Curve) -> Problem:
-    if not setup.sized:
-        return recovery_problem(setup, curve)
-    immobile = bool(setup.model.immobile)
-    return kinetic_problem(setup, curve, setup.model.kinetics, immobile)
 
 
 def _describe(setup: FrapSetup, count: int, simulated: bool) -> str:

@@ -47,6 +47,14 @@ Extras = dict[str, tuple[float, float]]
 """Data besides the curve, each with its value and its standard error."""
 
 
+def curve_problem(setup: FrapSetup, curve: Curve) -> Problem:
+    """Under the study's own model."""
+    if not setup.sized:
+        return recovery_problem(setup, curve)
+    immobile = bool(setup.model.immobile)
+    return kinetic_problem(setup, curve, setup.model.kinetics, immobile)
+
+
 def kinetic_problem(setup: FrapSetup, curve: Curve, kinetics: str, immobile: bool) -> Problem:
     """The frames before the bleach are data too, and so are the extras of a closed cell."""
     given = setup.parameters

@@ -24,6 +24,7 @@ from identiflow.tables.sources import source_files
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from identiflow.problem.rebuild import Rebuilder
     from identiflow.problem.study import Study
 
 SWEEP_POINTS = 4096
@@ -288,6 +289,12 @@ class FrapStudySettings(StudySettings):
         from identiflow.frap.build import build
 
         return build(self, rng)
+
+    @classmethod
+    def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":
+        from identiflow.frap.rebuild import FrapRebuilder
+
+        return FrapRebuilder(study)
 
     def files(self) -> list[Path]:
         return [*self.model.files(), *source_files(self.data)]

@@ -27,7 +27,7 @@ _BUILT_IN = {
     "true": ca.SX(1),
     "false": ca.SX(0),
 }
-_LOG_OF_BASE = {"log": 1.0, "log10": math.log(10)}
+LOG_OF_BASE = {"log": 1.0, "log10": math.log(10)}
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Observables:
         for measurement in protocol.measurements:
             grouped[measurement.overrides.observable].append(measurement)
         distinct = list(dict.fromkeys(m.overrides for m in protocol.measurements))
-        bound = setting.bind([formula for each in distinct for formula in self._formulas(each)])
+        bound = setting.bind([formula for each in distinct for formula in self.formulas(each)])
         means = dict(zip(distinct, bound[::2], strict=True))
         spreads = dict(zip(distinct, bound[1::2], strict=True))
 
@@ -76,7 +76,7 @@ class Observables:
                 continue
             times, observed = np.array([(m.time, m.value) for m in own]).T.copy()
             predicted, offset = {m.overrides: means[m.overrides] for m in own}, 0.0
-            if unit := _LOG_OF_BASE.get(observable.transformation):
+            if unit := LOG_OF_BASE.get(observable.transformation):
                 predicted = {key: ca.log(mean) / unit for key, mean in predicted.items()}
                 offset, observed = float(np.log(observed * unit).sum()), np.log(observed) / unit
             rows = add(own, predicted)
@@ -88,7 +88,7 @@ class Observables:
             series.append(Series(name, rows, times, observed, noise, offset))
         return Readout(outputs, tuple(series), list(means.values()), list(spreads.values()))
 
-    def _formulas(self, overrides: Overrides) -> list[ca.SX]:
+    def formulas(self, overrides: Overrides) -> list[ca.SX]:
         """The prediction and the noise, with these values in their placeholders."""
         if overrides not in self._filled:
             observable = self._observables[overrides.observable]

@@ -11,6 +11,7 @@ from identiflow.petab.files import petab_files
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from identiflow.problem.rebuild import Rebuilder
     from identiflow.problem.study import Study
 
 
@@ -35,6 +36,12 @@ class PetabStudySettings(StudySettings):
         from identiflow.petab.study import build
 
         return build(self, rng)
+
+    @classmethod
+    def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":
+        from identiflow.petab.rebuild import PetabRebuilder
+
+        return PetabRebuilder(study, cls.model_validate(given).petab)
 
     def files(self) -> list[Path]:
         return petab_files(self.petab)

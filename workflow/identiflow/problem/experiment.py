@@ -150,7 +150,7 @@ class Experiment:
         errors = []
         for series in self.series:
             family, mean = series.noise.family, outputs[series.rows]
-            spread, size = self._spread_slopes(series, outputs, slopes, values)
+            spread, size = self.spread_slopes(series, outputs, slopes, values)
             on_mean, on_spread = family.information(mean, spread)
             standard = family.terms(series.observed, mean, spread)[0]
             rho = float(self._term(series.noise.correlation, values))
@@ -187,7 +187,7 @@ class Experiment:
         self, series: Series, outputs: Array, slopes: Array, values: Array
     ) -> tuple[float, Array, list[Array]]:
         noise, reml, mean = series.noise, series.restriction, outputs[series.rows]
-        spread, size = self._spread_slopes(series, outputs, slopes, values)
+        spread, size = self.spread_slopes(series, outputs, slopes, values)
         standard, sizes = noise.family.terms(series.observed, mean, spread)
         by_mean, by_spread, growth = noise.family.slopes(series.observed, mean, spread, standard)
         n, rho = len(mean), float(self._term(noise.correlation, values))
@@ -265,7 +265,7 @@ class Experiment:
         slopes[: self._width] = sensitivities.T
         return outputs, slopes
 
-    def _spread_slopes(
+    def spread_slopes(
         self, series: Series, outputs: Array, slopes: Array, values: Array
     ) -> tuple[Each, Array]:
         """The spread, and d(log spread), with a single column when all points have the same."""

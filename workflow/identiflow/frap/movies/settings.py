@@ -13,6 +13,7 @@ from identiflow.frap.movies.selection import Selection
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from identiflow.problem.rebuild import Rebuilder
     from identiflow.problem.study import Study
 
 SWEEP_POINTS, STARTS = 256, 6
@@ -84,6 +85,12 @@ class MovieStudySettings(StudySettings):
         from identiflow.frap.movies.build import build
 
         return build(self)
+
+    @classmethod
+    def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":
+        from identiflow.frap.movies.rebuild import MovieRebuilder
+
+        return MovieRebuilder(study)
 
     def files(self) -> list[Path]:
         from identiflow.frap.movies.sources import movie_files

@@ -75,7 +75,7 @@ def limits(
     known = [origin, *grid, *trail]
     witnesses = [p for p in witnesses if math.isfinite(p.position)]
     for _ in range(MOST_ROUNDS):
-        sides = [_side(axis, side, origin, known, witnesses) for side in (-1, 1)]
+        sides = [find_side(axis, side, origin, known, witnesses) for side in (-1, 1)]
         ends = sides[0].point, sides[1].point
         gaps = find_gaps(axis, origin, ends, known, witnesses)
         lowest = min(known, key=lambda point: point.value)
@@ -161,7 +161,7 @@ def _redraw(
     return _repair(axis, redrawn)
 
 
-def _side(
+def find_side(
     axis: Axis, side: int, origin: Point, known: list[Point], witnesses: Sequence[Point]
 ) -> Side:
     """One end of the interval. Adds every point that it fits to `known`."""

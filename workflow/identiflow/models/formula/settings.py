@@ -1,7 +1,7 @@
 """A model of `type: formula`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -14,6 +14,7 @@ from identiflow.tables.sources import source_files
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from identiflow.problem.rebuild import Rebuilder
     from identiflow.problem.study import Study
 
 
@@ -54,6 +55,12 @@ class FormulaStudySettings(StudySettings):
         from identiflow.models.formula.study import build, build_without_data
 
         return build(self, rng) if self.data else build_without_data(self)
+
+    @classmethod
+    def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":
+        from identiflow.models.formula.rebuild import FormulaRebuilder
+
+        return FormulaRebuilder(study, cls.model_validate(given))
 
     def files(self) -> list[Path]:
         return source_files(self.data) if self.data else []

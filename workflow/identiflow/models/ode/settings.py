@@ -15,6 +15,7 @@ from identiflow.tables.sources import source_files
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from identiflow.problem.rebuild import Rebuilder
     from identiflow.problem.study import Study
 
 MAX_DOSES = 10_000
@@ -204,6 +205,12 @@ class OdeStudySettings(StudySettings):
         from identiflow.models.ode import study, unobserved
 
         return study.build(self, rng) if self.data else unobserved.build(self)
+
+    @classmethod
+    def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":
+        from identiflow.models.ode.rebuild import OdeRebuilder
+
+        return OdeRebuilder(study, cls.model_validate(given))
 
     def files(self) -> list[Path]:
         tables = source_files(self.data) if self.data else []

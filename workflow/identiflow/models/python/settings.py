@@ -14,6 +14,7 @@ from identiflow.tables.sources import source_files
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from identiflow.problem.rebuild import Rebuilder
     from identiflow.problem.study import Study
 
 SWEEP_POINTS = 128
@@ -96,6 +97,12 @@ class PythonStudySettings(StudySettings):
         from identiflow.models.python.study import build
 
         return build(self, rng)
+
+    @classmethod
+    def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":
+        from identiflow.models.python.rebuild import PythonRebuilder
+
+        return PythonRebuilder(study)
 
     def outline(self, rng: "Generator") -> "Study":
         from identiflow.models.python.study import outline

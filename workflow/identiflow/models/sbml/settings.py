@@ -1,7 +1,7 @@
 """A model of `type: sbml`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -22,6 +22,7 @@ from identiflow.tables.sources import source_files
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from identiflow.problem.rebuild import Rebuilder
     from identiflow.problem.study import Study
 
 
@@ -68,6 +69,12 @@ class SbmlStudySettings(StudySettings):
         from identiflow.models.sbml.study import build
 
         return build(self, rng)
+
+    @classmethod
+    def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":
+        from identiflow.models.sbml.rebuild import SbmlRebuilder
+
+        return SbmlRebuilder(study, cls.model_validate(given))
 
     def files(self) -> list[Path]:
         tables = source_files(self.data) if self.data else []

@@ -29,10 +29,14 @@ from identiflow.problem.study import Study
 from identiflow.problem.unobserved import possible_parameters, study_without_data, words_in
 
 
-def build(settings: SbmlStudySettings, rng: np.random.Generator) -> Study:
-    model, document = settings.model, read_document(settings.model.file)
+def network_of(settings: SbmlStudySettings) -> Network:
+    document = read_document(settings.model.file)
     mentioned = words_in(settings, "model", "conditions", "parameters", "derived")
-    network = Network(document, renamed=local_names(document, mentioned))
+    return Network(document, renamed=local_names(document, mentioned))
+
+
+def build(settings: SbmlStudySettings, rng: np.random.Generator) -> Study:
+    model, network = settings.model, network_of(settings)
     covariates = list(settings.data.covariates) if settings.data else []
     refuse_clashes(
         {

@@ -1,0 +1,22 @@
+"""Why a prediction, or the promise of an experiment, may not be relied on."""
+
+import numpy as np
+
+from identiflow.analyses.fit.result import Fit
+from identiflow.analyses.profile.result import Profiles
+from identiflow.analyses.profile.rivals import allowed_by_rivals
+from identiflow.report.views import CurveView
+from identiflow.report.wording import listed
+
+
+def doubt(view: CurveView) -> str:
+    """A sentence to follow it, or nothing."""
+    reasons = []
+    if not view.sound:
+        reasons.append("the model does not fit the data")
+    if not view[Fit].confirmed:
+        reasons.append("the best fit is not confirmed")
+    allowed = allowed_by_rivals(view.context, view.index, list(view[Profiles].by_name))
+    if not np.isnan(allowed).all():
+        reasons.append("other models fit too, which this does not allow for")
+    return f"Do not rely on this, as {listed(reasons)}." if reasons else ""

@@ -1,0 +1,97 @@
+"""Each prediction, with its intervals."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from identiflow.arrays import Array
+from identiflow.engine.context import Context
+from identiflow.methods.profile.together import MUCH_BETTER
+from identiflow.report.interval import Interval
+from identiflow.report.result import Result, known
+
+if TYPE_CHECKING:
+    from xarray import Dataset
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A limit is NaN where there is none."""
+
+    times: Array
+    value: Array
+    lower: Array
+    upper: Array
+    new_lower: Array
+    new_upper: Array
+    verdict: list[str]
+    """Of the true curve at each time: identifiable, practically_unidentifiable or failed."""
+    measurable: bool
+    """Whether its noise is known, as it is for what was measured. If not, it has no `new_lower`."""
+    features: dict[str, Interval] | None = None
+    span: list[float] | None = None
+    """Within which those are taken."""
+
+    def interval(self, place: int, new: bool = False) -> Interval:
+        ends = (self.new_lower, self.new_upper) if new else (self.lower, self.upper)
+        return _interval(self.verdict[place], self.value[place], *(end[place] for end in ends))
+
+
+@dataclass(frozen=True)
+class Predicted(Result):
+    by_name: dict[str, Prediction]
+    measured: dict[str, tuple[str, ...]]
+    """For each, the names of the experiment and the series that would hold its data."""
+    overtaken: bool
+    """Whether the search for a limit met a much better fit than the estimate."""
+
+    @classmethod
+    def read(cls, context: Context, curve: int) -> "Predicted":
+        stored = context.row(curve, "predict")
+        names = [(i, str(name)) for i, name in enumerate(stored["name"].values) if name]
+        found = {name: _prediction(stored.isel(prediction=i)) for i, name in names}
+        measured = {name: tuple(stored["measured"].values[i]) for i, name in names}
+        return cls(found, measured, stored["gain"].item() > MUCH_BETTER)
+
+    def summary(self, stage: str) -> dict[str, Any]:
+        return {stage: self.by_name}
+
+    def in_doubt(self) -> bool:
+        return self.overtaken
+
+
+def _prediction(stored: "Dataset") -> Prediction:
+    used = stored["ending"].values[:, 0] != ""
+    names = ("time", "value", "lower", "upper", "new_lower", "new_upper")
+    times, value, lower, upper, *new = (stored[name].values[used] for name in names)
+    features = None
+    if "feature" in stored.dims:
+        columns = (stored[f"feature_{n}"].values for n in ("ending", "value", "lower", "upper"))
+        features = {
+            str(name): _interval(_verdict(ending), *numbers)
+            for name, ending, *numbers in zip(stored["feature"].values, *columns, strict=True)
+        }
+    return Prediction(
+        times,
+        value,
+        lower,
+        upper,
+        np.where(np.isnan(lower), np.nan, new[0]),
+        np.where(np.isnan(upper), np.nan, new[1]),
+        [*map(_verdict, stored["ending"].values[used])],
+        bool((stored["new_ending"].values != "").any()),
+        features,
+        stored["span"].values.tolist() if features else None,
+    )
+
+
+def _verdict(ending: Array) -> str:
+    if "failed" in ending:
+        return "failed"
+    return "practically_unidentifiable" if "open" in ending else "identifiable"
+
+
+def _interval(verdict: str, value: float, lower: float, upper: float) -> Interval:
+    fold = max(upper / lower, lower / upper) if lower * upper > 0 else None
+    return Interval(verdict, known(value), known(lower), known(upper), fold)
