@@ -77,6 +77,17 @@ def test_frap_writes_what_it_took_each_column_to_be(launched, tmp_path):
     assert (data.reference, data.background) == ("reference", "background")
 
 
+def test_frap_writes_the_cell_and_the_duration_of_the_bleach(launched, tmp_path):
+    write_cell(tmp_path / "a.csv")
+    options = "--size 8 16 --duration 0.5 --cell 16 --cell-offset 4 0 --by 10"
+    cli.main(["frap", "a.csv", *options.split()])
+    config = load(launched)
+    model = config.studies["a"].model
+    assert (model.cell.size, model.cell.offset, model.bleach.duration) == ((16, 16), (4, 0), 0.5)
+    assert config.studies["a"].section("recovery") == {"by": 10}
+    assert config.points_per_job == "auto"
+
+
 def test_frap_leaves_no_config_after_a_fault_in_the_data(launched, tmp_path):
     (tmp_path / "a.csv").write_text("time,cell\n0,1\n")
     assert cli.main(["frap", "a.csv"]) == 1 and not [*tmp_path.glob("*.yaml")]

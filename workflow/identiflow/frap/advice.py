@@ -11,7 +11,7 @@ from identiflow.frap.curves.curve import Curve
 from identiflow.frap.postbleach.section import image_section
 from identiflow.frap.solver.cell import DROP, SPREAD
 from identiflow.frap.solver.kinetics import KINETICS
-from identiflow.frap.study import frap_study
+from identiflow.frap.study import FrapStudy, frap_study
 from identiflow.report.advice import Advice
 from identiflow.report.blocks import Section
 from identiflow.report.views import CurveView, StudyView, View
@@ -118,6 +118,7 @@ def _unsettled(view: CurveView) -> bool:
 
 def _edge_blurs(curve: CurveView) -> bool:
     estimated = "edge" in curve[Fit].parameters and "edge" not in curve[Fit].fixed
-    estimated &= frap_study(curve.study).image is None
+    if isinstance(curve.study, FrapStudy) and curve.study.image:
+        return False
     diffusion = curve.intervals.get("D")
     return bool(estimated and diffusion and not 0 < (diffusion.fold_range or 0) <= WIDE)
