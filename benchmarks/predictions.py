@@ -15,8 +15,13 @@ from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 
 import identiflow
+from identiflow.config.study import StudySettings
 from identiflow.engine.context import Context
+from identiflow.engine.planner import plan_study
 from identiflow.engine.runner import run_stage
+from identiflow.engine.store import Store
+from identiflow.engine.studies import Built
+from identiflow.problem.build import build
 
 NOISE = 0.1
 
@@ -87,14 +92,15 @@ def covered(case: dict, rng: np.random.Generator) -> Counter:
 def cost(problem: Path) -> None:
     study = {
         "petab": problem,
-        "predict": {"times": np.linspace(5, 240, 20)},
+        "predict": {"times": np.linspace(5, 240, 20).tolist()},
         "analyses": ["predict"],
     }
-    last = identiflow.run({"studies": {"s": study}}, progress=False)["s"].context
-    seconds = {}
-    for stage in ("profile", "predict"):
+    settings = StudySettings.model_validate(study)
+    built, store, seconds = build("s", settings, 1), Store(), {}
+    plans = plan_study("s", settings, 1, lambda _: Built.plain(built))
+    for stage in (stage for stage, plan in plans.stages.items() if plan.steps):
         began = time.process_time()
-        run_stage(Context(last.plans, stage, last.study, last.store), 1)
+        run_stage(Context(plans, stage, built, store), 1)
         seconds[stage] = time.process_time() - began
     print(
         f"profiles {seconds['profile']:.1f} s, both bands {seconds['predict']:.1f} s of CPU: ",

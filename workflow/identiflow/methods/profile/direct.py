@@ -18,6 +18,7 @@ from identiflow.methods.optimise import solve
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
 from identiflow.methods.profile.holding import holders
 from identiflow.methods.profile.limits import find_side
+from identiflow.methods.profile.scout import SHORTEST_STEP
 from identiflow.methods.search.fits import Fits
 from identiflow.problem.problem import Problem
 from identiflow.problem.quantity import Quantity
@@ -30,6 +31,8 @@ MOST_STEPS, LONGEST_STEP, DAMPING = 10, 2.0, 0.1
 """The last two are in bold steps of the parameters."""
 SPENT = 1e-3
 """A quantity has reached the end of its range once a step gains this share of the way so far."""
+STILL = 1e-9
+"""One whose SD is this share of the way so far has reached it too, however good the fit."""
 HELD = 0.02
 """A bound holds it there if a bold step of that bound would gain this share."""
 
@@ -90,13 +93,18 @@ def _from(axis: Axis, origin: Point, side: int, start: Point) -> End:
             rest = (level - point.value) / slope
             return _ended(axis, origin, side, limit, rest, holders(axis, origin, limit)[1])
         gain = side * float(axis.locate(point.x)[1] @ step)
-        if point.value < level - close and gain <= SPENT * abs(point.position - origin.position):
+        come = abs(point.position - origin.position)
+        still = sd <= max(STILL * come, SHORTEST_STEP) and math.isfinite(gain)
+        if still or (point.value < level - close and gain <= SPENT * come):
             return _spent(axis, origin, side, point, max(gain, 0))
         trial, width = point.x + step, axis.width(point.x)
         wanted = axis.locate(trial)[0]
         shrink = axis.width(trial) / width if width else math.nan
+        if not shrink > STILL and (value := float(axis.problem.objective(trial))) < level:
+            point = inner = Point(wanted, trial, value)  # it has left nothing to hold
+            continue
         ahead = side * (wanted - inner.position) > 0 or inner.value > level - close
-        if not (ahead and side * wanted < side * outer and 0 < shrink * sd < math.inf):
+        if not (ahead and side * wanted < side * outer and SHORTEST_STEP < shrink * sd < math.inf):
             break
         point = axis.refit(wanted, trial, min(sd, width) * shrink, slope / shrink)
         known.append(point)

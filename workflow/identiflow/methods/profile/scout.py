@@ -15,6 +15,8 @@ CEILING = 1.5 * THRESHOLD
 STRIDE = 0.7
 """The wanted rise in √(2·ΔNLL) for each step, which is one for each SD of a parabola."""
 MOST_STEPS = 80
+SHORTEST_STEP = 1e-100
+"""The square of a much shorter one would be lost."""
 
 
 @dataclass
@@ -49,6 +51,8 @@ def walk(axis: Axis, state: Walk, floor: float, ceiling: float = CEILING) -> Ite
         last, state.tries = state.points[-1], state.tries + 1
         floor = min(floor, *(point.value for point in state.points))
         if last.value > floor + ceiling or last.position == end or state.tries > MOST_STEPS:
+            break
+        if not state.step > SHORTEST_STEP:  # a derived quantity has dwindled away
             break
         step = min(state.step, abs(end - last.position))
         wanted = end if step < state.step else last.position + side * step
