@@ -9,7 +9,9 @@ from identiflow.engine import keys
 from identiflow.engine.scheduler import Scheduler
 
 STUDY = {
-    "model": {"type": "frap", "bleach": {"shape": "circle", "radius": 1}},
+    "model": {"type": "formula", "outputs": {"y": "exp(-k*t)"}},
+    "parameters": {"k": 1},
+    "analyses": ["fisher", "profile"],
     "data": {"times": [0, 1, 2, 4, 8]},
 }
 
@@ -17,12 +19,13 @@ STUDY = {
 @pytest.mark.parametrize(
     ("edited", "redone"),
     [
+        ("frap/solver/kernel.py", {"report"}),
         ("report/page.py", {"report"}),
         ("analyses/fit/report.py", {"report"}),
         ("methods/profile/holding.py", {"profile", "fisher", "report"}),
         ("methods/edge.py", {"fit", "profile", "fisher", "report"}),
         ("problem/noise/__init__.py", {"prepare", "sweep", "fit", "profile", "fisher", "report"}),
-        ("frap/solver/kernel.py", {"prepare", "sweep", "fit", "profile", "fisher", "report"}),
+        ("models/formula/program.py", {"prepare", "sweep", "fit", "profile", "fisher", "report"}),
     ],
 )
 def test_editing_a_module_redoes_the_stages_that_use_it(tmp_path, monkeypatch, edited, redone):
