@@ -1,4 +1,4 @@
-# Two spot sizes together determine binding rates that neither does alone (docs/many-cells.md).
+# Two spot sizes together give binding rates far more closely than either alone (docs/many-cells.md).
 # The two curves are simulated in an open plane, with D = 10, beta1 = beta2 = 0.4, alpha = 0.6,
 # edge = 0.5 and independent noise of SD 0.015.
 studies:

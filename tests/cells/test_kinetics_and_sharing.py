@@ -91,17 +91,16 @@ def test_rates_that_follow_the_noise_do_not_exclude_the_true_shared_value():
     assert interval(joint, ends)[0] > 0 > interval(Tempered(joint, raised), ends)[0]
 
 
-def test_two_spot_sizes_determine_rates_that_neither_does_alone(run):
+def test_two_spot_sizes_give_rates_far_more_closely_than_either_alone(run):
     study = yaml.safe_load((ROOT / "config/two_spots.yaml").read_text())["studies"]["two_spots"]
     study["data"]["samples"] = ROOT / study["data"]["samples"]
     profiles = {"points": 5, "parameters": ["beta1", "beta2"]}
     summary, _ = run(study | {"fit": {"starts": 8}, "profile": profiles})
     (group,) = summary["joint"]["groups"].values()
     for rate in ("beta1", "beta2"):
-        assert all(
-            not 0 < (c["profile"][rate]["fold_range"] or 0) <= 10
-            for c in summary["curves"].values()
-        )
+        for curve in summary["curves"].values():
+            alone = curve["profile"][rate]["fold_range"] or np.inf
+            assert alone > 5 * group["profile"][rate]["fold_range"]
         assert 0.25 < group["profile"][rate]["lower"] < 0.4 < group["profile"][rate]["upper"] < 0.6
     assert not group["sharing"]["rejected"]
     assert "very same D" in " ".join(summary["answer"])

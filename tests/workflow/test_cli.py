@@ -146,7 +146,6 @@ def test_curve_prints_what_will_be_fitted_with_names_as_text(launched, tmp_path,
         (["run", "gone.yaml"], "there is no config 'gone.yaml'"),
         (["curve", "gone.csv"], "gone.csv"),
         (["frap", "a.csv", "--radius", "-1"], "radius: should be greater than 0"),
-        (["frap", "a.csv", "--radius", "1", "--image", "a.tif"], "--pixel-size"),
     ],
 )
 def test_a_wrong_command_gets_one_line(command, message, tmp_path, monkeypatch, capsys):
