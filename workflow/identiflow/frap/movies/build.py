@@ -23,9 +23,10 @@ ALIKE_SPOTS = 2.0
 def build(settings: MovieStudySettings) -> MovieStudy:
     model, given = settings.model, settings.parameters
     found, set_aside = read_movies(settings.data)
-    movies = Movies(found, given, model.immobile)
+    immobile = model.immobile is not False
+    movies = Movies(found, given, immobile, model.immobile is None and "immobile" not in given)
     problems = {
-        movie.curve.name: movies.problem(index, model.kinetics, model.immobile)
+        movie.curve.name: movies.problem(index, model.kinetics, immobile)
         for index, movie in enumerate(found)
     }
     refuse_unknown(given, [p.name for p in problems[found[0].curve.name].parameters])
@@ -34,7 +35,7 @@ def build(settings: MovieStudySettings) -> MovieStudy:
     )
     spots = measured(of_spots, tuple(movie.curve for movie in found), set_aside)
     tried = variants(movies, spots)
-    own = tried[model.kinetics, model.immobile]
+    own = tried[model.kinetics, immobile]
     origins = {
         name: replace(origin, misfit=(*movie.misfit, *origin.misfit))
         for (name, origin), movie in zip(spots.origins.items(), found, strict=True)

@@ -27,9 +27,14 @@ RESOLUTION = 0.005
 
 
 def movie_problem(
-    name: str, model: MovieModel, given: Mapping[str, ParameterSettings] | None = None
+    name: str,
+    model: MovieModel,
+    given: Mapping[str, ParameterSettings] | None = None,
+    immobile_unasked: bool = False,
 ) -> Problem:
     courses, known = model.courses, _defaults(model)
+    if immobile_unasked:
+        known["immobile"] = replace(known["immobile"], role="nuisance")
     parameters = [declare(n, (given or {}).get(n), known[n]) for n in model.parameters]
     for p in parameters:
         least, most = (p.value, p.value) if p.fixed else (p.lower, p.upper)

@@ -61,8 +61,9 @@ class MovieSettings(Settings):
     """Selects this model."""
     kinetics: Literal["diffusion", "one_site", "two_sites"] = "one_site"
     """How many kinds of stationary site the diffusing molecules bind."""
-    immobile: bool = True
-    """Whether to fit `immobile`, the fraction of molecules that never move."""
+    immobile: bool | None = None
+    """Whether to fit `immobile`, the fraction of molecules that never move. Omitted: it is fitted,
+    as a nuisance."""
 
 
 class MovieStudySettings(StudySettings):

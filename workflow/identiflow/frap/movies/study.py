@@ -21,6 +21,8 @@ class Movies:
     parameters: Mapping[str, ParameterSettings]
     immobile: bool
     """Whether the study's own model has an immobile fraction."""
+    immobile_unasked: bool
+    """Whether it has one only by default, so that the answer need not lead with it."""
 
     def problem(self, index: int, kinetics: str, immobile: bool) -> Problem:
         movie = self.each[index]
@@ -32,7 +34,7 @@ class Movies:
             fading=any(one.fades for one in self.each),
             own_starts=movie.own_starts,
         )
-        return movie_problem(movie.curve.name, model, self.parameters)
+        return movie_problem(movie.curve.name, model, self.parameters, self.immobile_unasked)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,7 +31,10 @@ class Scope:
             known = CONSTANTS | dict(self._symbols)
             if name not in known:
                 hint = suggestion(name, [*self._symbols, *self._texts])
-                raise InputError(f"{where} uses '{name}', which is not under `parameters`; {hint}")
+                raise InputError(
+                    f"{where} uses '{name}', which is not under `parameters`. To estimate it, list "
+                    f"it there with a first guess, as in `{name}: 1`; otherwise, {hint}"
+                )
             return known[name]
         if name in self._open:
             raise InputError(f"'{name}' depends on itself: {' → '.join([*self._open, name])}")
