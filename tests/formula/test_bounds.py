@@ -126,3 +126,19 @@ def test_the_criteria_are_those_of_least_squares(run_study):
     deviance = 10 * np.log(2 * np.pi * np.polyfit(T, y, 1, full=True)[1][0] / 10) + 10
     assert fit["aicc"] == pytest.approx(deviance + 2 * 3 + 2 * 3 * 4 / (10 - 3 - 1), abs=1e-4)
     assert fit["bic"] == pytest.approx(deviance + 3 * np.log(10), abs=1e-4)
+
+
+def test_a_sign_that_only_the_rejected_noise_spoke_for_is_not_taken(run_study):
+    """Under constant noise the first points decide all, and put the plateau far below 0."""
+    load = [70147, 32736, 19263, 6280, 1900, 881, 80, 137, *["<50"] * 7]
+    summary = run_study(
+        {
+            "model": {"type": "formula", "outputs": {"y": "s + (V0 - s)*exp(-c*t)"}},
+            "parameters": {"V0": 1000, "c": 1, "s": 1},
+            "data": {"file": pd.DataFrame({"t": range(0, 30, 2), "y": load})},
+            "analyses": ["profile"],
+            "profile": {"points": 5, "parameters": ["s"]},
+        }
+    ).summary
+    assert not summary["fit"]["negative"]
+    assert 10 < summary["profile"]["s"]["upper"] < 50

@@ -42,8 +42,13 @@ WELL_DETERMINED = 0.1
 """An SD under this many bold steps leaves the profile close to a parabola."""
 
 
-def settle(problem: Problem, best: Estimate, search: Search) -> tuple[Problem, Estimate]:
-    """The problem with bounds that shape neither its fit nor its limits, and its estimate."""
+def settle(
+    problem: Problem, best: Estimate, search: Search, signs: bool = True
+) -> tuple[Problem, Estimate]:
+    """The problem with bounds that shape neither its fit nor its limits, and its estimate.
+
+    Without `signs`, no parameter that is positive is let become negative.
+    """
     for _ in range(MOST_ROUNDS):
         wide = with_bounds(problem, {p.name: _beyond(p) for p in problem.free})
         if wide is problem:
@@ -63,7 +68,7 @@ def settle(problem: Problem, best: Estimate, search: Search) -> tuple[Problem, E
             if (problem.lower < wide.lower).any() or (problem.upper > wide.upper).any():
                 continue  # a profile was still changing where its excursion ended
             vanishing = [name for name, trail in trails.items() if _reaches_lower_end(trail)]
-            if problem.exact or not vanishing:
+            if problem.exact or not (vanishing and signs):
                 break
             signed = other_sign(problem, best.likeliest, vanishing, _misses(problem, best))
             if not signed:

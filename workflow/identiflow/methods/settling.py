@@ -8,6 +8,7 @@ from identiflow.methods.fit import Estimate
 from identiflow.methods.noise.choice import NoiseChoice, choose
 from identiflow.methods.noise.together import StudyNoise
 from identiflow.methods.ranges import Search, settle
+from identiflow.methods.signs import clearly_negative
 from identiflow.problem.problem import Problem
 from identiflow.problem.ranges import with_bounds
 
@@ -34,7 +35,25 @@ def settled(
     study: StudyNoise | None = None,
 ) -> Settled:
     """From a declared problem and its best fit. `study` is what many curves chose together."""
-    problem, best = settle(problem, best, search)
+    found = _with_noise(*settle(problem, best, search), search, rng, study)
+    pairs = zip(problem.free, found.declared.free, strict=True)
+    negative = [before.name for before, after in pairs if before.scale != after.scale]
+    if not negative or found.problem is found.declared:
+        return found
+    if clearly_negative(found.problem, found.best.likeliest, negative):
+        return found
+    # Only the noise that the data have since rejected spoke for these signs.
+    return _with_noise(*settle(problem, best, search, signs=False), search, rng, study)
+
+
+def _with_noise(
+    problem: Problem,
+    best: Estimate,
+    search: Search,
+    rng: np.random.Generator,
+    study: StudyNoise | None,
+) -> Settled:
+    """Chooses the noise of a problem whose bounds are settled, and settles them again."""
     first = Settled(problem, *choose(problem, best, rng, study))
     if (noisy := first.problem) is problem:
         return first

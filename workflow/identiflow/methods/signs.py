@@ -54,6 +54,15 @@ def other_sign(
     return chosen
 
 
+def clearly_negative(problem: Problem, best: Array, names: Collection[str]) -> bool:
+    """Whether the best fit beats any in which these parameters are 0 or more, beyond chance."""
+    positive = with_bounds(
+        problem, {p.name: (0.0, p.upper) for p in problem.free if p.name in names}
+    )
+    end = fit(positive, np.clip(best, positive.lower, positive.upper))
+    return not end.value - float(problem.objective(best)) < _by_chance(problem, len(names), 1)
+
+
 def _around_zero(problem: Problem, sizes: Mapping[int, float]) -> Problem:
     reaches = {problem.names[i]: float(LINEAR_RANGE * size) for i, size in sizes.items()}
     return with_bounds(problem, {name: (-reach, reach) for name, reach in reaches.items()})
