@@ -34,6 +34,7 @@ def test_a_spot_in_a_nucleus_with_an_immobile_fraction(film, run_study):
         assert summary["profile"][name]["verdict"] == "identifiable"
         assert holds(summary["profile"][name], value)
     assert summary["profile"]["D"]["fold_range"] < 2
+    assert "immobile" not in summary["answer"][0]  # it was not asked for
     for figure in "frames", "fit", "kymographs":
         assert (results.folder / f"figures/{figure}.svg").exists()
     points = list(csv.DictReader((results.folder / "spot_curve.csv").open()))

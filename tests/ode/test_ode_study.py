@@ -155,3 +155,9 @@ def test_proportional_noise_alone_cannot_serve_an_output_of_zero(study, tmp_path
 def test_a_description_counts_many_outputs(study):
     model = DECAY | {"outputs": {f"y{i}": f"x + {i}" for i in range(25)}}
     assert study(model, parameters={"k": 1}, data=TIMES).description.endswith("of 25 outputs.")
+
+
+def test_a_start_long_before_the_data_is_pointed_out(study, tmp_path):
+    given = {"parameters": {"k": 1}, "data": measured(tmp_path, "t,y\n2001,1\n2002,.4\n2010,.1\n")}
+    assert "give `start: 2001`" in study(DECAY, **given).notes[-1]
+    assert not study(DECAY | {"start": 0}, **given).notes

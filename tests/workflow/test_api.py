@@ -86,3 +86,13 @@ def test_results_of_format_1_open_whole(tmp_path):
     profile = identiflow.open_results(tmp_path / "results/cells")["profile"]
     for name, curve in summary["curves"].items():
         assert profile["lower"].sel(curve=name, quantity="D") == curve["profile"]["D"]["lower"]
+
+
+def test_a_fault_in_a_dataframe_names_its_columns_and_no_file():
+    given = {
+        "model": {"type": "formula", "outputs": {"y": "a*t"}},
+        "parameters": {"a": 1},
+        "data": {"file": pandas.DataFrame({"year": [1, 2], "y": [1, 2]})},
+    }
+    with pytest.raises(identiflow.InputError, match=r"': the DataFrame: .* columns are year, y$"):
+        identiflow.run({"studies": {"line": given}})

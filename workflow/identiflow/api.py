@@ -1,8 +1,10 @@
 """`identiflow.run`: the workflow's analyses, in the caller's own process."""
 
+import re
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -52,7 +54,7 @@ def run(
     if cores < 1:
         raise InputError(f"`cores` must be at least 1, not {cores}")
     # As in the workflow's jobs: more threads would add up in another order, and be no quicker.
-    with tempfile.TemporaryDirectory(prefix="identiflow-") as tables, threadpool_limits(1):
+    with _folder_of_tables() as tables, threadpool_limits(1):
         if isinstance(config, Mapping):
             settings = validate(_plain(config, Path(tables)), "the config")
         else:
@@ -70,6 +72,17 @@ def run(
                 for stage in (stage for stage, plan in last.plans.stages.items() if plan.steps):
                     run_stage(Context(last.plans, stage, last.study, last.store), cores)
     return {name: StudyResults(context) for name, context in planned.items()}
+
+
+@contextmanager
+def _folder_of_tables() -> Iterator[str]:
+    """Where DataFrames are saved. A message about one does not name a file that no user made."""
+    with tempfile.TemporaryDirectory(prefix="identiflow-") as folder:
+        try:
+            yield folder
+        except InputError as error:
+            saved = rf"{re.escape(folder)}/\w+/DataFrame\.csv"
+            raise InputError(re.sub(saved, "the DataFrame", str(error))) from None
 
 
 def _plan(name: str, settings: StudySettings, seed: int, store: Store) -> Context:

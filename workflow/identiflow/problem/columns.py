@@ -16,6 +16,8 @@ UNCONDITIONED = "data"
 EACH_FILE, EACH_COLUMN = "file", "column"
 """What `curve` may say in place of a column's name."""
 
+_MOST_NAMED = 12
+"""Of a table's columns, in a message."""
 _DAYS = ("day", "days")
 _SUBJECTS = (
     *("subject", "subject id", "subj", "patient", "patient id", "participant", "individual"),
@@ -49,7 +51,14 @@ def time_column(table: Table, variable: str | None) -> str:
     likely = likely or [name for j, name in enumerate(table.names, 1) if has_dates(table, j)]
     if len(likely) == 1:
         return likely[0]
-    raise InputError(f"{table.source}: name the column of times, as `time` under `data`")
+    raise InputError(
+        f"{table.source}: name the column of times, as `time` under `data`; {_columns_of(table)}"
+    )
+
+
+def _columns_of(table: Table) -> str:
+    more = ", ..." if len(table.names) > _MOST_NAMED else ""
+    return f"its columns are {', '.join(table.names[:_MOST_NAMED])}{more}"
 
 
 def stated_unit(name: str) -> str | None:
@@ -113,8 +122,12 @@ def signal_columns(
         return list(matched)
     elif len(outputs) == 1 and len(others) == 1:
         return [(outputs[0], others[0])]
+    several = (
+        ", or write `signal: all` if they are replicates and `curve: column` if they are subjects"
+    )
     raise InputError(
-        f"{table.source}: say which column holds what, as `signal: {{{outputs[0]}: column}}`"
+        f"{table.source}: say which column holds what, as `signal: {{{outputs[0]}: column}}` under "
+        f"`data`{several if len(outputs) == 1 else ''}; {_columns_of(table)}"
     )
 
 

@@ -89,6 +89,8 @@ def study_of_movies(options: argparse.Namespace, data: dict[str, Any]) -> dict[s
         "data": movie_data(options, data),
         "analyses": ["fisher", "profile", "recovery", "compare"],
     }
+    if options.immobile:
+        study["model"]["immobile"] = True
     if options.shared:
         study["shared"] = options.shared
     if options.by is not None:

@@ -18,6 +18,9 @@ from identiflow.problem.subjects import study_of
 if TYPE_CHECKING:
     from identiflow.models.sbml.settings import SbmlStudySettings
 
+LONG_BEFORE = 5
+"""A start that lies this many lengths of the record before it is more likely an oversight."""
+
 
 def build(settings: OdeStudySettings, rng: np.random.Generator) -> Study:
     assert settings.data
@@ -55,4 +58,21 @@ def study_of_equations(
     seen = {o.condition for o in observed}
     unobserved += [f"condition {name}" for name in settings.conditions if name not in seen]
     notes = (f"The data hold nothing for {', '.join(unobserved)}.",) if unobserved else ()
-    return replace(study, notes=study.notes + notes)
+    return replace(study, notes=study.notes + notes + _on_early_start(settings, observed))
+
+
+def _on_early_start(
+    settings: "OdeStudySettings | SbmlStudySettings", observed: Sequence[Observed]
+) -> tuple[str, ...]:
+    """Times such as calendar years would put the starting values 2,000 years before the data."""
+    times = np.concatenate([o.times for o in observed])
+    times = times[np.isfinite(times)]
+    if "start" in settings.model.model_fields_set or not times.size:
+        return ()
+    first, last = times.min(), times.max()
+    if not 0 < LONG_BEFORE * (last - first) < first:
+        return ()
+    return (
+        f"The model has its starting values at time 0, long before the data, which run from "
+        f"{first:g} to {last:g}. To start it with them, give `start: {first:g}` in the `model`.",
+    )
