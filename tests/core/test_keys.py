@@ -22,10 +22,16 @@ STUDY = {
         ("frap/solver/kernel.py", {"report"}),
         ("report/page.py", {"report"}),
         ("analyses/fit/report.py", {"report"}),
-        ("methods/profile/holding.py", {"profile", "fisher", "report"}),
-        ("methods/edge.py", {"fit", "profile", "fisher", "report"}),
-        ("problem/noise/__init__.py", {"prepare", "sweep", "fit", "profile", "fisher", "report"}),
-        ("models/formula/program.py", {"prepare", "sweep", "fit", "profile", "fisher", "report"}),
+        ("methods/profile/holding.py", {"profile", "fisher", "advice", "report"}),
+        ("methods/edge.py", {"fit", "profile", "fisher", "advice", "report"}),
+        (
+            "problem/noise/__init__.py",
+            {"prepare", "sweep", "fit", "profile", "fisher", "advice", "report"},
+        ),
+        (
+            "models/formula/program.py",
+            {"prepare", "sweep", "fit", "profile", "fisher", "advice", "report"},
+        ),
     ],
 )
 def test_editing_a_module_redoes_the_stages_that_use_it(tmp_path, monkeypatch, edited, redone):

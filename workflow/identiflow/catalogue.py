@@ -36,6 +36,8 @@ ANALYSES = (
     "identiflow.frap.analyses.structure",
     "identiflow.frap.analyses.recovery",
     "identiflow.analyses.predict",
+    "identiflow.analyses.design",
+    "identiflow.analyses.advice",
     "identiflow.analyses.compare",
     "identiflow.analyses.joint",
     "identiflow.analyses.groups",

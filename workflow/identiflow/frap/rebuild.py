@@ -26,6 +26,7 @@ from identiflow.problem.rebuild import (
     Rebuilder,
     unobserved,
 )
+from identiflow.report.wording import number
 
 SIGNAL = "intensity"
 LONGER, FASTER = 3, 2
@@ -108,7 +109,7 @@ class FrapRebuilder(Rebuilder):
         frames = np.arange(FASTER * (len(times) - 1) + 1) / FASTER
         faster = np.interp(frames, np.arange(len(times)), times)
         found: dict[str, dict[str, Any]] = {
-            f"a {second}record of {further[-1]:.3g} s": {"times": [*times, *further[1:]]},
+            f"a {second}record of {number(further[-1])} s": {"times": [*times, *further[1:]]},
             f"a {second}record at twice the frame rate": {"times": faster.tolist()},
         }
         found = {name: one | {"instead": planned} for name, one in found.items()}

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from identiflow.analyses.intervals.between import interval_between
 from identiflow.arrays import Array
 from identiflow.engine.context import Context
 from identiflow.methods.profile.together import MUCH_BETTER
 from identiflow.report.interval import Interval
-from identiflow.report.result import Result, known
+from identiflow.report.result import Result
 
 if TYPE_CHECKING:
     from xarray import Dataset
@@ -35,7 +36,9 @@ class Prediction:
 
     def interval(self, place: int, new: bool = False) -> Interval:
         ends = (self.new_lower, self.new_upper) if new else (self.lower, self.upper)
-        return _interval(self.verdict[place], self.value[place], *(end[place] for end in ends))
+        return interval_between(
+            self.value[place], ends[0][place], ends[1][place], self.verdict[place]
+        )
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,10 @@ def _prediction(stored: "Dataset") -> Prediction:
     if "feature" in stored.dims:
         columns = (stored[f"feature_{n}"].values for n in ("ending", "value", "lower", "upper"))
         features = {
-            str(name): _interval(_verdict(ending), *numbers)
-            for name, ending, *numbers in zip(stored["feature"].values, *columns, strict=True)
+            str(name): interval_between(value, lower, upper, _verdict(ending))
+            for name, ending, value, lower, upper in zip(
+                stored["feature"].values, *columns, strict=True
+            )
         }
     return Prediction(
         times,
@@ -90,8 +95,3 @@ def _verdict(ending: Array) -> str:
     if "failed" in ending:
         return "failed"
     return "practically_unidentifiable" if "open" in ending else "identifiable"
-
-
-def _interval(verdict: str, value: float, lower: float, upper: float) -> Interval:
-    fold = max(upper / lower, lower / upper) if lower * upper > 0 else None
-    return Interval(verdict, known(value), known(lower), known(upper), fold)

@@ -31,6 +31,8 @@ from identiflow.problem.rebuild import UNKNOWN_NOISE, measured_like, with_measur
 
 PARTS = ("curve", "new", "features")
 PREFIXES = dict(zip(PARTS, ("", "new_", "feature_"), strict=True))
+RESOLVED = 12
+"""Good fits, besides the solutions, whose curves the grid for features must resolve."""
 MOST_FITS = 300
 """Of the bands' own fits, with which every band is checked at the end."""
 
@@ -116,7 +118,8 @@ def _band(
     """One part of a prediction, and its values at the estimate. It is empty without noise."""
     problem, like = good.problem, target.condition.like
     if part == "features":
-        solutions = np.vstack([good.best, good.others])
+        met = known(context, curve).fits.ends
+        solutions = np.vstack([good.best, good.others, met[:: len(met) // RESOLVED + 1]])
 
         def curves(times: Array) -> Array:
             return TrueCurve(_experiment(context, curve, target, times)).at(problem, solutions)

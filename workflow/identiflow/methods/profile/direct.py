@@ -23,12 +23,19 @@ from identiflow.methods.search.fits import Fits
 from identiflow.problem.problem import Problem
 from identiflow.problem.quantity import Quantity
 
-TOLERANCE = 2e-4
-"""Of the fits. It moves a limit by 0.005% of its distance."""
-CLOSE = 0.03
+TOLERANCE = 1e-3
+"""Of the fits. It moves a limit by 0.03% of its distance."""
+CLOSE = 0.05
 """From this near the threshold, the profile's slope gives the rest of the way."""
-MOST_STEPS, LONGEST_STEP, DAMPING = 10, 2.0, 0.1
-"""The last two are in bold steps of the parameters."""
+MOST_STEPS, LONGEST_STEP = 10, 2.0
+"""The second is in bold steps of the parameters."""
+DAMPINGS = (0.1, 3.0, 100.0)
+FORESEEN = 0.7
+"""A step is damped more if the quantity misses its foreseen change by this share of that."""
+BEHIND = 0.02
+"""A start may be just over the threshold, and so lie this share of its distance past the limit."""
+SOFTER = 3.0
+"""A refit need not land where it was aimed, so it is held loosely: to a part of this many SDs."""
 SPENT = 1e-3
 """A quantity has reached the end of its range once a step gains this share of the way so far."""
 STILL = 1e-9
@@ -87,33 +94,40 @@ def _from(axis: Axis, origin: Point, side: int, start: Point) -> End:
     level, close = origin.value + THRESHOLD, _close(axis)
     known, point, inner, outer = [origin, start], start, start, side * math.inf
     for steps in range(MOST_STEPS):
-        step, slope, sd = _aim(axis, point.x, side, level, on_bound(axis.problem, point.x))
-        if steps and abs(point.value - level) < close and slope:
+        aim = _Aim(axis, point.x, side, level)
+        step, slope, sd = aim(DAMPINGS[0])
+        come, rest = abs(point.position - origin.position), level - point.value
+        behind = side * (inner.position - point.position) > BEHIND * come
+        if steps and abs(rest) < close and slope and not behind:
             limit = Point(point.position, point.x, point.value, slope)
-            rest = (level - point.value) / slope
-            return _ended(axis, origin, side, limit, rest, holders(axis, origin, limit)[1])
-        gain = side * float(axis.locate(point.x)[1] @ step)
-        come = abs(point.position - origin.position)
+            held = holders(axis, origin, limit)[1]
+            return _ended(axis, origin, side, limit, rest / slope, held)
+        gain = side * float(aim.along @ step)
         still = sd <= max(STILL * come, SHORTEST_STEP) and math.isfinite(gain)
-        if still or (point.value < level - close and gain <= SPENT * come):
+        if rest > -close and (still or (rest > close and gain <= SPENT * come)):
             return _spent(axis, origin, side, point, max(gain, 0))
-        trial, width = point.x + step, axis.width(point.x)
-        wanted = axis.locate(trial)[0]
+        # A long step in what the data hardly see can throw the quantity far off its aim.
+        for damping in DAMPINGS:
+            step = step if damping == DAMPINGS[0] else aim(damping)[0]
+            wanted, change = axis.locate(point.x + step)[0], float(aim.along @ step)
+            foreseen = abs(wanted - point.position - change) < FORESEEN * (abs(change) + sd / 10)
+            if foreseen and side * (wanted - inner.position) > -BEHIND * come:
+                break
+        else:  # the refit must then find the way by itself
+            step, wanted = 0 * step, point.position + (rest / slope if slope else 0)
+        trial, width = point.x + step, float(np.linalg.norm(aim.along * axis.problem.widths))
         shrink = axis.width(trial) / width if width else math.nan
         if not shrink > STILL and (value := float(axis.problem.objective(trial))) < level:
             point = inner = Point(wanted, trial, value)  # it has left nothing to hold
             continue
-        ahead = side * (wanted - inner.position) > 0 or inner.value > level - close
-        if not (ahead and side * wanted < side * outer and SHORTEST_STEP < shrink * sd < math.inf):
+        if not (side * wanted < side * outer and SHORTEST_STEP < shrink * sd < math.inf):
             break
-        point = axis.refit(wanted, trial, min(sd, width) * shrink, slope / shrink)
+        point = axis.refit(wanted, trial, SOFTER * min(sd, width) * shrink, slope / shrink)
         known.append(point)
         if point.status != "converged":
             break
-        if point.value > level:
-            outer = point.position
-        elif side * (point.position - inner.position) > 0:
-            inner = point
+        if side * (point.position - inner.position) > 0:
+            inner, outer = (inner, point.position) if point.value > level else (point, outer)
     found = find_side(axis, side, origin, known, [])
     if found.state == "failed":
         return End("failed", found.point.position, found.point.x)
@@ -122,30 +136,34 @@ def _from(axis: Axis, origin: Point, side: int, start: Point) -> End:
     return _ended(axis, origin, side, found.point, 0.0, found.state == "open")
 
 
-def _aim(axis: Axis, x: Array, side: int, level: float, pinned: Mask) -> tuple[Array, float, float]:
-    """The step to the quadratic model's limit, the profile's slope there, and the Wald SD."""
-    problem, along = axis.problem, axis.locate(x)[1]
-    at, inward = problem.linearise(x), np.where(x <= problem.lower, 1, -1)
-    if not math.isfinite(at.value + along.sum()):
-        return np.full(len(x), np.nan), 0.0, 0.0
+class _Aim:
+    """The quadratic model of the objective at a point, and the gradient of the quantity there."""
 
-    def aimed(free: Mask) -> tuple[Array, float, float]:
-        down, across = (
-            solve(at, free, right, problem.widths, DAMPING) for right in (-at.gradient, along)
-        )
-        sd = math.sqrt(max(float(along @ across), 0))
-        room = max(level - at.value - float(at.gradient @ down) / 2, 0)
-        slope = side * math.sqrt(2 * room) / sd if sd else 0.0
+    def __init__(self, axis: Axis, x: Array, side: int, level: float) -> None:
+        self._problem, self._x, self._side, self._level = axis.problem, x, side, level
+        self._at, self.along = axis.problem.linearise(x), axis.locate(x)[1]
+
+    def __call__(self, damping: float) -> tuple[Array, float, float]:
+        """The step to the model's limit, the profile's slope there, and the Wald SD."""
+        problem, x, at, along = self._problem, self._x, self._at, self.along
+        if not math.isfinite(at.value + along.sum()):
+            return np.full(len(x), np.nan), 0.0, 0.0
+        pinned, inward = on_bound(problem, x), np.where(x <= problem.lower, 1, -1)
+        step, slope, sd = self._moving(~pinned, damping)
+        # A parameter leaves its bound if that would carry the limit further.
+        pull = slope * along - at.gradient - at.curvature @ step if sd else self._side * along
+        if (released := pinned & (pull * inward > 0)).any():
+            step, slope, sd = self._moving(~pinned | released, damping)
+        step *= LONGEST_STEP / max(float(np.linalg.norm(step / problem.widths)), LONGEST_STEP)
+        return np.clip(x + step, problem.lower, problem.upper) - x, slope, sd
+
+    def _moving(self, free: Mask, damping: float) -> tuple[Array, float, float]:
+        at, widths = self._at, self._problem.widths
+        down, across = (solve(at, free, b, widths, damping) for b in (-at.gradient, self.along))
+        sd = math.sqrt(max(float(self.along @ across), 0))
+        room = max(self._level - at.value - float(at.gradient @ down) / 2, 0)
+        slope = self._side * math.sqrt(2 * room) / sd if sd else 0.0
         return down + slope * across, slope, sd
-
-    step, slope, sd = aimed(~pinned)
-    # A parameter leaves its bound if that would carry the limit further.
-    pull = slope * along - at.gradient - at.curvature @ step if sd else side * along
-    if (released := pinned & (pull * inward > 0)).any():
-        step, slope, sd = aimed(~pinned | released)
-    length = float(np.linalg.norm(step / problem.widths))
-    step *= LONGEST_STEP / max(length, LONGEST_STEP)
-    return np.clip(x + step, problem.lower, problem.upper) - x, slope, sd
 
 
 def _spent(axis: Axis, origin: Point, side: int, point: Point, rest: float) -> End:
@@ -154,9 +172,10 @@ def _spent(axis: Axis, origin: Point, side: int, point: Point, rest: float) -> E
         return End("open", point.position, point.x)
     problem, along = axis.problem, side * axis.locate(point.x)[1]
     outward = np.where(point.x <= problem.lower, -along, along) * problem.widths
-    lost = outward[on_arbitrary_bound(problem, point.x)].clip(0).sum()
+    # As a parameter runs off, what is left to gain is mostly what one more bold step would.
+    lost = float(outward[on_arbitrary_bound(problem, point.x)].clip(0).sum())
     held = lost > HELD * abs(point.position - origin.position)
-    return _ended(axis, origin, side, point, side * rest, held, vanishing=True)
+    return _ended(axis, origin, side, point, side * (rest + lost), held, vanishing=True)
 
 
 def _ended(
@@ -171,6 +190,7 @@ def _ended(
     """A quantity that dwindles away has 0 as its limit, wherever the bounds stop it."""
     position = point.position + rest
     falling = axis.quantity and axis.linear and side * origin.position < 0
-    if falling and (held or vanishing) and 0 <= point.position / origin.position < 10 * SPENT:
+    before, after = (one / (origin.position or 1) for one in (point.position, position))
+    if falling and (held or vanishing) and before >= 0 and abs(after) < 10 * SPENT:
         return End("closed", 0.0, point.x)
     return End("open" if held else "closed", position, point.x)

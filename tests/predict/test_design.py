@@ -1,0 +1,151 @@
+"""What `design` promises, against closed forms and against the experiment once it is done."""
+
+import numpy as np
+import pandas
+import pytest
+
+import identiflow
+from identiflow.errors import InputError
+
+TIMES = [2, 4, 6, 8, 12, 24]
+BATEMAN = "100/V*ka/(ka - k)*(exp(-k*t) - exp(-ka*t))"
+ORAL = {
+    "model": {
+        "type": "ode",
+        "equations": {"gut": "-ka*gut", "blood": "ka*gut - k*blood"},
+        "initial": {"gut": 100, "blood": 0},
+        "outputs": {"conc": "blood/V"},
+    },
+    "parameters": {"ka": {"value": 2, "bounds": [0.4, 1000]}, "k": 0.2, "V": 10},
+    "data": {"times": TIMES, "time_unit": "h"},
+    "noise": {"distribution": "lognormal", "sigma": 0.1},
+}
+QUICK = {"sweep": {"points": 64}, "fit": {"starts": 6}, "profile": {"points": 11}}
+Z = 1.959964
+
+
+def run(study, **changes):
+    given = QUICK | {"analyses": ["design" if "design" in changes else "profile"]} | study | changes
+    return identiflow.run({"studies": {"s": given}}, progress=False)["s"]
+
+
+def test_a_mean_narrows_with_the_root_of_the_count():
+    """With log-normal noise, n measurements give a fold range of exp(2 z σ / √n)."""
+    study = {
+        "model": {"type": "formula", "outputs": {"y": "m + 0*t"}},
+        "parameters": {"m": 5},
+        "data": {"times": [1, 2, 3, 4]},
+        "noise": {"distribution": "lognormal", "sigma": 0.5},
+    }
+    candidates = {
+        "one": {"times": 9},
+        "again": {"replicates": 3},
+        "other": {"times": [1, 2], "instead": True},
+    }
+    found = run(study, design={"candidates": candidates, "precision": 1.2}).summary["design"]
+    assert [one["name"] for one in found] == ["again", "one", "other"]
+    folds = np.exp(2 * Z * 0.5 / np.sqrt([16, 5, 2]))
+    assert [one["fold_range"]["m"] for one in found] == pytest.approx(folds, rel=1e-3)
+    needed = (2 * Z * 0.5 / np.log(1.2)) ** 2
+    counts = np.ceil([(needed - 4) / 4, needed - 4, needed / 2])
+    assert [one["replicates"]["m"] for one in found] == counts.tolist()
+
+
+def test_the_promise_is_kept_once_the_experiment_is_done(tmp_path):
+    candidates = {
+        "late": {"times": [30, 48]},
+        "early": {"times": [0.25, 0.5]},
+        "gut_too": {"outputs": {"gut_level": "gut"}, "times": [0.25, 0.5], "noise": {"sigma": 1}},
+    }
+    results = run(ORAL, design={"for": "ka", "candidates": candidates})
+    folds = {one["name"]: one["fold_range"]["ka"] for one in results.summary["design"]}
+    assert list(folds) == ["gut_too", "early", "late"] and folds["late"] is None
+    done = run(ORAL, data={"times": [0.25, 0.5, *TIMES]}).summary["profile"]["ka"]
+    assert folds["early"] == pytest.approx(done["fold_range"], rel=2e-3)
+    results.report(tmp_path / "page.html")
+    assert "Which experiment to do next" in (tmp_path / "page.html").read_text()
+
+
+def test_samples_that_both_solutions_predict_alike_promise_nothing():
+    """Absorption and elimination can swap, and only another output tells them apart."""
+    times = [0.25, 0.5, 1, 2, 4, 8, 12, 24]
+    study = ORAL | {"parameters": {"ka": 2, "k": 0.2, "V": 10}, "data": {"times": times}}
+    found = run(study, design={"for": "k"}).summary
+    assert found["design"][0]["name"] in ("measuring gut too", "measuring blood too")
+    assert found["design"][0]["fold_range"]["k"] < 1.3
+    assert found["best_samples"]["fold_range"]["k"] > 10
+
+
+def test_the_quick_advice_names_a_sample_and_its_figure():
+    results = run(ORAL)
+    (advised,) = results.summary["advice"]["experiments"]
+    (part,) = advised["experiment"]
+    assert max(part["times"]) < 1
+    assert " h would narrow ka to about" in repr(results)
+    table = pandas.DataFrame({"t": sorted(part["times"] + TIMES)})
+    table["conc"] = table.eval(BATEMAN.replace("ka", "2").replace("k", "0.2").replace("V", "10"))
+    done = run(ORAL, data={"file": table}).summary["profile"]["ka"]
+    assert advised["fold_range"]["ka"] == pytest.approx(done["fold_range"], rel=5e-3)
+
+
+def test_the_quick_advice_says_when_nothing_would_help():
+    model = {"type": "formula", "outputs": {"y": "a*b*exp(-k*t)"}}
+    results = run(ORAL, model=model, parameters={"a": 2, "b": 3, "k": 0.2})
+    assert "Nothing that was tried would do much for a and b" in repr(results)
+
+
+def test_a_study_that_determines_everything_gets_no_advice():
+    model = {"type": "formula", "outputs": {"y": "a*exp(-k*t)"}}
+    assert "advice" not in run(ORAL, model=model, parameters={"a": 2, "k": 0.2}).summary
+
+
+def test_many_subjects_get_advice_for_one_of_them():
+    rng, times = np.random.default_rng(0), np.tile([0.0, 1, 2, 3, 4], 3)
+    y = 100 / (1 + 99 * np.exp(-0.5 * times)) * rng.lognormal(0, 0.1, len(times))
+    study = {
+        "model": {"type": "formula", "outputs": {"y": "K/(1 + (K/y0 - 1)*exp(-r*t))"}},
+        "parameters": {"K": 100, "y0": 1, "r": 0.5},
+        "data": {"file": pandas.DataFrame({"who": np.repeat([*"abc"], 5), "t": times, "y": y})},
+        "noise": {"distribution": "lognormal", "sigma": 0.1},
+    }
+    study["data"]["curve"] = "who"
+    assert "For one typical subject" in repr(run(study))
+    assert "of 3 subjects, the best experiment is" in repr(run(study, design={"for": "K"}))
+
+
+def test_the_promise_of_another_spot_is_the_profile_of_that_spot():
+    bleach = {"shape": "circle", "radius": 1}
+    study = {
+        "model": {"type": "frap", "bleach": bleach, "postbleach": "sharp"},
+        "parameters": {"D": 5, "beta1": 1, "beta2": 2, "depth": 0.8},
+        "data": {"times": {"stop": 10, "step": 0.2}},
+        "noise": {"sigma": 0.02},
+    }
+    found = {one["name"]: one for one in run(study, design={"for": "D"}).summary["design"]}
+    assert {"a record of 30 s", "a record at twice the frame rate", "a spot half as wide"} < {
+        *found
+    }
+    wide = study | {"model": study["model"] | {"bleach": bleach | {"radius": 2}}}
+    done = run(wide).summary["profile"]["D"]
+    promised = found["a spot twice as wide"]["quantities"]["D"]["expected"]
+    assert [promised["lower"], promised["upper"]] == pytest.approx(
+        [done["lower"], done["upper"]], rel=0.01
+    )
+    assert (
+        found["a second spot twice as wide"]["narrowing"]
+        > found["a spot twice as wide"]["narrowing"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("design", "message"),
+    [
+        ({"for": "kaa"}, "did you mean 'ka'"),
+        ({"candidates": {"c": {"outputs": "blod"}}}, "design: c: .*did you mean 'blood'"),
+        ({"candidates": {"c": {"time": 1}}}, "did you mean 'times'"),
+        ({"precision": 1}, "precision"),
+    ],
+)
+def test_a_wrong_request_is_named_before_anything_runs(design, message):
+    with pytest.raises(InputError, match=message):
+        run(ORAL, design=design)

@@ -1,0 +1,63 @@
+"""From a candidate, as a config writes it, to the experiment that it plans."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from identiflow.analyses.design.settings import Candidate
+from identiflow.arrays import Array
+from identiflow.methods.design.planned import Planned
+from identiflow.methods.profile.direct import Known
+from identiflow.problem.experiment import Experiment
+from identiflow.problem.noise import Noise
+from identiflow.problem.parameters import Parameter
+from identiflow.problem.prediction import TrueCurve
+from identiflow.problem.rebuild import Condition, Rebuilder, with_measured_noise
+
+OUTLINE = 50
+"""Times at which an output that was never measured is looked at, to learn its height."""
+
+Parts = Sequence[Candidate]
+"""Experiments that are done together. The first says how often, and whether `instead`."""
+
+
+def rebuilt(
+    rebuilder: Rebuilder, curve: str, candidate: Candidate
+) -> list[tuple[Experiment, Sequence[Parameter], Condition]]:
+    """An experiment for each of its conditions, with the parameters that it has afresh."""
+    measured, found = rebuilder.measured(curve), []
+    names = dict.fromkeys(one.condition for one in measured)
+    for given in names if candidate.condition is None else [candidate.condition]:
+        condition = Condition.of(given)
+        alike = [one for one in measured if one.condition == condition.like]
+        alike = alike or [one for one in measured if one.condition == measured[0].condition]
+        usual: dict[str, Array] = {one.output: one.times for one in alike}
+        every = np.unique(np.concatenate([*usual.values()]))
+        outputs = [
+            (text, np.array(candidate.times) if candidate.times else usual.get(text, every))
+            for text in candidate.outputs.values() or usual
+        ]
+        found.append((*rebuilder.recorded(curve, outputs, condition), condition))
+    return found
+
+
+def planned(rebuilder: Rebuilder, curve: str, known: Known, parts: Parts) -> Planned:
+    experiments, own, peaks = [], list[Parameter](), {}
+    measured = {s.name for e in known.problem.experiments for s in e.series}
+    for part in parts:
+        for experiment, afresh, condition in rebuilt(rebuilder, curve, part):
+            if part.noise:
+                noise = Noise(part.noise.sigma or 0.0, part.noise.proportional or 0.0)
+                count = len(part.outputs) or len(experiment.series) * rebuilder.takes_samples or 1
+                series = [replace(one, noise=noise) for one in experiment.series[:count]]
+                experiment = replace(experiment, series=(*series, *experiment.series[count:]))
+            experiments.append(with_measured_noise(known.problem, experiment, condition.like))
+            own += afresh
+            for one in (one for one in experiment.series if one.name not in measured):
+                last = one.times[np.isfinite(one.times)].max(initial=rebuilder.origin)
+                outputs = [(one.name, np.linspace(rebuilder.origin, last, OUTLINE))]
+                whole = TrueCurve(rebuilder.predicted(curve, outputs, condition))
+                peaks[one.name] = float(np.abs(whole.at(known.problem, known.best[None])).max())
+    found = Planned.of(known, experiments, own, peaks)
+    return replace(found, replicates=parts[0].replicates, instead=parts[0].instead)

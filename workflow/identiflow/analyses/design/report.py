@@ -1,0 +1,71 @@
+"""Which experiment to do next."""
+
+from collections import Counter
+
+from identiflow.analyses.design.result import Design, Judged
+from identiflow.analyses.design.sections import sections, study_sections
+from identiflow.analyses.design.steps import settings_of
+from identiflow.analyses.design.wording import helped, promised
+from identiflow.analyses.doubts import doubt
+from identiflow.report.views import CurveView, Reporter, StudyView
+from identiflow.report.wording import Finding, counted, listed, number
+
+
+def findings(view: CurveView) -> list[Finding]:
+    design, given = view[Design], settings_of(view.context)
+    judged = design.ranked[0].quantities if design.ranked else {}
+    texts = []
+    if missing := [name for name in given.targets if name not in judged]:
+        texts.append(f"No experiment was judged for {listed(missing)}, for lack of a profile.")
+    if not design.ranked:
+        return [
+            Finding("next", t) for t in texts or ["There is no profile to plan an experiment from."]
+        ]
+    best = design.ranked[0]
+    name = f"Of the candidates, '{best.name}' does best. It" if given.candidates else ""
+    if helped(view, best):
+        texts.append(promised(view, best, name) + _replicates(design, best))
+    if (samples := design.best_set) and samples is not best and helped(view, samples):
+        texts.append(promised(view, samples) + _replicates(design, samples))
+    every = [*design.ranked, *filter(None, [samples])]
+    if stuck := [name for name in judged if all(name not in helped(view, one) for one in every)]:
+        texts.append(f"None of the experiments tried would do much for {listed(stuck, 5)}.")
+    if design.precision and not helped(view, best):
+        texts.append(f"'{best.name}' does best.{_replicates(design, best)}")
+    return [Finding("next", f"{text} {doubt(view)}".rstrip()) for text in texts]
+
+
+def _replicates(design: Design, one: Judged) -> str:
+    if not one.replicates:
+        return ""
+    counts = (
+        f"{counted(count, 'replicate')} for {name}" if count else f"over a thousand for {name}"
+        for name, count in one.replicates.items()
+    )
+    return f" To reach {number(design.precision)}-fold takes {listed(counts, 5)}."
+
+
+def study_findings(view: StudyView) -> list[Finding]:
+    curves = [curve for curve in view.curves.values() if curve[Design].ranked]
+    if not curves:
+        return []
+    name, count = Counter(curve[Design].ranked[0].name for curve in curves).most_common(1)[0]
+    own = sorted(
+        (curve for curve in curves if curve[Design].ranked[0].name == name),
+        key=lambda curve: curve[Design].ranked[0].narrowing,
+    )[count // 2]
+    text = (
+        f"For {count} of {counted(len(curves), view.advice.individual)}, the best experiment is "
+        f"'{name}'. {promised(own, own[Design].ranked[0], f'For {own.name}, it')} {doubt(own)}"
+    )
+    return [Finding("next", text.rstrip())]
+
+
+REPORT = Reporter(
+    45,
+    Design.read,
+    findings,
+    sections,
+    study_findings=study_findings,
+    study_sections=study_sections,
+)

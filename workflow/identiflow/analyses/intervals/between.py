@@ -1,0 +1,11 @@
+"""An interval of which only the limits are known."""
+
+from identiflow.report.interval import Interval
+from identiflow.report.result import known
+
+
+def interval_between(value: float, lower: float, upper: float, verdict: str = "") -> Interval:
+    """NaN stands for an open side."""
+    verdict = verdict or ("identifiable" if upper >= lower else "practically_unidentifiable")
+    fold_range = max(upper / lower, lower / upper) if lower * upper > 0 else None
+    return Interval(verdict, known(value), known(lower), known(upper), fold_range)

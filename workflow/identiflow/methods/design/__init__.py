@@ -1,0 +1,1 @@
+"""Which experiment would narrow an interval, and by how much."""

@@ -1,0 +1,97 @@
+"""The interval to expect from an experiment: the profile of the data that it gives on average."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from identiflow.arrays import Array
+from identiflow.methods.design.path import Path
+from identiflow.methods.design.planned import Planned
+from identiflow.methods.optimise import minimise
+from identiflow.methods.profile.axis import THRESHOLD, Point
+from identiflow.methods.profile.direct import Known, direct_axis, farthest
+
+MOST_REPLICATES = 1024
+TRIAL = 25
+"""Steps allowed for a fit that only asks whether some other valley still fits."""
+
+
+@dataclass(frozen=True)
+class Expected:
+    """If the truth is one point of the present profile. Values are on the natural scale."""
+
+    truth: float
+    lower: float = math.nan
+    """NaN where there would be no limit."""
+    upper: float = math.nan
+    gain: float = 0.0
+    """The logarithm of the factor by which the interval narrows, on the quantity's own scale."""
+
+    @property
+    def fold_range(self) -> float:
+        ratio = self.upper / self.lower if self.lower * self.upper > 0 else math.inf
+        return max(ratio, 1 / ratio)
+
+
+def expected(known: Known, path: Path, planned: Planned, truth: int) -> Expected:
+    """`truth` is a place on the path. Where the model fails, nothing is promised."""
+    value = path.axis.natural(path.positions[truth])
+    if not (problem := planned.done(path.points[truth])):
+        return Expected(value)
+    axis = direct_axis(problem, path.axis.quantity or path.axis.problem.names[path.axis.column])
+
+    def fitted(x: Array, budget: int, goal: float = math.inf) -> Point:
+        start, tolerance = planned.lifted(x), axis.tolerance
+        found = minimise(problem.linearise, start, problem, None, tolerance, budget, goal=goal)
+        return Point(axis.locate(found.x)[0], found.x, found.value)
+
+    first = fitted(path.points[truth], 200)
+    if not math.isfinite(first.value + first.position):
+        return Expected(value)
+    level, found = first.value + THRESHOLD, [first]
+    if len(known.others):
+        found += [fitted(x, TRIAL, level) for x in (known.best, *known.others)]
+    origin = min(found, key=lambda point: point.value)
+    for end in path.reach:  # a plateau there may still fit, behind a ridge
+        start, spacing = planned.lifted(path.points[end]), path.width / 10
+        found.append(axis.refit(path.positions[end], start, spacing, budget=TRIAL, goal=level))
+    good = [point for point in found if point.value < origin.value + THRESHOLD]
+    ends = [
+        farthest(axis, origin, side, [max(good, key=lambda point: side * point.position)])
+        for side in (-1, 1)
+    ]
+    if any(end.state == "failed" for end in ends):
+        return Expected(value)
+    lower, upper = (axis.natural(e.position) if e.state == "closed" else math.nan for e in ends)
+    width = max(ends[1].position - ends[0].position, 1e-9 * path.width)
+    return Expected(value, lower, upper, math.log(path.width / width))
+
+
+def typical(path: Path, each: Sequence[Expected]) -> int:
+    """Of the truths, the one whose interval is the median, or at which the data were simulated."""
+    if path.assumed:
+        return 0
+    order = np.argsort([-one.gain for one in each], kind="stable")
+    return int(order[np.searchsorted(np.cumsum(path.weights[order]), 0.5 + 1e-9)])
+
+
+def replicates_for(
+    fold_range: float, known: Known, path: Path, planned: Planned, truth: int
+) -> int | None:
+    """The fewest that reach this precision, or None if `MOST_REPLICATES` do not."""
+
+    def enough(count: int) -> bool:
+        found = expected(known, path, replace(planned, replicates=count), truth)
+        return found.fold_range <= fold_range
+
+    few, many = 0, 1
+    while not enough(many):
+        if many >= MOST_REPLICATES:
+            return None
+        few, many = many, 4 * many
+    while many - few > 1:
+        middle = (few + many) // 2
+        few, many = (few, middle) if enough(middle) else (middle, many)
+    return many

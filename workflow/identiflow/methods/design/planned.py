@@ -1,0 +1,164 @@
+"""An experiment that has not been done, and the data that it would give on average."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from identiflow.arrays import Array
+from identiflow.methods.profile.direct import Known
+from identiflow.problem.experiment import Experiment, Series
+from identiflow.problem.noise import Noise
+from identiflow.problem.noise.normal import Normal
+from identiflow.problem.parameters import Parameter
+from identiflow.problem.problem import Problem
+from identiflow.problem.rebuild import UNKNOWN_NOISE
+
+DETECTABLE = 0.01
+"""Relative noise does not go on shrinking for ever. Below this share of an output's height, or
+below its least measurement if that is less, a value has the noise of that level."""
+USUAL_NOISE = 0.1
+"""Relative to an output's mean, where the data give nothing to go by."""
+AFRESH = " (new)"
+
+
+@dataclass(frozen=True)
+class Planned:
+    base: Problem
+    experiments: Sequence[Experiment]
+    """Their noise is in numbers, as the estimate has it."""
+    floors: Sequence[float]
+    """For each series, the least level whose noise counts."""
+    own: Sequence[Parameter] = ()
+    """Parameters that the experiments have afresh, under the names of those that they are like."""
+    replicates: int = 1
+    instead: bool = False
+    """Whether the experiments replace the present data."""
+
+    @classmethod
+    def of(
+        cls,
+        known: Known,
+        experiments: Sequence[Experiment],
+        own: Sequence[Parameter],
+        peaks: Mapping[str, float],
+    ) -> "Planned":
+        """From rebuilt experiments. `peaks` has the height of each output that was never measured.
+
+        If such an output has no noise, it gets that of the data, in proportion.
+        """
+        renamed = {p.name: p.name + AFRESH for p in own}
+        experiments = [replace(e, mapping=renamed | dict(e.mapping)) for e in experiments]
+        planned, settled, floors = cls(known.problem, experiments, (), own), [], []
+        for experiment, values in planned.over(experiments).each(planned.lifted(known.best)):
+            outputs, series = experiment.outputs(values), []
+            for one in experiment.series:
+                heights = np.r_[outputs[one.rows], peaks.get(one.name, 0)]
+                floors.append(_floor(known.problem, one, heights))
+                if one.noise is UNKNOWN_NOISE:
+                    noise = _in_proportion(known, np.maximum(np.abs(outputs[one.rows]), floors[-1]))
+                else:
+                    noise = _in_numbers(known, experiment, one, outputs, values)
+                series.append(replace(one, noise=noise))
+            settled.append(replace(experiment, series=tuple(series)))
+        return replace(planned, experiments=settled, floors=floors)
+
+    @property
+    def series(self) -> list[Series]:
+        return [series for experiment in self.experiments for series in experiment.series]
+
+    def over(self, experiments: Sequence[Experiment]) -> Problem:
+        own = [replace(p, name=p.name + AFRESH) for p in self.own]
+        return Problem([*self.base.parameters, *own], experiments)
+
+    @cached_property
+    def probe(self) -> Problem:
+        """The experiments with a noise of 1, whose sensitivities are then those of the outputs."""
+        return self.over(
+            [
+                replace(e, series=tuple(replace(s, noise=Noise(1.0)) for s in e.series))
+                for e in self.experiments
+            ]
+        )
+
+    def lifted(self, x: Array) -> Array:
+        """A point of the present problem, with each parameter that is new set as its like is."""
+        if not self.own:
+            return x
+        values = self.base.values(x)
+        added = [np.clip(values[p.name], p.lower, p.upper) for p in self.own]
+        return self.probe.coordinates(np.r_[self.base.natural(x), added])
+
+    def sd(self, place: int, mean: Array) -> Array:
+        """Of normal errors that tell as much as one measurement of each point of a series."""
+        noise, level = self.series[place].noise, np.maximum(np.abs(mean), self.floors[place])
+        return np.broadcast_to(noise.family.sd(level, noise.spread(level, {})), mean.shape)
+
+    def done(self, truth: Array) -> Problem | None:
+        """The problem once the experiments have given the truth's own values, without noise.
+
+        Its intervals are about the median of those that noisy data give (Cowan et al. 2011). None
+        if the model fails at the truth.
+        """
+        experiments, place = [], 0
+        for experiment, values in self.over(self.experiments).each(self.lifted(truth)):
+            outputs, series = experiment.outputs(values), []
+            for one in experiment.series:
+                mean, noise = outputs[one.rows], one.noise
+                if not (np.isfinite(sd := self.sd(place, mean)) & (sd > 0)).all():
+                    return None
+                if not (noise.family.gaussian and noise.family.positive) or (
+                    mean.min() < self.floors[place]
+                ):
+                    noise = replace(noise, sigma=sd, proportional=0.0, family=Normal())
+                noise = replace(noise, weight=noise.weight * self.replicates)
+                series.append(replace(one, observed=mean, noise=noise))
+                place += 1
+            experiments.append(replace(experiment, series=tuple(series)))
+        return self.over([*(() if self.instead else self.base.experiments), *experiments])
+
+
+def _measured(problem: Problem, name: str) -> list[Series]:
+    return [s for e in problem.experiments for s in e.series if s.name == name and not s.offset]
+
+
+def _floor(problem: Problem, series: Series, mean: Array) -> float:
+    seen = np.abs(np.concatenate([[], *(s.observed for s in _measured(problem, series.name))]))
+    height = np.nanmax(np.abs(np.r_[mean, seen]), initial=0) or 1.0
+    return float(seen[seen > 0].min(initial=DETECTABLE * height))
+
+
+def _in_numbers(
+    known: Known, experiment: Experiment, series: Series, outputs: Array, values: Array
+) -> Noise:
+    noise, named = series.noise, known.problem.values(known.best)
+    if isinstance(noise.sigma, slice):
+        return replace(noise, sigma=np.asarray(experiment.spread(series, outputs, values)))
+    sigma, share, factor, rho = (
+        named[term] if isinstance(term, str) else term
+        for term in (noise.sigma, noise.proportional, noise.factor or 1.0, noise.correlation)
+    )
+    measured = _measured(known.problem, series.name)
+    if rho and measured and min(len(series.times), len(measured[0].times)) > 1:
+        # Points that are closer together than the data's are more alike.
+        new, old = (float(np.median(np.diff(s.times))) for s in (series, measured[0]))
+        rho = max(float(rho), 0) ** min(new / old, 1) if new and old else 0.0
+    return Noise(
+        factor * sigma, float(factor * share), float(rho), family=noise.family, weight=noise.weight
+    )
+
+
+def _in_proportion(known: Known, mean: Array) -> Noise:
+    """Noise that is as large, relative to this output, as that of the first measured one."""
+    experiment, values = known.problem.each(known.best)[0]
+    like, outputs = experiment.series[0], experiment.outputs(values)
+    sd, level = experiment.sd(like, outputs, values), np.abs(outputs[like.rows])
+    height, weight = float(mean.mean()), like.noise.weight
+    if like.offset or not level.any():  # its values are transformed, or all 0
+        return Noise(USUAL_NOISE * height)
+    shares = sd[level > 0] / level[level > 0]
+    if len(shares) > 1 and math.isclose(shares.min(), shares.max(), rel_tol=1e-6) and np.ptp(sd):
+        return Noise(0.0, float(shares[0]), weight=weight)
+    return Noise(float(sd.mean() / level.mean()) * height, weight=weight)
