@@ -7,17 +7,21 @@ bleach that takes time, blur, photon noise, fading and drift, and is fitted from
 import argparse
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 import identiflow
 from identiflow.config.study import StudySettings
+from identiflow.frap.movies.rivals.steps import challenge
+from identiflow.frap.rivals import Rival
 from identiflow.methods.adequacy import misfit
-from identiflow.methods.fit import conclude, fit_from_sweep
+from identiflow.methods.fit import Estimate, conclude, fit_from_sweep
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import profile
 from identiflow.problem.build import build
+from identiflow.problem.problem import Problem
 from identiflow.report.interval import WEAK
 from measure import ROOT
 
@@ -34,37 +38,38 @@ BETWEEN_CELLS = 0.2
 """The SD of log D among a group's cells."""
 
 
-def fits(case: Case, names: list[str], repeats: int, folder: Path) -> tuple[np.ndarray, float]:
-    """Limits (repeat, quantity, side), with 0 or infinity where open, and the share of misfits."""
-    light, limits, misfits = expected(case), [], 0
+def fits(case: Case, repeats: int, folder: Path) -> Iterator[tuple[Problem, Estimate, Rival, bool]]:
+    """For each movie: its problem, its fit, the fit of diffusion alone, and whether it misfits."""
+    light = expected(case)
     for seed in range(repeats):
         rng = np.random.default_rng([1, seed])
-        path = save(folder / "movie.tif", case, record(case, light, rng))
-        settings = StudySettings.model_validate(
-            {"model": {"type": "movie"}, "data": {"file": path}}
-        )
+        data = {"file": save(folder / "movie.tif", case, record(case, light, rng))}
+        settings = StudySettings.model_validate({"model": {"type": "movie"}, "data": data})
         study = build("movie", settings, seed)
         problem = study.problems["movie"]
         # The workflow's further searches would only confirm this fit, at four times the cost.
         best = conclude(problem, *fit_from_sweep(problem, [problem.start], rng, 2, 64))
-        assert best
-        misfits += bool(misfit(problem, best.x) or study.origin("movie").misfit)
-        for name in names:
-            axis = Axis(problem, name)
-            found = profile(axis, best.x, best.alternatives)
-            for side, end in (found.lower, 0), (found.upper, np.inf):
-                limits.append(axis.natural(side.point.position) if side.state == "closed" else end)
-    return np.reshape(limits, (repeats, len(names), 2)), misfits / repeats
+        missed = bool(misfit(problem, best.x) or study.origin("movie").misfit)
+        yield problem, best, challenge(study.movies, 0, problem, best.x, rng), missed
+
+
+def limits(problem: Problem, best: Estimate, name: str) -> list[float]:
+    """With 0 or infinity for an open side."""
+    axis = Axis(problem, name)
+    found = profile(axis, best.x, best.alternatives)
+    sides = (found.lower, 0.0), (found.upper, np.inf)
+    return [axis.natural(s.point.position) if s.state == "closed" else end for s, end in sides]
 
 
 def coverage(name: str, repeats: int, folder: Path) -> None:
-    case = CASES[name]
+    case, found, misfits, established = CASES[name], [], 0, 0
     truth = {"D": case.D, "beta1": case.off, "beta2": case.on}
-    limits, misfits = fits(case, list(truth), repeats, folder)
-    print(f"{name}, {repeats} repeats: {misfits:.1%} flagged as misfits")
-    for (quantity, value), (lower, upper) in zip(
-        truth.items(), limits.transpose(1, 2, 0), strict=True
-    ):
+    for problem, best, rival, missed in fits(case, repeats, folder):
+        found.append([limits(problem, best, quantity) for quantity in truth])
+        misfits, established = misfits + missed, established + (not rival.fits)
+    print(f"{name}, {repeats} repeats: {established} establish binding, and {misfits} misfit")
+    for quantity, (lower, upper) in zip(truth, np.transpose(found, (1, 2, 0)), strict=True):
+        value = truth[quantity]
         with np.errstate(divide="ignore"):
             fold = np.quantile(upper / lower, [0.5, 0.95], method="nearest")
         print(
@@ -74,15 +79,19 @@ def coverage(name: str, repeats: int, folder: Path) -> None:
 
 
 def false_binding(name: str, repeats: int, folder: Path) -> None:
-    names = ["beta1", "beta2", "effective_diffusion"]
-    limits, misfits = fits(UNBOUND[name], names, repeats, folder)
-    lower, upper = limits[:, 2].T
-    determined = np.any(limits[:, :2, 1] <= WEAK * limits[:, :2, 0], axis=1)
+    """The rates have limits only if binding is established."""
+    case, established, determined, misfits, held = UNBOUND[name], 0, 0, 0, []
+    for problem, best, rival, missed in fits(case, repeats, folder):
+        misfits += missed
+        if rival.fits:
+            held.append(rival.limits["D"][0] < case.D < rival.limits["D"][1])
+        else:
+            established += 1
+            rates = (limits(problem, best, rate) for rate in ("beta1", "beta2"))
+            determined += any(upper <= WEAK * lower for lower, upper in rates)
     print(
-        f"no binding, {name}, {repeats} repeats: a rate is determined in {determined.mean():.1%}, "
-        f"and k_on* has a lower limit in {np.mean(limits[:, 1, 0] > 0):.1%}; "
-        "the effective D is covered in "
-        f"{np.mean((lower < Case.D) & (upper > Case.D)):.1%}; {misfits:.1%} flagged as misfits"
+        f"no binding, {name}, {repeats} repeats: {established} establish binding, {determined} "
+        f"determine a rate, and {misfits} misfit; in the rest, D is covered in {np.mean(held):.1%}"
     )
 
 

@@ -33,8 +33,8 @@ def test_a_spot_in_a_nucleus_with_an_immobile_fraction(film, run_study):
     for name, value in (TRUTH | {"immobile": 0.15}).items():
         assert summary["profile"][name]["verdict"] == "identifiable"
         assert holds(summary["profile"][name], value)
-    assert summary["profile"]["D"]["fold_range"] < 2
     assert "immobile" not in summary["answer"][0]  # it was not asked for
+    assert summary["profile"]["D"]["fold_range"] < 2 and summary["rivals"]["established"]
     for figure in "frames", "fit", "kymographs":
         assert (results.folder / f"figures/{figure}.svg").exists()
     points = list(csv.DictReader((results.folder / "spot_curve.csv").open()))
@@ -70,7 +70,9 @@ def test_uneven_light_is_not_taken_for_binding(film, run_study):
     path = film(CELL.but(on=0, D=1, lighting=mottled))
     summary = run_study(study(path, ["profile", "compare"])).summary
     assert summary["compare"]["choice"] == "diffusion"
-    assert summary["profile"]["beta2"]["verdict"] != "identifiable"
+    assert summary["profile"]["beta2"]["lower"] is None
+    assert "Binding is not established" in summary["answer"][0]
+    print(*summary["answer"], sep="\n")
 
 
 def test_missing_kinetics_leave_a_pattern_that_leads_the_answer(film, run_study):

@@ -27,6 +27,7 @@ ANALYSES = (
     "identiflow.analyses.scatter",
     "identiflow.analyses.fit",
     "identiflow.frap.analyses.rivals",
+    "identiflow.frap.movies.rivals",
     "identiflow.analyses.profile",
     "identiflow.analyses.fisher",
     "identiflow.analyses.subsets",

@@ -87,13 +87,13 @@ def challenge(
     fitted = own.predict(best.x)[recovery]
     for kinetics in rivals_of(setup.model.kinetics, own):
         problem = _rival_problem(setup, curve, own, kinetics)
-        fits = _search(problem, _without_binding(own.values(best.x)), best.value, rng)
+        fits = _search(problem, without_binding(own.values(best.x)), best.value, rng)
         found = min(fits, key=lambda optimum: optimum.value)
         difference = math.sqrt(np.mean((problem.predict(found.x)[recovery] - fitted) ** 2))
         # The prior on the bleach's place must not count against a rival.
         behind = float(problem.nll(problem.values(found.x)) - own.nll(own.values(best.x)))
         if behind < MARGIN or difference < ROUGHNESS * np.ptp(fitted):
-            rivals[kinetics] = Rival(behind, True, _limits(problem, fits, rng))
+            rivals[kinetics] = Rival(behind, True, motion_limits(problem, fits, rng))
         else:
             rivals[kinetics] = Rival(behind, False)
     return rivals
@@ -111,7 +111,7 @@ def _rival_problem(setup: FrapSetup, curve: Curve, own: Problem, kinetics: str) 
     return kinetic_problem(setup, curve, kinetics, bool(frap.immobile))
 
 
-def _without_binding(values: dict[str, float]) -> dict[str, float]:
+def without_binding(values: dict[str, float]) -> dict[str, float]:
     """The same apparatus, with the D that fast binding would look like."""
     sites = [site for site in KINETICS["two_sites"].sites if site.binding in values]
     held = sum(values[site.binding] / max(values[site.unbinding], 1e-300) for site in sites)
@@ -136,7 +136,7 @@ def _search(
     return fits
 
 
-def _limits(
+def motion_limits(
     problem: Problem, fits: list[Optimum], rng: np.random.Generator
 ) -> dict[str, tuple[float, float]]:
     effort = THOROUGH if "cell_shape" in problem.names else (2, SWEEP)

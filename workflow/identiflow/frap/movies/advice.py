@@ -7,6 +7,7 @@ import numpy as np
 from identiflow.analyses.compare.result import Comparison
 from identiflow.analyses.fit.result import Fit
 from identiflow.arrays import Array
+from identiflow.frap.analyses.rivals.result import Rivals
 from identiflow.frap.movies.figures import contact_sheet, fit_pictures, survey_picture
 from identiflow.frap.movies.movie import Movie
 from identiflow.frap.movies.parameters import fitted_courses
@@ -37,9 +38,13 @@ class MovieAdvice(Advice):
         )
 
     def next_steps(self, view: CurveView, loose: list[str]) -> list[str]:
-        comparison = view.get(Comparison)
+        comparison, rivals = view.get(Comparison), view.get(Rivals)
         wide = [name for name in ("D", *RATES) if name in loose]
-        if not wide or (comparison and comparison.disfavoured):
+        if (
+            not wide
+            or (comparison and comparison.disfavoured)
+            or (rivals and not rivals.established)
+        ):
             return []
         return [
             f"To narrow {listed(wide)}, take the first frames sooner and faster, collect more "

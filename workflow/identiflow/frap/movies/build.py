@@ -11,6 +11,7 @@ from identiflow.frap.movies.sources import MovieSource, find_movies
 from identiflow.frap.movies.study import Movies, MovieStudy
 from identiflow.frap.movies.variants import variants
 from identiflow.frap.parameters import MEASURES, OF_THE_SPOT
+from identiflow.frap.rivals import rivals_of
 from identiflow.frap.settings import FrapStudySettings
 from identiflow.problem.declare import refuse_unknown
 from identiflow.problem.study import SetAside
@@ -40,6 +41,8 @@ def build(settings: MovieStudySettings) -> MovieStudy:
         name: replace(origin, misfit=(*movie.misfit, *origin.misfit))
         for (name, origin), movie in zip(spots.origins.items(), found, strict=True)
     }
+    claims_binding = rivals_of(model.kinetics, problems[found[0].curve.name])
+    implied = {"groups": len(found) > 1, "rivals": bool(claims_binding)}
     areas = [movie.spot_area for movie in found]
     data = f"{len(found)} movies" if len(found) > 1 else "a movie"
     words = own.words if model.kinetics == "diffusion" else f"diffusion and {own.words}"
@@ -49,7 +52,7 @@ def build(settings: MovieStudySettings) -> MovieStudy:
         origins=origins,
         setup=replace(spots.setup, sized=True),
         description=f"A FRAP model of {words}, fitted to {data}.",
-        implied=("groups",) if len(found) > 1 else (),
+        implied=tuple(stage for stage in implied if implied[stage]),
         measures=MEASURES,
         incomparable=OF_THE_SPOT if max(areas) > ALIKE_SPOTS * min(areas) else (),
         variants=list(tried.values()),

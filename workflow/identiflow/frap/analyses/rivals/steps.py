@@ -27,7 +27,7 @@ def _quantities(problem: Problem) -> list[str]:
     return [*problem.names, *(quantity.name for quantity in problem.quantities)]
 
 
-def _layout(context: Context) -> Layout:
+def layout(context: Context) -> Layout:
     coords = {
         "rival": list(RIVALS),
         "parameter": list(MOTION),
@@ -41,7 +41,11 @@ def _challenge(context: Context, task: Task) -> Record:
     study, problem = frap_study(context.study), context.problem(task.curve)
     best = estimate(context, task.curve)
     rivals = challenge(study.setup, study.curves[task.curve], problem, best.x, task.rng)
-    allowed = _allowed(problem, study.setup.model.kinetics, list(rivals.values()))
+    return record(problem, study.setup.model.kinetics, rivals)
+
+
+def record(problem: Problem, kinetics: str, rivals: dict[str, Rival]) -> Record:
+    allowed = _allowed(problem, kinetics, list(rivals.values()))
     found = [rivals.get(name, Rival(math.nan, False)) for name in RIVALS]
     return {
         "behind": [rival.behind for rival in found],
@@ -69,4 +73,4 @@ def _allowed(
     return allowed
 
 
-STEPS = (Step("rivals_fits", _layout, _challenge, fits=50),)
+STEPS = (Step("rivals_fits", layout, _challenge, fits=50),)

@@ -1,0 +1,38 @@
+"""Whether a movie establishes binding."""
+
+from identiflow.frap.analyses.rivals.result import Rivals
+from identiflow.report.views import CurveView, Reporter, StudyView
+from identiflow.report.wording import Finding, between
+
+RUN_AGAIN = Finding(
+    "next",
+    "If nothing is expected to bind, run again with `kinetics: diffusion` (--kinetics diffusion). "
+    "Binding that is faster than the frames would only slow the diffusion.",
+)
+
+
+def findings(view: CurveView) -> list[Finding]:
+    rivals = view[Rivals]
+    if rivals.established or not view.sound:
+        return []
+    found = [Finding("foremost", "Binding is not established: diffusion alone fits as well.")]
+    if limits := rivals.models["diffusion"].limits.get("D"):
+        text = f"D is {between(limits[0], limits[1], view.unit('D'))} (95%)."
+        found.append(Finding("found", text, "If it is diffusion alone"))
+    return [*found, RUN_AGAIN]
+
+
+def study_findings(view: StudyView) -> list[Finding]:
+    count = len(view.curves)
+    if not (unsettled := sum(not curve[Rivals].established for curve in view.curves.values())):
+        return []
+    text = (
+        f"Binding is not established in {unsettled} of the {count} movies: diffusion alone fits "
+        "them as well."
+    )
+    if 3 * unsettled > count:
+        return [Finding("foremost", text), RUN_AGAIN]
+    return [Finding("found", text)]
+
+
+REPORT = Reporter(15, Rivals.read, findings, study_findings=study_findings)
