@@ -40,11 +40,8 @@ class MovieAdvice(Advice):
     def next_steps(self, view: CurveView, loose: list[str]) -> list[str]:
         comparison, rivals = view.get(Comparison), view.get(Rivals)
         wide = [name for name in ("D", *RATES) if name in loose]
-        if (
-            not wide
-            or (comparison and comparison.disfavoured)
-            or (rivals and not rivals.established)
-        ):
+        other_kinetics = (comparison and comparison.disfavoured) or (rivals and rivals.standing)
+        if not wide or other_kinetics:
             return []
         return [
             f"To narrow {listed(wide)}, take the first frames sooner and faster, collect more "
