@@ -72,7 +72,7 @@ def test_uneven_light_is_not_taken_for_binding(film, run_study):
     assert summary["compare"]["choice"] == "diffusion"
     assert summary["profile"]["beta2"]["lower"] is None
     assert "Binding is not established" in summary["answer"][0]
-    print(*summary["answer"], sep="\n")
+    assert holds(summary["profile"]["effective_diffusion"], 1)
 
 
 def test_missing_kinetics_leave_a_pattern_that_leads_the_answer(film, run_study):

@@ -1,7 +1,8 @@
 """Whether a movie establishes binding."""
 
+from identiflow.analyses.compare.result import Comparison
 from identiflow.frap.analyses.rivals.result import Rivals
-from identiflow.report.views import CurveView, Reporter, StudyView
+from identiflow.report.views import CurveView, Reporter, StudyView, View
 from identiflow.report.wording import Finding, between
 
 RUN_AGAIN = Finding(
@@ -19,7 +20,7 @@ def findings(view: CurveView) -> list[Finding]:
     if limits := rivals.models["diffusion"].limits.get("D"):
         text = f"D is {between(limits[0], limits[1], view.unit('D'))} (95%)."
         found.append(Finding("found", text, "If it is diffusion alone"))
-    return [*found, RUN_AGAIN]
+    return found + _steps(view)
 
 
 def study_findings(view: StudyView) -> list[Finding]:
@@ -31,8 +32,14 @@ def study_findings(view: StudyView) -> list[Finding]:
         "them as well."
     )
     if 3 * unsettled > count:
-        return [Finding("foremost", text), RUN_AGAIN]
+        return [Finding("foremost", text), *_steps(view)]
     return [Finding("found", text)]
+
+
+def _steps(view: View) -> list[Finding]:
+    """A comparison that rules out the study's kinetics gives this advice itself."""
+    comparison = view.get(Comparison)
+    return [] if comparison and comparison.disfavoured else [RUN_AGAIN]
 
 
 REPORT = Reporter(15, Rivals.read, findings, study_findings=study_findings)
