@@ -4,6 +4,7 @@ import argparse
 import csv
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,8 @@ def main(argv: list[str] | None = None) -> int:
     except BrokenPipeError:  # as in `identiflow curve cells.csv | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
     except (InputError, OSError) as error:
         print(f"identiflow: {error}", file=sys.stderr)
         return 1

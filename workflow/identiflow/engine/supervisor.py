@@ -55,7 +55,7 @@ class Supervisor(logging.Handler):
     def start(self) -> None:
         """Called before the first job, and never in a dry run."""
         claim()
-        others = [folder for folder in files.RUNS.iterdir() if folder != run_folder()]
+        others = [folder for folder in files.RUNS.glob("*/") if folder != run_folder()]
         dead = [folder for folder in others if hold(folder / ALIVE)]
         submitted = self.schedule.cluster or any((one / "cluster").exists() for one in dead)
         if submitted and queue.present() and (count := queue.cancel_orphans()):
