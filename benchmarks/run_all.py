@@ -24,6 +24,7 @@ def main() -> None:
         runs.append(["optima", problems])
     if peer and problems:
         runs.append(["petab_peer", problems, "--python", peer, *PETAB.split()])
+        runs.append(["ode_peer", problems, "--python", peer])
     else:
         print("Leaving out pyPESTO, as PEER_PYTHON and PETAB_PROBLEMS are not set.")
     if problems and find_spec("roadrunner"):
