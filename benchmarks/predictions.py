@@ -113,11 +113,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=500)
     parser.add_argument("--boehm", type=Path, help="the YAML file of Boehm's PEtab problem")
+    parser.add_argument("cases", nargs="*", default=list(CASES))
     arguments = parser.parse_args()
-    for name, case in CASES.items() if arguments.repeats else ():
+    for name in arguments.cases if arguments.repeats else ():
         rng, total = np.random.default_rng(1), Counter()
         for _ in range(arguments.repeats):
-            total.update(covered(case, rng))
+            total.update(covered(CASES[name], rng))
         for label, count in sorted(total.items()):
             print(f"{name}: {label} in {count / arguments.repeats:.1%}", flush=True)
     if arguments.boehm:

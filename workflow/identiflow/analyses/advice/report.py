@@ -38,6 +38,7 @@ def findings(view: CurveView, start: str = "") -> list[Finding]:
     if view.name != advised.curve or not view.sound or not advised.tried:
         return []
     useful = [one for one in advised.experiments if helped(view, one)]
+    useful.sort(key=lambda one: -one.narrowing)
     texts = [promised(view, one, start and f"{start}{one.name}") for one in useful]
     if stuck := [n for n in advised.quantities if all(n not in helped(view, e) for e in useful)]:
         texts.append(

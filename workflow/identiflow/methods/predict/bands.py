@@ -71,12 +71,14 @@ def peak_within(known: Known, features: Features, found: Band) -> Band:
     latest = np.nanmax(
         timing.at(known.problem, np.vstack([known.fits.ends, ends])), initial=-np.inf
     )
-    if latest < features.series.times[-1]:
-        return found
-    return [
-        [lower, upper if name == "area" else replace(upper, state="open")]
-        for name, (lower, upper) in zip(features.names, found, strict=True)
-    ]
+    first, last = features.series.times[[0, -1]]
+    amended = []
+    for name, (lower, upper) in zip(features.names, found, strict=True):
+        if name == "peak_time" and lower.state == "open":
+            lower = replace(lower, state="closed", position=first)
+        rising = name != "area" and latest >= last
+        amended.append([lower, replace(upper, state="open") if rising else upper])
+    return amended
 
 
 def new_band(
