@@ -1,12 +1,16 @@
 """What `design` promises, against closed forms and against the experiment once it is done."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas
 import pytest
 
 import identiflow
 from identiflow.errors import InputError
+from identiflow.frap.movies.study import movies_of
 
+MOVIE = Path(__file__).parents[2] / "config/movie.tif"
 TIMES = [2, 4, 6, 8, 12, 24]
 BATEMAN = "100/V*ka/(ka - k)*(exp(-k*t) - exp(-ka*t))"
 ORAL = {
@@ -149,3 +153,17 @@ def test_the_promise_of_another_spot_is_the_profile_of_that_spot():
 def test_a_wrong_request_is_named_before_anything_runs(design, message):
     with pytest.raises(InputError, match=message):
         run(ORAL, design=design)
+
+
+def test_a_curve_foresees_what_its_own_movie_determines():
+    filmed = run({"model": {"type": "movie"}, "data": {"file": MOVIE}})
+    (movie,) = movies_of(filmed.context.study)
+    curve, radius = movie.curve, (movie.spot_area / np.pi) ** 0.5
+    times = np.r_[curve.prebleach_times, curve.times] - curve.prebleach_times[0]
+    table = pandas.DataFrame({"time": times, "signal": np.r_[curve.prebleach, curve.intensity]})
+    model = {"type": "frap", "bleach": {"shape": "circle", "radius": radius}}
+    candidates = {"movie": {"condition": {"movie": True}, "instead": True}}
+    study = {"model": model, "data": {"file": table}, "profile": {"parameters": ["D"], "points": 9}}
+    (found,) = run(study, design={"candidates": candidates}).summary["design"]
+    real = filmed.summary["profile"]["D"]["fold_range"]
+    assert np.log(real) == pytest.approx(np.log(found["fold_range"]["D"]), rel=0.25)

@@ -10,6 +10,7 @@ from identiflow.errors import InputError
 from identiflow.frap.apparatus import closed_cell, outline, timing
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.parameters import defaults, derived, recovery_defaults
+from identiflow.frap.settings import FrapSettings
 from identiflow.frap.solver.cell import DROP, SPREAD, CellModel
 from identiflow.frap.solver.differenced import FRACTIONS
 from identiflow.frap.solver.empirical import SHAPES, RecoveryModel
@@ -97,12 +98,16 @@ def kinetic_problem(setup: FrapSetup, curve: Curve, kinetics: str, immobile: boo
     )
 
 
+def region_of(frap: FrapSettings, curve: Curve) -> Region:
+    return frap.bleach.region() if frap.bleach and not curve.radius else Circle(curve.radius or 0)
+
+
 def _kinetic_model(
     setup: FrapSetup, curve: Curve, kinetics: str, immobile: bool
 ) -> tuple[KineticModel, list[Parameter], Extras]:
     """The model, the parameters of its cell and timing, and the data for its extra outputs."""
     frap = setup.model
-    region = frap.bleach.region() if frap.bleach and not curve.radius else Circle(curve.radius or 0)
+    region = region_of(frap, curve)
     common: dict[str, Any] = {
         "kinetics": kinetics,
         "immobile": immobile,

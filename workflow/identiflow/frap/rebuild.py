@@ -1,5 +1,6 @@
 """Makes a FRAP curve's model anew, for other frames and other spots."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -9,15 +10,19 @@ from identiflow.arrays import Array
 from identiflow.config.base import Positive, Settings
 from identiflow.errors import InputError
 from identiflow.frap.curves.curve import Curve
-from identiflow.frap.problems import curve_problem
+from identiflow.frap.movies.foreseen import foreseen
+from identiflow.frap.movies.parameters import movie_problem
+from identiflow.frap.problems import curve_problem, region_of
 from identiflow.frap.settings import Bleach, FrapSettings
 from identiflow.frap.solver.faded import Faded
-from identiflow.frap.solver.geometry import Circle, area
+from identiflow.frap.solver.geometry import area
+from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.solver.model import checked_times
 from identiflow.frap.study import FrapSetup, frap_study
 from identiflow.problem.columns import UNCONDITIONED
 from identiflow.problem.experiment import Experiment
 from identiflow.problem.parameters import Parameter
+from identiflow.problem.problem import Problem
 from identiflow.problem.rebuild import (
     UNKNOWN_NOISE,
     Condition,
@@ -31,6 +36,8 @@ from identiflow.report.wording import number
 SIGNAL = "intensity"
 LONGER, FASTER = 3, 2
 """The proposed records last this many times as long, or have this many times the frame rate."""
+MEDIAN_DIFFERENCE = 0.6745 * math.sqrt(6)
+"""The median size of the second differences of normal noise, in its SDs."""
 SPOTS = {"half as wide": 0.5, "twice as wide": 2.0}
 
 
@@ -40,6 +47,10 @@ class Spot(Settings):
 
     def given(self) -> Bleach | None:
         return Bleach(shape="circle", radius=self.radius) if self.radius else self.bleach
+
+
+class Recording(Spot):
+    movie: bool = False
 
 
 def signal_times(outputs: Outputs) -> Array:
@@ -69,11 +80,37 @@ class FrapRebuilder(Rebuilder):
         self, curve: str, outputs: Outputs, condition: Condition
     ) -> tuple[Experiment, list[Parameter]]:
         """Another bleach has a level, depth, edge and cell of its own, as in a joint fit."""
-        problem = curve_problem(*self._changed(curve, signal_times(outputs), condition))
+        spot = replace(
+            condition, changes={k: v for k, v in condition.changes.items() if k != "movie"}
+        )
+        filmed, changed = (
+            condition.read(Recording).movie,
+            self._changed(curve, signal_times(outputs), spot),
+        )
+        problem = self._filmed(curve, *changed) if filmed else curve_problem(*changed)
         (built,) = problem.experiments
-        signal = replace(built.series[0], noise=UNKNOWN_NOISE)
+        series = (replace(s, noise=UNKNOWN_NOISE) if s.name == SIGNAL else s for s in built.series)
         own = [p for p in problem.free if p.role in ("amplitude", "nuisance")]
-        return self.check(curve, replace(built, series=(signal, *built.series[1:]))), own
+        return replace(built, series=tuple(series), own_test=None), own
+
+    def _filmed(self, name: str, setup: FrapSetup, curve: Curve) -> Problem:
+        frap, problem = setup.model, self.study.problems[name]
+        if not setup.sized or KINETICS[frap.kinetics].carried:
+            raise InputError(
+                "a movie is fitted by diffusion and binding, from a spot of known size"
+            )
+        spot, values = area(region_of(frap, curve)), {p.name: p.value for p in problem.parameters}
+        cell = values.get("cell_area") or (frap.domain or math.inf) ** 2
+        # Second differences hold the frames' own noise, and neither the recovery nor any drift.
+        sd = float(np.median(np.abs(np.diff(self._curve(name).intensity, 2)))) / MEDIAN_DIFFERENCE
+        if setup.simulated:
+            sd = float(
+                np.mean(problem.experiments[0].series[0].noise.spread(curve.intensity, values))
+            )
+        if not sd > 0:
+            raise InputError("this curve shows no noise, so a movie's cannot be foreseen")
+        model = foreseen(curve, sd, spot, cell, frap.kinetics, bool(frap.immobile))
+        return movie_problem(name, model)
 
     def _curve(self, name: str) -> Curve:
         return frap_study(self.study).curves[list(self.study.problems).index(name)]
@@ -94,8 +131,7 @@ class FrapRebuilder(Rebuilder):
         model = Condition(changes=dict(setup.model) | {"bleach": bleach, "postbleach": None})
         checked = model.read(FrapSettings).model_copy(update={"postbleach": setup.model.postbleach})
         if curve.drop:
-            region = old.region() if old and not curve.radius else Circle(curve.radius or 0)
-            share = curve.drop.share * area(bleach.region()) / area(region)
+            share = curve.drop.share * area(bleach.region()) / area(region_of(setup.model, curve))
             if share >= 1:
                 raise InputError("this spot would be larger than the cell")
             new = replace(new, drop=replace(curve.drop, share=share))
@@ -121,4 +157,5 @@ class FrapRebuilder(Rebuilder):
             found[f"a second spot {words}"] = {"condition": {"bleach": scaled}}
             if planned:
                 found[f"a spot {words}"] = {"condition": {"bleach": scaled}, "instead": True}
+        found["fitting the whole movie"] = {"condition": {"movie": True}, "instead": True}
         return found

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from identiflow.analyses.design.settings import Candidate
+from identiflow.analyses.design.settings import Candidate, CandidateNoise
 from identiflow.arrays import Array
+from identiflow.errors import InputError
 from identiflow.methods.design.planned import Planned
 from identiflow.methods.profile.direct import Known
 from identiflow.problem.experiment import Experiment
@@ -38,8 +39,19 @@ def rebuilt(
             (text, np.array(candidate.times) if candidate.times else usual.get(text, every))
             for text in candidate.outputs.values() or usual
         ]
-        found.append((*rebuilder.recorded(curve, outputs, condition), condition))
+        experiment, afresh = rebuilder.recorded(curve, outputs, condition)
+        if candidate.noise:
+            experiment = _with_noise(experiment, [text for text, _ in outputs], candidate.noise)
+        found.append((experiment, afresh, condition))
     return found
+
+
+def _with_noise(experiment: Experiment, outputs: list[str], given: CandidateNoise) -> Experiment:
+    if all(one.name not in outputs for one in experiment.series):
+        raise InputError("this experiment works out its own noise; remove `noise`")
+    noise = Noise(given.sigma or 0.0, given.proportional or 0.0)
+    series = (replace(s, noise=noise) if s.name in outputs else s for s in experiment.series)
+    return replace(experiment, series=tuple(series))
 
 
 def planned(rebuilder: Rebuilder, curve: str, known: Known, parts: Parts) -> Planned:
@@ -47,14 +59,11 @@ def planned(rebuilder: Rebuilder, curve: str, known: Known, parts: Parts) -> Pla
     measured = {s.name for e in known.problem.experiments for s in e.series}
     for part in parts:
         for experiment, afresh, condition in rebuilt(rebuilder, curve, part):
-            if part.noise:
-                noise = Noise(part.noise.sigma or 0.0, part.noise.proportional or 0.0)
-                count = len(part.outputs) or len(experiment.series) * rebuilder.takes_samples or 1
-                series = [replace(one, noise=noise) for one in experiment.series[:count]]
-                experiment = replace(experiment, series=(*series, *experiment.series[count:]))
             experiments.append(with_measured_noise(known.problem, experiment, condition.like))
             own += afresh
-            for one in (one for one in experiment.series if one.name not in measured):
+            for one in experiment.series:
+                if one.name in measured or one.name not in part.outputs.values():
+                    continue
                 last = one.times[np.isfinite(one.times)].max(initial=rebuilder.origin)
                 outputs = [(one.name, np.linspace(rebuilder.origin, last, OUTLINE))]
                 whole = TrueCurve(rebuilder.predicted(curve, outputs, condition))

@@ -65,7 +65,12 @@ def expected(known: Known, path: Path, planned: Planned, truth: int) -> Expected
     if any(end.state == "failed" for end in ends):
         return Expected(value)
     lower, upper = (axis.natural(e.position) if e.state == "closed" else math.nan for e in ends)
-    width = max(ends[1].position - ends[0].position, 1e-9 * path.width)
+    # Where the bounds end an open side tells nothing, so that is no gain.
+    low, high = (
+        end.position if end.state == "closed" else outermost(end.position, path.positions[now])
+        for end, now, outermost in zip(ends, path.reach, (min, max), strict=True)
+    )
+    width = max(high - low, 1e-9 * path.width)
     return Expected(value, lower, upper, math.log(path.width / width))
 
 

@@ -88,7 +88,7 @@ class Planned:
         if not self.own:
             return x
         values = self.base.values(x)
-        added = [np.clip(values[p.name], p.lower, p.upper) for p in self.own]
+        added = [np.clip(values.get(p.name, p.value), p.lower, p.upper) for p in self.own]
         return self.probe.coordinates(np.r_[self.base.natural(x), added])
 
     def sd(self, place: int, mean: Array) -> Array:
@@ -116,7 +116,10 @@ class Planned:
                 noise = replace(noise, weight=noise.weight * self.replicates)
                 series.append(replace(one, observed=mean, noise=noise))
                 place += 1
-            experiments.append(replace(experiment, series=tuple(series)))
+            # A model that fits some unknowns to its data by itself must be given these.
+            fitted_to = getattr(experiment.model, "fitted_to", None)
+            model = fitted_to(outputs) if fitted_to else experiment.model
+            experiments.append(replace(experiment, model=model, series=tuple(series)))
         return self.over([*(() if self.instead else self.base.experiments), *experiments])
 
 
