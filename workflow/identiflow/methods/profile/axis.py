@@ -32,6 +32,8 @@ LOST = 10.0
 """A start this far above the last point of the profile has left the valley."""
 DAMPINGS = (1.0, 1e2, 1e4)
 """Predictions that keep the other parameters ever closer to where they were."""
+SHORTEST_STEP = 1e-100
+"""Along an axis. The square of a much shorter one would be lost."""
 
 Purpose = Literal["limit", "walk", "grid"]
 
@@ -210,7 +212,7 @@ class Axis:
             slope = best.at.gradient[self.column]
             return Point(float(best.x[self.column]), best.x, best.value, slope, best.status)
 
-        stiffness = 100 / spacing**2
+        stiffness = 100 / max(abs(spacing), SHORTEST_STEP) ** 2
 
         def augmented(x: Array) -> Linearisation:
             at, (here, gradient) = problem.linearise(x), self.locate(x)

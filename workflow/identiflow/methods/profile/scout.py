@@ -8,15 +8,13 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.methods.checkpoint import Checkpoint
-from identiflow.methods.profile.axis import THRESHOLD, Axis, Point, deviations
+from identiflow.methods.profile.axis import SHORTEST_STEP, THRESHOLD, Axis, Point, deviations
 
 CEILING = 1.5 * THRESHOLD
 """A walk ends this far above the optimum."""
 STRIDE = 0.7
 """The wanted rise in √(2·ΔNLL) for each step, which is one for each SD of a parabola."""
 MOST_STEPS = 80
-SHORTEST_STEP = 1e-100
-"""The square of a much shorter one would be lost."""
 
 
 @dataclass
