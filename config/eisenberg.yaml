@@ -3,7 +3,7 @@
 #   identiflow run config/eisenberg.yaml
 #
 # The paper gives no time grids or noise, and omits some starting values; those here are ours.
-# docs/combinations.md sets the results beside the paper's.
+# docs/papers.md sets the results beside the paper's.
 
 studies:
   example1:  # eq. 5: two linear compartments

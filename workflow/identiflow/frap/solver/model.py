@@ -41,7 +41,7 @@ class FrapModel:
     mean, as double normalisation divides the data.
     """
 
-    # docs/frap-model.md says where this holds.
+    # docs/frap-method.md says where this holds.
     accuracy = 1e-8
 
     def __init__(
