@@ -40,17 +40,20 @@ def yaml_blocks(whole):
     ]
 
 
-def test_the_tutorial_and_the_python_examples(tmp_path):
-    page, said = ROOT / "docs/tutorial.md", ""
-    for name, text in named_files(page).items():
+@pytest.mark.parametrize("names", [("tutorial", "python"), ("first-model",)], ids="+".join)
+def test_a_tutorial_runs_and_says_what_it_quotes(names, tmp_path):
+    pages, said = [ROOT / f"docs/{name}.md" for name in names], ""
+    for name, text in named_files(pages[0]).items():
         (tmp_path / name).write_text(text)
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    for kind, text in blocks(page) + blocks(ROOT / "docs/python.md"):
+    for kind, text in (block for page in pages for block in blocks(page)):
         if program := {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}.get(kind):
             options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "text": True}
             said += subprocess.check_output([*program, text], **options)
-    quoted = next(text for kind, text in blocks(page) if kind == "text")
-    assert quoted in said
+        elif kind == "text" and not text.startswith(("#", "identiflow")):
+            # The last digit of a limit may differ between processors.
+            assert re.sub(r"\d+", "0", text) in re.sub(r"\d+", "0", said)
+    assert "Warning" not in said
 
 
 @pytest.mark.parametrize(("page", "text"), yaml_blocks(whole=True))
@@ -75,10 +78,20 @@ def test_a_fragment_of_a_config_is_valid(page, text, tmp_path):
     assert load([tmp_path / "my.yaml"]).studies["one"]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (file or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    assert [
+        page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()
+    ] == []
 
 
 def test_the_conda_environment_has_the_packages_requirements():
