@@ -15,7 +15,6 @@ from identiflow.frap.study import FrapStudy, frap_study
 from identiflow.report.advice import Advice
 from identiflow.report.blocks import Section
 from identiflow.report.views import CurveView, StudyView, View
-from identiflow.report.wording import listed
 
 RATES = [rate for site in KINETICS["two_sites"].sites for rate in site]
 WIDE = 3.0
@@ -48,7 +47,7 @@ class FrapAdvice(Advice):
         rates = [n for n, one in view.intervals.items() if n in RATES and one.grade != "determined"]
         if rates and not (_disfavoured(view) or _unsettled(view)):
             steps.append(
-                f"To narrow {listed(rates)}, record until the recovery levels off, or bleach a "
+                f"To narrow {view.named(rates)}, record until the recovery levels off, or bleach a "
                 "second spot size and fit both with `shared`."
             )
         return steps
@@ -66,7 +65,7 @@ class FrapAdvice(Advice):
         ]
         if {*loose} - {*shared} and not _disfavoured(view):
             steps.append(
-                f"Most cells fit as well with very different values of {listed(loose)}, so more "
+                f"Most cells fit as well with very different values of {view.named(loose)}, so more "
                 "such cells will not settle them. Record for longer, or bleach a second spot size "
                 "and fit both with `shared`."
             )

@@ -90,6 +90,17 @@ def typical(group: Days) -> Interval:
     return _interval([_end(group, 1)], [_end(group, -1)])
 
 
+def spread(estimates: Sequence[float | None], logarithmic: bool) -> float:
+    """The SD between cells, as a factor if `logarithmic`; NaN for fewer than two."""
+    values = np.array(estimates, dtype=float)
+    if len(values) < 2:
+        return math.nan
+    if not logarithmic:
+        return float(values.std(ddof=1))
+    with np.errstate(divide="ignore", invalid="ignore"):  # an estimate may be 0
+        return float(np.exp(np.log(values).std(ddof=1)))
+
+
 def paired(first: Days, second: Days) -> bool:
     """Whether the groups share their days, whose effects then cancel from a contrast."""
     return len(first) > 1 and first.keys() == second.keys()

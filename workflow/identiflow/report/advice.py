@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from identiflow.arrays import Array
 from identiflow.report.blocks import Block, Section
 from identiflow.report.views import CurveView, StudyView, View
-from identiflow.report.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,7 +30,9 @@ class Advice:
 
     def next_steps(self, view: CurveView, loose: list[str]) -> list[str]:
         """`loose` names the parameters that more data could narrow."""
-        return [f"More data, or other conditions, may narrow {listed(loose, 4)}."] if loose else []
+        return (
+            [f"More data, or other conditions, may narrow {view.named(loose, 4)}."] if loose else []
+        )
 
     def study_steps(self, view: StudyView) -> list[str]:
         return []

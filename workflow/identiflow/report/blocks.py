@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
+from identiflow.report.charts import Detail
 from identiflow.report.interval import Interval
 from identiflow.report.wording import Kind, estimate_of, limits
 
@@ -20,6 +21,12 @@ class Cell:
     """Marks it in the colour and with the symbol of that verdict."""
     link: str = ""
     """The path of a file, relative to the page."""
+    entry: Interval | None = None
+    """The interval that it stands for, which the table's download gives in full."""
+    unit: str = ""
+    """Of that interval."""
+    order: float | None = None
+    """What it is sorted by, if not by its text."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,10 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
     caption: str = ""
+    details: Sequence[Detail] = ()
+    """What each row opens into. With these, the rows can be sorted and searched too."""
+    whole: tuple[str, str] | None = None
+    """The name and the text of a fuller CSV file, to download in place of what is shown."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,8 @@ class Picture:
     figure: "Figure"
     caption: str
     """How to read it."""
+    narrow: "Figure | None" = None
+    """The same for a phone, if it is one wide panel."""
 
 
 @dataclass(frozen=True)
@@ -75,9 +88,18 @@ class Section:
     """Whether it is so long that it goes after the other analyses' sections."""
 
 
-def brief(entry: Interval, reliable: bool = True) -> Cell:
-    """An interval for a table, with its grade, and its estimate if that is determined."""
+def text_of(cell: str | Cell) -> str:
+    return cell if isinstance(cell, str) else cell.text
+
+
+def brief(entry: Interval, reliable: bool = True, unit: str = "") -> Cell:
+    """An interval for a table, with its grade, and its estimate if that is determined.
+
+    The unit is for the download. On the page it belongs in the row's or the column's heading.
+    """
     text = limits(entry)
     if entry.grade == "determined":
         text = f"{estimate_of(entry)} ({text})"
-    return Cell(text, entry.grade if reliable else "warning")
+    ends = [end for end in (entry.lower, entry.upper) if end is not None]
+    order = entry.value if len(ends) == 2 else next(iter(ends), None)
+    return Cell(text, entry.grade if reliable else "warning", entry=entry, unit=unit, order=order)

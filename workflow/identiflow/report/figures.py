@@ -29,6 +29,8 @@ GRADES = {"determined": BLUE, "weak": ORANGE, "undetermined": VERMILION}
 
 WIDTH = 10.0
 """Inches: the width of the page's text."""
+NARROW = 5.0
+"""The widest panel whose labels can be read on a phone."""
 LEFT, RIGHT, BELOW, ABOVE = 0.72, 0.14, 0.52, 0.3
 """Inches around each panel, for its labels."""
 
@@ -70,19 +72,42 @@ matplotlib.rcParams.update(
 )
 
 
+class Grid(Figure):
+    """A figure of panels that can each be read alone, so a phone may show them one by one."""
+
+    def __init__(self, count: int, columns: int, across: float, height: float) -> None:
+        rows = math.ceil(count / columns)
+        super().__init__((across * min(count, columns), rows * height), dpi=DPI)
+        places = (divmod(index, columns) for index in range(count))
+        self.tiles = [[column * across, row * height, across, height] for row, column in places]
+        """Each panel's left, top, width and height in inches, from the top left corner."""
+
+    def add_panel(self, index: int, left: float, below: float, right: float, above: float) -> Axes:
+        """Axes that leave these margins, in inches, within that panel's tile."""
+        start, top, width, height = self.tiles[index]
+        size = tuple(self.get_size_inches())
+        bottom = size[1] - top - height + below
+        box = start + left, bottom, width - left - right, height - below - above
+        return self.add_axes(tuple(np.divide(box, size * 2)))
+
+
+def tiles(figure: Figure) -> list[list[float]]:
+    """Those that a phone shows in its place. With none it shows the whole, which may scroll."""
+    own = figure.tiles if isinstance(figure, Grid) else []
+    return np.round(own, 4).tolist() if all(width <= NARROW for _, _, width, _ in own) else []
+
+
+def legend_above(axes: Axes, columns: int) -> None:
+    """Where it covers no data. The panel needs a margin above it."""
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderpad=0)
+
+
 def panels(
-    count: int, columns: int = 4, height: float = 2.1, width: float = WIDTH
-) -> tuple[Figure, list[Axes]]:
+    count: int, columns: int = 4, height: float = 2.1, width: float = WIDTH, above: float = ABOVE
+) -> tuple[Grid, list[Axes]]:
     """A figure of `count` panels in rows `height` inches high. Each costs about 20 ms."""
-    rows, across = math.ceil(count / columns), width / columns
-    size = across * min(count, columns), rows * height
-    figure, axes = Figure(size, dpi=DPI), []
-    for index in range(count):
-        row, column = divmod(index, columns)
-        left, bottom = column * across + LEFT, (rows - row - 1) * height + BELOW
-        box = left, bottom, across - LEFT - RIGHT, height - BELOW - ABOVE
-        axes.append(figure.add_axes(tuple(np.divide(box, size * 2))))
-    return figure, axes
+    figure = Grid(count, columns, width / columns, height)
+    return figure, [figure.add_panel(i, LEFT, BELOW, RIGHT, above) for i in range(count)]
 
 
 def shortened(text: str, most: int = 30) -> str:

@@ -44,3 +44,7 @@ class Interval:
         if self.verdict != "identifiable" or (self.fold_range or 0) > WEAK or self.gaps:
             return "weak"
         return "determined"
+
+    def rating(self, reliable: bool) -> str:
+        """The grade, unless it comes from a model that misses the data."""
+        return self.grade if reliable else "unreliable"

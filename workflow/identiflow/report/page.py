@@ -1,6 +1,8 @@
 """Sets an answer and its sections into one HTML file that needs no other."""
 
 import base64
+import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -8,8 +10,11 @@ from pathlib import Path
 import jinja2
 
 from identiflow.engine import files
-from identiflow.report.blocks import Picture, Section
-from identiflow.report.figures import svg
+from identiflow.report import layout
+from identiflow.report.blocks import Picture, Section, Table
+from identiflow.report.charts import packed
+from identiflow.report.figures import svg, tiles
+from identiflow.report.spreadsheet import table_csv
 from identiflow.report.verdicts import Group
 from identiflow.report.views import View
 
@@ -23,15 +28,34 @@ def write_page(
     alone: bool,
 ) -> None:
     """Each picture is embedded in the page and, unless that stands `alone`, saved beside it."""
+    tables: Counter[str] = Counter()
 
-    def saved(picture: Picture) -> tuple[str, str]:
-        content, file = svg(picture.figure).encode(), f"figures/{picture.name}.svg"
+    def saved(picture: Picture) -> str:
+        content = svg(picture.figure)
         if not alone:
-            files.write(path.parent / file, content)
-        return base64.b64encode(content).decode(), "" if alone else file
+            files.write(path.parent / f"figures/{picture.name}.svg", content.encode())
+        return _address("image/svg+xml", content)
 
-    page = _template().render(title=title, view=view, answer=answer, sections=sections, saved=saved)
+    def download(table: Table, section: Section) -> tuple[str, str]:
+        """The file's name and address. Excel needs the byte order mark to read it as UTF-8."""
+        name = _file_name(section.title)
+        tables[name] += 1
+        name += f"-{tables[name]}" * (tables[name] > 1)
+        name, content = table.whole or (f"{name}.csv", table_csv(table))
+        return name, _address("text/csv;charset=utf-8", f"\ufeff{content}")
+
+    page = _template().render(
+        title=title, view=view, answer=answer, sections=sections, saved=saved, download=download
+    )
     files.write(path, page)
+
+
+def _address(kind: str, content: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content.encode()).decode()}"
+
+
+def _file_name(title: str) -> str:
+    return "-".join(re.findall(r"\w+", title.lower()))
 
 
 @cache
@@ -43,5 +67,12 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["kind"] = lambda block: type(block).__name__
+    environment.globals["layout"] = layout
+    environment.filters.update(
+        kind=lambda block: type(block).__name__,
+        address=lambda figure: _address("image/svg+xml", svg(figure)),
+        packed=packed,
+        tiles=tiles,
+        unbroken=layout.unbroken,
+    )
     return environment.get_template("page.html")

@@ -1,12 +1,12 @@
 """The sections that end every page: the data, how the results were made, and what to cite."""
 
 import json
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
 from identiflow.problem.study import Origin
 from identiflow.report.blocks import Block, Bullets, Caution, Folded, Section, Table
+from identiflow.report.notes import merged
 from identiflow.report.views import CurveView, View
 from identiflow.report.wording import counted, listed
 
@@ -18,6 +18,7 @@ PAPERS = (
     "subset profiling. Mathematical Biosciences 256, 116–126. doi:10.1016/j.mbs.2014.08.008",
 )
 MOST_ROWS = 20
+MOST_NAMED = 30
 
 
 def closing_sections(view: View) -> list[Section]:
@@ -50,11 +51,10 @@ def _files(origins: Mapping[str, Origin]) -> list[Block]:
         ("What casts doubt on a fit", [curve.warnings for curve in curves]),
         ("What was found in the files", [curve.found for curve in curves]),
     ):
-        names = defaultdict(list)
-        for name, own in zip(origins, sentences, strict=True):
-            for sentence in own:
-                names[sentence].append(name)
-        rows = [[s, "all" if len(n) == len(curves) else ", ".join(n)] for s, n in names.items()]
+        rows = [
+            [sentence, "all" if len(names) == len(curves) else listed(names, MOST_NAMED)]
+            for sentence, names in merged(dict(zip(origins, sentences, strict=True))).items()
+        ]
         if rows:
             table = Table([title, "Curves"], rows)
             blocks.append(table if len(rows) <= MOST_ROWS else Folded(title, [table]))

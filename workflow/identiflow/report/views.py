@@ -1,7 +1,7 @@
 """What an analysis' sentences and figures can see: the results of one curve, or of the study."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pkgutil import resolve_name
@@ -14,7 +14,7 @@ from identiflow.problem.study import Origin
 from identiflow.report.blocks import Section
 from identiflow.report.interval import Interval
 from identiflow.report.result import Result
-from identiflow.report.wording import Finding
+from identiflow.report.wording import Finding, Kind, headline, listed
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -40,6 +40,7 @@ class View:
     failed_calls: Mapping[str, int]
     results: dict[str, Result] = field(default_factory=dict)
     """By stage."""
+    reporters: "Sequence[Reporter]" = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
         self.study = self.context.study
@@ -85,20 +86,39 @@ class View:
         described = self.measures.get(name) or self.quantities.get(name)
         return described.unit if described else ""
 
+    def called(self, name: str) -> str:
+        """What readers in the field call a quantity. Mostly that is its name."""
+        return self.study.symbols.get(name, name)
+
+    def named(self, names: Iterable[str], most: int = 8) -> str:
+        """Several quantities in a sentence, as `D, k_off and k_on*`."""
+        return listed(map(self.called, names), most)
+
+    def headline(
+        self, data: str, graded: Mapping[Kind, list[str]], told: Sequence[str] = ()
+    ) -> Finding:
+        return headline(data, {k: [*map(self.called, names)] for k, names in graded.items()}, told)
+
     def titled(self, name: str) -> str:
-        """A quantity's name with its meaning, as `k (rate of decay)`."""
-        label = self.quantities[name].label if name in self.quantities else ""
+        """A quantity with its meaning, as `k (rate of decay)`, and its name in the config."""
+        label, called = (
+            self.quantities[name].label if name in self.quantities else "",
+            self.called(name),
+        )
+        if called != name:
+            meaning = " ".join(word for word in label.split() if not called.startswith(word))
+            return f"{called} ({meaning}, {name})"
         repeats = re.sub("[ -]", "_", label).startswith(name)
         return f"{name} ({label})" if label and not repeats else name
 
     def heading(self, name: str) -> str:
-        """A quantity's name with its unit, as `D (µm²/s)`."""
-        return f"{name} ({unit})" if (unit := self.unit(name)) else name
+        """A quantity with its unit, as `D (µm²/s)`."""
+        unit = self.unit(name)
+        return f"{self.called(name)} ({unit})" if unit else self.called(name)
 
     def axis_label(self, name: str) -> str:
-        """The same, with the symbol that the field has for it."""
-        symbol = self.study.symbols.get(name)
-        return self.heading(name).replace(name, f"{name} = {symbol}" if symbol else name, 1)
+        """The same, after its name in the config if that is another, as formulas use that."""
+        return f"{name} = " * (self.called(name) != name) + self.heading(name)
 
 
 @dataclass
@@ -136,6 +156,11 @@ class CurveView(View):
         """Whether the model that gave this quantity misses the curve."""
         measure = self.measures.get(name)
         return self.results[measure.stage].rough() if measure else not self.sound
+
+    def grade(self, name: str) -> str:
+        """What every table, count and figure says of this quantity; empty if it has no profile."""
+        entry = self.intervals.get(name)
+        return entry.rating(not self.misfits(name)) if entry and entry.verdict else ""
 
 
 @dataclass

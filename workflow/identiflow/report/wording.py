@@ -20,6 +20,7 @@ Kind = Literal[
     "next",
 ]
 GRADES: tuple[Kind, ...] = ("determined", "weak", "undetermined")
+MISSING = "–"
 NAMED = 60
 """A headline counts parameters whose names would take more characters than this."""
 
@@ -40,7 +41,7 @@ class Finding:
 def number(value: float | None, digits: int = 3) -> str:
     """To this many significant digits, as 0.0486, 274 or 3.51e-4. A missing one is a dash."""
     if value is None or math.isnan(value):
-        return "–"
+        return MISSING
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     rounded = float(f"{value:.{digits}g}")

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -38,10 +39,11 @@ class Report:
             failed.update(json.loads(context.read(stage).attrs["failed_calls"]))
         shared = context, described, dict(failed.most_common())
         whole = {s: r.study_result(context) for s, r in reporters.items() if r.study_result}
-        self.whole, self.own = StudyView(*shared, whole), {}
+        self.whole, self.own = StudyView(*shared, whole, reporters=self.reporters), {}
         for i, name in enumerate(context.curves):
             self.own[name] = {s: r.result(context, i) for s, r in reporters.items() if r.result}
             self.whole.curves[name] = CurveView(*shared, whole | self.own[name], i)
+        whole |= {stage: result.completed(self.whole) for stage, result in whole.items()}
         for result in self.own[context.curves[0]].values():
             described |= {
                 n: replace(described[n], label=text) for n, text in result.labels().items()
@@ -86,7 +88,7 @@ class Report:
         write_page(path, title, view, answer_of(view, self.reporters), sections, alone)
 
 
-def answer_of(view: CurveView | StudyView, reporters: list[Reporter]) -> list[Group]:
+def answer_of(view: CurveView | StudyView, reporters: Sequence[Reporter]) -> list[Group]:
     findings = []
     for one in reporters:
         findings += one.findings(view) if isinstance(view, CurveView) else one.study_findings(view)

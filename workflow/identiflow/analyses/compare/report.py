@@ -59,17 +59,20 @@ def sections(view: View) -> list[Section]:
     if not compare.fitted:
         return []
     choices = Counter(one[Comparison].choice for one in curves.values())
+    each = curves or {"": view}
     rows: list[list[str | Cell]] = []
     for name, model in compare.models.items():
         standing = "chosen" if compare.choice else "stands"
-        misfits = f"{model.misfits} of {len(curves)}" if curves else "yes"
+        missed = [label for label, one in each.items() if _misses(one, name)]
+        misfits = f"{len(missed)} of {len(curves)} ({listed(missed, 4)})" if curves else "yes"
         rows.append(
             [
                 words[name],
                 Cell(standing, "determined") if name in compare.contenders else "",
                 str(model.free // (len(curves) or 1)),
-                *map(_tenths, (model.nll, model.delta_aicc, model.delta_bic)),
-                Cell(misfits, "warning") if model.misfits else "no",
+                f"{model.nll:,.2f}",
+                *map(_tenths, (model.delta_aicc, model.delta_bic)),
+                Cell(misfits, "warning") if missed else "no",
                 *[str(choices[name])] * bool(curves),
             ]
         )
@@ -79,6 +82,14 @@ def sections(view: View) -> list[Section]:
     ]
     blocks += view.advice.on_variants(list(compare.models))
     return [Section(f"Which {view.advice.variants}?", blocks)]
+
+
+def _misses(curve: View, model: str) -> bool:
+    """The study's own model has had the fuller tests of its fit, whose verdict holds everywhere."""
+    comparison = curve[Comparison]
+    if model == comparison.fitted:
+        return not curve.sound
+    return model in comparison.models and bool(comparison.models[model].misfits)
 
 
 def _tenths(value: float) -> str:

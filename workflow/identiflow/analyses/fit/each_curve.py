@@ -1,83 +1,96 @@
-"""The table of a study's many curves, with a sketch of each fit."""
+"""The table of a study's many curves, with a sketch of each fit. Any row opens into its detail."""
 
 import numpy as np
 from markupsafe import Markup
 
-from identiflow.analyses.fit.result import Fit
+from identiflow.analyses.fit.detail import Profiled, detail, panels_of
+from identiflow.analyses.fit.series import Panel
+from identiflow.analyses.fit.tables import curves_csv
 from identiflow.arrays import Array
-from identiflow.report.blocks import Cell, Section, Table
+from identiflow.report.blocks import Block, Caution, Cell, Section, Table, brief
 from identiflow.report.figures import BLUE, GREY, PALE, VERMILION
 from identiflow.report.views import CurveView, StudyView
-from identiflow.report.wording import limits
+from identiflow.report.wording import MISSING, listed
 
 WIDTH, HEIGHT = 360, 110
 """Of a sketch, in half pixels."""
-MOST_DOTS = 200
+MOST_DOTS = 120
+MOST_COLUMNS = 6
+"""Derived quantities are shown if there is room for them all."""
 
 CAPTION = (
-    "95% intervals; a triangle marks one from a model that misses the curve. Each sketch shows the "
-    "data and the fit against the square root of {}, which spreads out the early points. "
-    "A pale line is the level before the experiment. curves.csv and curves.nc hold every quantity."
+    "Click a row for its fit, residuals and profiles, and a heading to sort by it. Intervals are "
+    "95%; a triangle marks one from a model that misses the curve. Each sketch shows the data and "
+    "the fit against the square root of {}, which spreads out the early points. The download "
+    "holds every quantity."
 )
 
 
 def each_curve(view: StudyView) -> list[Section]:
-    profiled = dict.fromkeys(name for curve in view.curves.values() for name in curve.intervals)
-    names = sorted(
-        (n for n in profiled if view.role(n) == "model"), key=lambda n: n not in view.measures
+    curves, profiled = view.curves.values(), Profiled(view)
+    every = dict.fromkeys(name for curve in curves for name in curve.intervals)
+    names = [name for name in every if view.of_interest(name)]
+    if len(names) > MOST_COLUMNS:
+        names = [name for name in names if view.role(name) == "model"]
+    facts: dict[str, list[str | Cell]] = {
+        view.advice.individual.title(): [curve.name for curve in curves],
+        "Group": [curve.origin.group or "" for curve in curves],
+        "Day": [curve.origin.day or "" for curve in curves],
+        "Own page": [curve.page and Cell("open", link=curve.page) for curve in curves],
+    }
+    facts = {heading: column for heading, column in facts.items() if any(column)}
+    rows, details = [], []
+    for curve, *known in zip(curves, *facts.values(), strict=True):
+        panels = panels_of(curve)
+        rows.append([*known, _sketch(curve, panels), *(_result(curve, name) for name in names)])
+        details.append(detail(curve, panels, profiled, view.reporters))
+    header, caption = (
+        [*facts, "Fit", *map(view.heading, names)],
+        CAPTION.format(view.study.variable),
     )
-    rows: list[list[str | Cell]] = []
-    for label, curve in view.curves.items():
-        where = ", ".join(filter(None, [curve.origin.group, curve.origin.day]))
-        rows.append(
-            [Cell(f"{label} ({where})" if where else label, link=curve.page), _sketch(curve)]
+    blocks: list[Block] = [Table(header, rows, caption, details, ("curves.csv", curves_csv(view)))]
+    if misfits := [curve.name for curve in curves if not curve.sound]:
+        text = f"The fit misses {len(misfits)} of the {len(curves)} curves"
+        blocks.insert(0, Caution(f"{text}: {listed(misfits, len(misfits))}."))
+    return [Section(f"Each {view.advice.individual}", blocks, long=True)]
+
+
+def _result(curve: CurveView, name: str) -> str | Cell:
+    entry = curve.intervals.get(name)
+    return brief(entry, not curve.misfits(name)) if entry else MISSING
+
+
+def _sketch(curve: CurveView, panels: list[Panel]) -> Cell:
+    """A small SVG of the panel that fits worst. It holds no text of the user's."""
+    panel, (part, level) = max(panels, key=lambda one: one.worst), curve.advice.sketched(curve)
+    lines = []
+    for trace in panel.traces:
+        whole = np.array([trace.times, trace.observed, trace.predicted])[:, part]
+        spaced = np.linspace(0, 1, max(MOST_DOTS // len(panel.traces), 2)) ** 2 * (
+            whole.shape[1] - 1
         )
-        for name in names:
-            entry = curve.intervals.get(name)
-            rows[-1].append(
-                Cell(limits(entry), "warning" if curve.misfits(name) else entry.grade)
-                if entry
-                else "–"
-            )
-    table = Table(
-        ["Curve", "Fit", *map(view.heading, names)], rows, CAPTION.format(view.study.variable)
-    )
-    return [Section("Each curve", [table], long=True)]
-
-
-def fitted_points(curve: CurveView) -> Array:
-    """The times, the data and the best fit, in three rows."""
-    if (own := curve.advice.own_points(curve)) is not None:
-        return own
-    problem = curve.problem
-    times = np.concatenate([series.times for e in problem.experiments for series in e.series])
-    points = np.array([times, problem.observed, problem.simulate(curve[Fit].parameters)])
-    return points[:, curve.advice.sketched(curve)[0]]
-
-
-def _sketch(curve: CurveView) -> Markup:
-    """A small SVG, written directly, as hundreds are needed. It holds no text of the user's."""
-    columns, level, fits = fitted_points(curve), curve.advice.sketched(curve)[1], curve.sound
-    shown = np.unique(np.linspace(0, 1, MOST_DOTS) ** 2 * (columns.shape[1] - 1) // 1).astype(int)
-    times, observed, fitted = columns[:, shown]
-    everything = np.concatenate([observed, fitted, [level] if level else []])
+        lines.append(whole[:, np.unique(spaced.round().astype(int))])
+    times, *values = np.hstack(lines)
+    everything = np.concatenate([*values, [level] if level else []])
     top, extent = everything.max(), np.ptp(everything) or 1.0
-    across = 4 + (WIDTH - 8) * np.sqrt((times - times.min()) / (np.ptp(times) or 1.0))
+    start, span = times.min(), np.ptp(times) or 1.0
 
     def points(x: Array, y: Array) -> list[str]:
+        across = 4 + (WIDTH - 8) * np.sqrt((x - start) / span)
         down = 4 + (HEIGHT - 8) * (top - y) / extent
-        return [f"{a:.0f} {b:.0f}" for a, b in zip(x, down, strict=True)]
+        return [f"{a:.0f} {b:.0f}" for a, b in zip(across.tolist(), down.tolist(), strict=True)]
 
+    before = points(np.array([start, times.max()]), np.full(2, level)) if level else []
+    fitted = "".join("M" + " ".join(points(line[0], line[2])) for line in lines)
     paths = [
-        (PALE, 2, "M" + " ".join(points(across[[0, -1]], np.full(2, level))) if level else ""),
-        (GREY, 4, "".join(f"M{dot}h0" for dot in points(across, observed))),
-        (BLUE if fits else VERMILION, 3, "M" + " ".join(points(across, fitted))),
+        (PALE, 2, "M" + " ".join(before) if before else ""),
+        (GREY, 4, "".join(f"M{dot}h0" for dot in points(times, values[0]))),
+        (BLUE if curve.sound else VERMILION, 3, fitted),
     ]
-    drawn = "".join(f'<path stroke="{c}" stroke-width="{w}" d="{d}"/>' for c, w, d in paths)
-    if not fits:
-        drawn += f'<text x="260" y="100" font-size="26" fill="{VERMILION}">misfit</text>'
-    return Markup(
-        f'<svg role="img" aria-label="{"fit" if fits else "misfit"}" width="{WIDTH // 2}" '
-        f'height="{HEIGHT // 2}" viewBox="0 0 {WIDTH} {HEIGHT}" fill="none" '
-        f'stroke-linecap="round">{drawn}</svg>'
+    drawn = "".join(f'<path stroke="{c}" stroke-width="{w}" d="{d}"/>' for c, w, d in paths if d)
+    sketch = (
+        f'<svg role="img" aria-label="{"fit" if curve.sound else "misfit"}" '
+        f'viewBox="0 0 {WIDTH} {HEIGHT}" fill="none" stroke-linecap="round">{drawn}</svg>'
     )
+    mark = '<span class="mark warning">misfit</span>' * (not curve.sound)
+    return Cell(Markup(sketch + mark), order=float(curve.sound))

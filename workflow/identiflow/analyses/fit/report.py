@@ -1,13 +1,12 @@
 """Whether the fit can be trusted, and what it assumed."""
 
-from collections import Counter
-
 from identiflow.analyses.fit import bounds
 from identiflow.analyses.fit.each_curve import each_curve
 from identiflow.analyses.fit.noise_report import noise_findings
 from identiflow.analyses.fit.result import Fit
 from identiflow.analyses.fit.sections import sections
 from identiflow.analyses.fit.tables import write_tables
+from identiflow.report.notes import merged
 from identiflow.report.views import CurveView, Reporter, StudyView
 from identiflow.report.wording import (
     Finding,
@@ -42,7 +41,7 @@ def findings(view: CurveView) -> list[Finding]:
         found.append(Finding("headline", "The data are simulated."))
     if not view.context.ran("profile"):
         values = [
-            with_unit(f"{name} = {number(value)}", view.unit(name))
+            with_unit(f"{view.called(name)} = {number(value)}", view.unit(name))
             for name, value in fit.parameters.items()
             if name not in fit.fixed and view.of_interest(name)
         ]
@@ -52,7 +51,7 @@ def findings(view: CurveView) -> list[Finding]:
             Finding("next", "Add `profile` to `analyses` for a 95% interval on each parameter."),
         ]
     if fit.fixed:
-        text = f"Held fixed, as if known exactly: {listed(fit.fixed, 6)}."
+        text = f"Held fixed, as if known exactly: {view.named(fit.fixed, 6)}."
         found.append(Finding("found", text))
     if _search_in_doubt(view):
         text = (
@@ -143,11 +142,11 @@ def study_findings(view: StudyView) -> list[Finding]:
         text = f"Set aside, and not fitted: {listed(aside, 3)}. The report says why."
         found.append(Finding("warning", text))
     found += bounds.study_findings(view)
-    warnings = Counter(text for curve in curves.values() for text in curve.origin.warnings)
+    warnings = merged({name: curve.origin.warnings for name, curve in curves.items()})
     found += [
-        Finding("warning", text, f"{count} of the {len(curves)} curves")
-        for text, count in warnings.most_common(MOST_WARNINGS)
-        if 4 * count > len(curves)
+        Finding("warning", text, f"{len(names)} of the {len(curves)} curves")
+        for text, names in sorted(warnings.items(), key=lambda item: -len(item[1]))[:MOST_WARNINGS]
+        if 4 * len(names) > len(curves)
     ]
     if untested := [
         name for name, curve in curves.items() if curve.sound and not curve[Fit].tested

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from identiflow.analyses.estimate import estimate, fitted_problem
+from identiflow.analyses.estimate import Best, estimate, fitted_problem
 from identiflow.analyses.fit.noise import stored_noise
 from identiflow.analyses.fit.noise_report import NoiseTaken, noise_taken
 from identiflow.analyses.likeliest import likeliest
@@ -18,6 +18,10 @@ from identiflow.methods.noise.together import pooled_curves
 from identiflow.methods.selection import criteria_of
 from identiflow.methods.subjects import unlike_subjects
 from identiflow.report.result import Result
+from identiflow.report.views import CurveView
+
+UNLISTED = ("noise", "noise_labels", "best")
+"""The fields that are not under `fit` in summary.json."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class Fit(Result):
     """By output."""
     noise_labels: dict[str, str] = field(default_factory=dict)
     """What the noise's parameters mean, which depends on the noise that was chosen."""
+    best: Best | None = field(default=None, repr=False, compare=False)
+    """The problem and the point, for figures."""
 
     @classmethod
     def read(cls, context: Context, curve: int) -> "Fit":
@@ -86,6 +92,7 @@ class Fit(Result):
             allowed_correlation=choice.correlation,
             noise=noise_taken(best.problem, values, choice),
             noise_labels={p.name: p.label for p in plain.free if p.role == "noise"},
+            best=best,
             aicc=aicc,
             bic=bic,
             held=[bound for bound in holding if free[bound.parameter].own_bounds],
@@ -104,7 +111,7 @@ class Fit(Result):
         return any(noise.kind not in (None, "constant") for noise in self.noise.values())
 
     def summary(self, stage: str) -> dict[str, Any]:
-        own = {key: value for key, value in vars(self).items() if not key.startswith("noise")}
+        own = {key: value for key, value in vars(self).items() if key not in UNLISTED}
         return {stage: own, "noise": self.noise}
 
     def signs_of_misfit(self) -> Sequence[str]:
@@ -118,6 +125,12 @@ class Fit(Result):
 
     def in_doubt(self) -> bool:
         return not self.confirmed or bool(self.held) or not self.tested
+
+
+def best_of(view: CurveView) -> Best:
+    best = view[Fit].best
+    assert best
+    return best
 
 
 @remembered

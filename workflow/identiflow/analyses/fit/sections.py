@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from identiflow.analyses.estimate import Best, estimate
-from identiflow.analyses.fit.result import Fit
-from identiflow.analyses.fit.series import arrange, fit_figure
+from identiflow.analyses.compare.result import Comparison
+from identiflow.analyses.estimate import Best, fitted_problem
+from identiflow.analyses.fit.result import Fit, best_of
+from identiflow.analyses.fit.series import arrange, fit_figure, ranked
+from identiflow.analyses.likeliest import likeliest
 from identiflow.problem.parameters import Parameter
 from identiflow.report.blocks import Block, Caution, Folded, Picture, Section, Table
+from identiflow.report.figures import NARROW
 from identiflow.report.views import CurveView
 from identiflow.report.wording import (
     counted,
@@ -19,13 +22,10 @@ SHOWN, MOST_PANELS = 8, 40
 
 
 def sections(view: CurveView) -> list[Section]:
-    fit, best = view[Fit], estimate(view.context, view.index)
+    fit, best = view[Fit], best_of(view)
     blocks: list[Block] = [Caution(" ".join(fit.misfit))] if fit.misfit else []
     blocks += view.advice.fit_blocks(view) or _pictures(view, best)
-    text = (
-        f"{fit.reached} of {counted(fit.starts, 'start')} reached the best fit, whose −log L "
-        f"is {fit.nll:.3f}. Its AICc is {fit.aicc:.1f}, and its BIC {fit.bic:.1f}."
-    )
+    text = f"{fit.reached} of {counted(fit.starts, 'start')} reached the best fit. {_scores(view)}"
     if fit.evaluations:
         stored = view.read("fit")
         ends = stored["search_objective"].values
@@ -54,11 +54,24 @@ def sections(view: CurveView) -> list[Section]:
     return [Section("Fit", [*blocks, text, table])]
 
 
+def _scores(view: CurveView) -> str:
+    """At the likelihood's maximum. Where models are compared, the very numbers of that table."""
+    comparison, aicc, bic = view.get(Comparison), view[Fit].aicc, view[Fit].bic
+    if comparison and (own := comparison.models.get(comparison.fitted or "")):
+        nll, aicc, bic = own.nll, own.aicc, own.bic
+    else:
+        problem = fitted_problem(view.context, view.index)
+        nll = float(problem.nll(problem.values(likeliest(view.context, view.index))))
+    return (
+        f"The negative log-likelihood, −log L, is {nll:,.2f} at its least. The AICc is "
+        f"{aicc:,.1f}, and the BIC {bic:,.1f}."
+    )
+
+
 def _pictures(view: CurveView, best: Best) -> list[Block]:
     study, panels = view.study, arrange(best.problem, best.x)
     panels = [panel for panel in panels if panel.output not in view.advice.undrawn]
-    order = np.argsort([-panel.worst for panel in panels], kind="stable")
-    shown, rest = ([panels[i] for i in sorted(p)] for p in np.split(order[:MOST_PANELS], [SHOWN]))
+    shown, rest = ranked(panels, SHOWN, MOST_PANELS)
     conditions = [experiment.name for experiment in best.problem.experiments]
     figure = fit_figure(shown, study.axis, conditions)
     caption = (
@@ -76,6 +89,10 @@ def _pictures(view: CurveView, best: Best) -> list[Block]:
     if any(panel.by_condition for panel in panels):
         caption += " Where each condition has one time, a dash is the fit."
     caption += view.advice.add_to_fit(view, figure)
+    if len(shown) == 1:
+        narrow = fit_figure(shown, study.axis, conditions, NARROW)
+        view.advice.add_to_fit(view, narrow)
+        return [Picture("fit", figure, caption, narrow)]
     if not rest:
         return [Picture("fit", figure, caption)]
     caption += f" These are the {SHOWN} panels of {len(panels)} that fit worst."

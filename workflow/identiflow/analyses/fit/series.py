@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from identiflow.arrays import Array
 from identiflow.problem.problem import Problem
@@ -18,13 +17,13 @@ from identiflow.report.figures import (
     BELOW,
     CLOUD,
     COLOURS,
-    DPI,
     GREY,
     INK,
     LEFT,
     PALE,
     RIGHT,
     WIDTH,
+    Grid,
     shortened,
 )
 from identiflow.report.wording import number
@@ -76,6 +75,19 @@ class Panel:
     def worst(self) -> float:
         return max(float(np.mean(trace.residuals**2)) for trace in self.traces)
 
+    @property
+    def reach(self) -> float:
+        """How far from 0 the axis of its residuals must go."""
+        return float(
+            max(
+                2.5,
+                *(
+                    np.abs(t.residuals[np.isfinite(t.residuals)]).max(initial=0)
+                    for t in self.traces
+                ),
+            )
+        )
+
 
 def arrange(problem: Problem, x: Array) -> list[Panel]:
     """A panel for each output, and further ones where its conditions outnumber the colours."""
@@ -97,25 +109,24 @@ def arrange(problem: Problem, x: Array) -> list[Panel]:
     return panels
 
 
-def fit_figure(panels: list[Panel], axis: str, conditions: list[str]) -> Figure:
+def ranked(panels: list[Panel], *counts: int) -> list[list[Panel]]:
+    """The first so many that fit worst, then the next worst up to each count, each in order."""
+    order = np.argsort([-panel.worst for panel in panels], kind="stable")
+    return [[panels[i] for i in sorted(part)] for part in np.split(order, counts)[:-1]]
+
+
+def fit_figure(panels: list[Panel], axis: str, conditions: list[str], wide: float = WIDTH) -> Grid:
     """The first of the figure's axes holds the first panel's data."""
     legend = LEGEND * (len(conditions) > 1)
     columns = min(len(panels), 2 if legend or len(panels) == 4 else 3)
-    rows, across = math.ceil(len(panels) / columns), WIDTH / columns
-    height = 4.0 if columns == 1 else 3.0
-    size = WIDTH, rows * height
-    figure = Figure(size, dpi=DPI)
+    across = wide / columns
+    height = 4.0 if across == WIDTH else 3.0
+    figure = Grid(len(panels), columns, across, height)
     for index, panel in enumerate(panels):
-        left, bottom = (
-            index % columns * across + LEFT,
-            (rows - 1 - index // columns) * height + BELOW,
-        )
-        width = across - LEFT - RIGHT - legend * (not panel.by_condition)
-        boxes = [
-            (left, bottom + STRIP + GAP, width, height - BELOW - STRIP - GAP - ABOVE),
-            (left, bottom, width, STRIP),
-        ]
-        fit, strip = (figure.add_axes(tuple(np.divide(box, size * 2))) for box in boxes)
+        right = RIGHT + legend * (not panel.by_condition)
+        width = across - LEFT - right
+        fit = figure.add_panel(index, LEFT, BELOW + STRIP + GAP, right, ABOVE)
+        strip = figure.add_panel(index, LEFT, BELOW, right, height - BELOW - STRIP)
         if panel.by_condition:
             _by_condition(fit, strip, panel.traces, width)
         else:
@@ -144,24 +155,30 @@ def fit_figure(panels: list[Panel], axis: str, conditions: list[str]) -> Figure:
                 )
         fit.set_ylabel(shortened(panel.output, 26))
         fit.tick_params(axis="x", which="both", bottom=False, labelbottom=False)
-        reach = 1.15 * max(2.5, *(np.nanmax(np.abs(t.residuals), initial=0) for t in panel.traces))
-        strip.set(ylim=(-reach, reach), ylabel="residual/SD")
+        strip.set(ylim=(-1.15 * panel.reach, 1.15 * panel.reach), ylabel="residual/SD")
         strip.axhspan(-2, 2, color=PALE, alpha=0.35, linewidth=0, zorder=0)
         strip.axhline(0, color=GREY, linewidth=0.7)
         fit.set_xlim(strip.get_xlim())
     return figure
 
 
-def _spread_out(fit: Axes, strip: Axes, values: Array) -> None:
-    """Gives a series of dilutions a log scale, on which a dose of 0 keeps a place."""
+def least_dilution(values: Array) -> float:
+    """For a series of dilutions, the power of ten under the least that is not 0. Otherwise 0."""
     positive = values[values > 0]
     if values.min() < 0 or not positive.size or np.median(positive) > DILUTED * positive.max():
+        return 0.0
+    return 10.0 ** math.floor(math.log10(positive.min()))
+
+
+def _spread_out(fit: Axes, strip: Axes, values: Array) -> None:
+    """Gives a series of dilutions a log scale, on which a dose of 0 keeps a place."""
+    if not (least := least_dilution(values)):
         return
     for axes in (fit, strip):
         if values.all():
             axes.set_xscale("log")
         else:
-            axes.set_xscale("symlog", linthresh=10 ** math.floor(math.log10(positive.min())))
+            axes.set_xscale("symlog", linthresh=least)
             axes.xaxis.set_major_formatter(lambda value, _: number(value))
 
 

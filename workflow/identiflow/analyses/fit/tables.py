@@ -1,7 +1,5 @@
 """curves.csv and curves.nc: every cell's results in one place."""
 
-import csv
-import io
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +7,11 @@ import numpy as np
 import xarray
 
 from identiflow.analyses.compare.result import Comparison
-from identiflow.analyses.fit.each_curve import fitted_points
 from identiflow.analyses.fit.result import Fit
-from identiflow.arrays import stacked
+from identiflow.arrays import Array, stacked
 from identiflow.engine import files
 from identiflow.report.interval import Interval
-from identiflow.report.spreadsheet import as_cell
+from identiflow.report.spreadsheet import csv_text
 from identiflow.report.views import CurveView, StudyView
 
 FACTS = {
@@ -35,7 +32,7 @@ RESULTS = {
 
 
 def write_tables(view: StudyView, folder: Path) -> None:
-    files.write(folder / "curves.csv", _csv(view))
+    files.write(folder / "curves.csv", curves_csv(view))
     with files.replacing(folder / "curves.nc") as path:
         curves_dataset(view).to_netcdf(path)
 
@@ -53,7 +50,7 @@ def curves_dataset(view: StudyView) -> xarray.Dataset:
         view.advice.signal: "the data",
         "fitted": "the best fit",
     }
-    points = stacked([fitted_points(curve).T for curve in curves], len(columns))
+    points = stacked([_fitted_points(curve).T for curve in curves], len(columns))
     for i, (name, text) in enumerate(columns.items()):
         variables[name] = ("curve", "frame"), points[..., i], {"long_name": text}
     for key, text in RESULTS.items():
@@ -75,6 +72,16 @@ def curves_dataset(view: StudyView) -> xarray.Dataset:
     )
 
 
+def _fitted_points(curve: CurveView) -> Array:
+    """The times, the data and the best fit, in three rows."""
+    if (own := curve.advice.own_points(curve)) is not None:
+        return own
+    problem = curve.problem
+    times = np.concatenate([series.times for e in problem.experiments for series in e.series])
+    points = np.array([times, problem.observed, problem.simulate(curve[Fit].parameters)])
+    return points[:, curve.advice.sketched(curve)[0]]
+
+
 def _facts(curve: CurveView) -> dict[str, str]:
     rough = [f"Its {name} is rough." for name in curve.measures if curve.misfits(name)]
     comparison = curve.get(Comparison)
@@ -90,9 +97,7 @@ def _facts(curve: CurveView) -> dict[str, str]:
 
 
 def _cell(curve: CurveView, name: str, entry: Interval, key: str) -> Any:
-    if key != "grade":
-        return getattr(entry, key)
-    return entry.verdict and ("unreliable" if curve.misfits(name) else entry.grade)
+    return curve.grade(name) if key == "grade" else getattr(entry, key)
 
 
 def _unprofiled(value: float | None) -> Interval:
@@ -107,16 +112,17 @@ def _results(curve: CurveView) -> dict[str, Interval]:
     }
 
 
-def _csv(view: StudyView) -> str:
-    rows: list[dict[str, Any]] = [
-        _facts(curve)
-        | {
-            name if key == "value" else f"{name}_{key}": _cell(curve, name, entry, key)
-            for name, entry in _results(curve).items()
-            for key in RESULTS
-        }
-        for curve in view.curves.values()
-    ]
+def curves_csv(view: StudyView) -> str:
+    rows: list[dict[str, Any]] = []
+    for curve in view.curves.values():
+        rows.append(row := dict[str, Any](_facts(curve)))
+        for name, entry in _results(curve).items():
+            for key in RESULTS:
+                # A parameter may be called `day` or `group`.
+                alone = key == "value" and name not in row
+                row[name if alone else f"{name}_{key}"] = _cell(curve, name, entry, key)
+            if unit := view.unit(name):
+                row[f"{name}_unit"] = unit
     rows += [
         {
             "curve": one.name,
@@ -127,9 +133,5 @@ def _csv(view: StudyView) -> str:
         }
         for one in view.study.set_aside
     ]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
-    writer.writeheader()
-    for row in rows:
-        writer.writerow({key: as_cell(v) if isinstance(v, str) else v for key, v in row.items()})
-    return text.getvalue()
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    return csv_text([header, *([row.get(key) for key in header] for row in rows)])

@@ -9,7 +9,6 @@ from identiflow.report.wording import (
     GRADES,
     Finding,
     Kind,
-    headline,
     listed,
     stated,
 )
@@ -31,7 +30,7 @@ def study_findings(view: StudyView) -> list[Finding]:
         kinds = {n: f.kind for n, f in typical.items() if view.role(n) != "derived"}
         graded = {kind: [name for name in kinds if kinds[name] == kind] for kind in GRADES}
         if any(graded.values()):
-            found.append(headline(f"For the typical {one}, they", graded))
+            found.append(view.headline(f"For the typical {one}, they", graded))
     if any(view.unreliable(g.curves, name) for g in groups.values() for name in names):
         text = "Where over a quarter of a group's curves misfit, its typical value is unreliable."
         found.append(Finding("warning", text))
@@ -82,7 +81,7 @@ def _solutions(view: StudyView) -> list[Finding]:
     titles = ("At the solutions nearest the given values", "At the others")
     for title, solution in zip(titles, whole.solutions, strict=True) if split else ():
         parts = [
-            f"{name}{f' in {group}' * (len(whole.groups) > 1)} is "
+            f"{view.called(name)}{f' in {group}' * (len(whole.groups) > 1)} is "
             + stated(solution.groups[group].quantities[name], view.unit(name))
             for group, name in split
         ]
@@ -97,7 +96,7 @@ def _contrasts(view: StudyView) -> list[Finding]:
             "found",
             f"{c.group} {'over' if c.kind == 'ratio' else 'less'} {c.versus} is "
             f"{stated(c)}{', unreliable' * doubtful(view, c)}.",
-            f"A difference in {c.quantity}",
+            f"A difference in {view.called(c.quantity)}",
         )
         for c in clear[:MOST_CONTRASTS]
     ]
@@ -107,11 +106,11 @@ def _contrasts(view: StudyView) -> list[Finding]:
     vague = dict.fromkeys(c.quantity for c in contrasts if not (c.differs or telling(view, c)))
     rest = dict.fromkeys(c.quantity for c in contrasts if c.quantity not in vague)
     if names := [name for name in rest if all(c.quantity != name for c in clear)]:
-        text = f"The data show no difference in {listed(names)}, which is no proof of none."
+        text = f"The data show no difference in {view.named(names)}, which is no proof of none."
         found.append(Finding("found", text))
     if vague:
         which = "The" if len(view[Groups].groups) == 2 else "Some"
-        text = f"{which} groups cannot be compared in {listed(vague)}: too little is known of them."
+        text = f"{which} groups cannot be compared in {view.named(vague)}: too little is known of them."
         found.append(Finding("found", text))
     return found
 

@@ -11,9 +11,10 @@ from identiflow.analyses.groups.steps import EACH_SOLUTION, VARIABLES, by_day, c
 from identiflow.analyses.profile.steps import SOLUTION
 from identiflow.engine.context import Context
 from identiflow.engine.step import record_of
-from identiflow.methods.groups import Span, paired
+from identiflow.methods.groups import Span, paired, spread
 from identiflow.report.interval import Interval
 from identiflow.report.result import Result, known
+from identiflow.report.views import StudyView
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,16 @@ class Groups(Result):
             for name, i in done.items()
         ]
         return cls(groups, contrasts)
+
+    def completed(self, view: StudyView) -> "Groups":
+        """Counts the curves by the grades that they have in every table, so without the misfits."""
+        for group in self.groups.values():
+            curves = [view.curves[name] for name in group.curves]
+            for name, typical in group.quantities.items():
+                values = [c.intervals[name].value for c in curves if c.grade(name) == "determined"]
+                between = known(spread(values, logarithmic=typical.mean == "geometric"))
+                group.quantities[name] = replace(typical, determined=len(values), spread=between)
+        return self
 
     def summary(self, stage: str) -> dict[str, Any]:
         summary: dict[str, Any] = {"groups": self.groups, "contrasts": self.contrasts}

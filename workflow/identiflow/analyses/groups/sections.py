@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from identiflow.analyses.groups.result import Contrast, Groups
 from identiflow.report.blocks import Block, Cell, Picture, Section, Table, brief
-from identiflow.report.figures import COLOURS, INK, panels, shortened
+from identiflow.report.figures import COLOURS, INK, PALE, panels, shortened
 from identiflow.report.views import StudyView
 from identiflow.report.wording import counted, number
 
@@ -17,7 +17,8 @@ TYPICAL = (
     "The typical value is a geometric mean with its 95% interval; for a fraction, or a value of "
     "either sign, it is a plain mean. If a group has several days, they are the replicates. A {0} "
     "that leaves a quantity open counts with all the values that it allows, so with many such "
-    "{0}s the group's answer is open too."
+    "{0}s the group's answer is open too. The count and the SD are of the {0}s that have a "
+    "dot in the figure, which leaves out any that the model misses."
 )
 CONTRASTS = (
     "A ratio of 1, or a difference of 0, means no change. Groups measured on the same days are "
@@ -25,7 +26,8 @@ CONTRASTS = (
 )
 FIGURE = (
     "Each coloured line is one {0}'s 95% interval, with a dot if that determines it; a colour is "
-    "a day. A line that runs to the edge has no limit there. Black is the typical {0}'s interval."
+    "a day. A grey line is from a model that misses the curve. A line that runs to the edge has no "
+    "limit there. Black is the typical {0}'s interval."
 )
 
 
@@ -36,14 +38,14 @@ def study_sections(view: StudyView) -> list[Section]:
         return []
     rows: list[list[str | Cell]] = []
     for name in names:
-        for place, (label, group) in enumerate(groups.items()):
+        for label, group in groups.items():
             entry, cells = group.quantities[name], group.curves
             spread = number(entry.spread)
             rows.append(
                 [
-                    "" if place else view.heading(name),
+                    view.heading(name),
                     f"{label} ({counted(group.days, 'day')})" if group.days > 1 else label,
-                    brief(entry, not view.unreliable(cells, name)),
+                    brief(entry, not view.unreliable(cells, name), entry.unit),
                     f"{entry.determined} of {len(cells)}",
                     spread + "-fold" * bool(entry.spread and entry.mean == "geometric"),
                 ]
@@ -80,8 +82,8 @@ def _contrasts(view: StudyView) -> Table:
     rows: list[list[str | Cell]] = [
         [
             f"{c.group} {'/' if c.kind == 'ratio' else '−'} {c.versus}",
-            c.quantity,
-            brief(c, not doubtful(view, c)),
+            view.called(c.quantity),
+            brief(c, not doubtful(view, c), view.unit(c.quantity) * (c.kind != "ratio")),
             _verdict(view, c),
         ]
         for c in view[Groups].contrasts
@@ -111,27 +113,35 @@ def _draw(axes: Axes, view: StudyView, name: str, colours: dict[str | None, str]
         offsets = np.linspace(-0.38, 0.2, len(cells) + 2)[1:-1]
         for offset, cell in zip(offsets, cells, strict=True):
             if entry := cell.intervals.get(name):
-                marks.append((place + offset, entry, colours[cell.origin.day], 0.7))
-        marks.append((place + 0.32, group.quantities[name], INK, 2.2))
+                tone = PALE if cell.misfits(name) else colours[cell.origin.day]
+                marks.append((place + offset, entry, tone, 0.7, cell.grade(name)))
+        typical = group.quantities[name]
+        grade = typical.rating(not view.unreliable(group.curves, name))
+        marks.append((place + 0.32, typical, INK, 2.2, grade))
     ends = [end for _, one, *_ in marks for end in (one.lower, one.upper) if end is not None]
     if group.quantities[name].mean == "geometric":
         axes.set_yscale("log")
         ends = [end for end in ends if end > 0] or [1.0]
-        low, high = np.quantile(ends, [0.01, 0.99])
+        low, high = min(ends), max(ends)
         margin = max((high / low) ** 0.1, 1.05)
         low, high = low / margin, high * margin
     elif name not in view.study.fractions:
-        low, high = np.quantile(ends, [0.01, 0.99])
+        low, high = min(ends), max(ends)
         low, high = np.array([low, high]) + np.array([-0.1, 0.1]) * (high - low or abs(low) or 1)
     else:
-        low, high = 0.0, 1.05 * max([1.0, *ends])
-    places, found, tones, widths = zip(*marks, strict=True)
+        low, high = 1.05 * min([0.0, *ends]), 1.05 * max([1.0, *ends])
+    places, found, tones, widths, grades = zip(*marks, strict=True)
     lows = [low if entry.lower is None else entry.lower for entry in found]
     highs = [high if entry.upper is None else entry.upper for entry in found]
     axes.vlines(places, lows, highs, colors=tones, linewidths=widths)
-    values = [entry.value if entry.grade == "determined" else np.nan for entry in found]
+    values = [
+        one.value if grade == "determined" else np.nan
+        for one, grade in zip(found, grades, strict=True)
+    ]
     axes.scatter(places, values, [9 * width for width in widths], tones, linewidths=0.5)
-    axes.set(title=view.heading(name), xlim=(-0.5, len(groups) - 0.5), ylim=(low, high))
+    axes.set(
+        title=shortened(view.heading(name), 25), xlim=(-0.5, len(groups) - 0.5), ylim=(low, high)
+    )
     most = (22 if len(groups) < 4 else 64) // len(groups)
     axes.set_xticks(range(len(groups)), [shortened(label, most) for label in groups])
 

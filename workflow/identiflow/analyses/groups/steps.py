@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from identiflow.analyses.groups.solutions import SOLUTIONS, at_solution, choices
-from identiflow.analyses.intervals.variables import interval_variables
+from identiflow.analyses.intervals.variables import INTERVAL, interval_from, interval_variables
 from identiflow.analyses.profile.steps import SOLUTION
 from identiflow.arrays import Array
 from identiflow.engine.context import Context
 from identiflow.engine.step import SIDES, Layout, Record, Step, Task, Variable, record_of
-from identiflow.methods.groups import Days, Span, contrast, limit_of, span, typical
+from identiflow.methods.groups import Days, Span, contrast, limit_of, span, spread, typical
 from identiflow.methods.profile.axis import THRESHOLD
 from identiflow.problem.study import Study
 from identiflow.report.interval import WEAK
@@ -37,7 +37,7 @@ VARIABLES = {
     ]
 } | {
     "spread": Variable("SD between determined cells: a factor if logarithmic", ("group",)),
-    "determined": Variable("cells with both limits, within a factor of ten", ("group",), int),
+    "determined": Variable("cells that determine it, any misfits included", ("group",), int),
     "logarithmic": Variable("whether logarithms were averaged", kind=bool),
 }
 EACH_SOLUTION = ("typical", "limits", "spread", "determined", "contrast", "contrast_limits")
@@ -173,15 +173,22 @@ def _summarise(
         return values if plain else np.exp(values)
 
     means = natural([astuple(typical(days)) for days in groups.values()], *ends)
+    entries = [
+        interval_from(*row) for row in zip(*(profiles[key] for key in INTERVAL), strict=True)
+    ]
     known = [
-        [(spans[i].low + spans[i].high) / 2 for i in members if not spans[i].vague]
+        [
+            entries[i].value
+            for i in members
+            if entries[i].verdict and entries[i].grade == "determined"
+        ]
         for members in study.groups.values()
     ]
     record = {
         "span": natural([(cell.low, cell.high) for cell in spans]),
         "typical": means[:, 0],
         "limits": means[:, 1:],
-        "spread": natural([np.std(v, ddof=1) if len(v) > 1 else np.nan for v in known]),
+        "spread": [spread(values, logarithmic=not plain) for values in known],
         "determined": [len(values) for values in known],
         "logarithmic": not plain,
     }

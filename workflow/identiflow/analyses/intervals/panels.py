@@ -1,22 +1,30 @@
 """Panels and table cells for profiles, from the dataset of any stage that computes some."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from matplotlib.axes import Axes
 from xarray import Dataset
 
 from identiflow.arrays import Array, Mask
 from identiflow.methods.profile.axis import THRESHOLD
-from identiflow.report.blocks import Cell
+from identiflow.report.blocks import Cell, brief
+from identiflow.report.charts import Chart, Mark, Scale
 from identiflow.report.figures import GRADES, GREY, INK, shortened
 from identiflow.report.interval import Interval
 
 TOP = 2.4 * THRESHOLD
+LOG_SPAN = 5
+"""A chart whose values span more than this factor has a log scale."""
 
-HOW_TO_READ = (
+MARKS = (
     "Each point is the best fit with that quantity held and all else refitted. Values under the "
     "dashed line (a rise of 1.92) fit the data at the 95% level, and are shaded. A triangle marks "
-    "the estimate, a vertical line a limit, and an arrow a side with no limit. At a hollow point, "
-    "another parameter has met its bound, so that bound and not the data may cause the rise."
+    "the estimate, a vertical line a limit, and an arrow a side with no limit."
+)
+HOW_TO_READ = (
+    f"{MARKS} At a hollow point, another parameter has met its bound, so that bound and not the "
+    "data may cause the rise."
 )
 
 
@@ -31,8 +39,11 @@ def verdict(entry: Interval) -> str:
     return "determined" if entry.grade == "determined" else "not determined"
 
 
-def verdict_cell(entry: Interval, sound: bool = True) -> Cell:
-    return Cell(verdict(entry), entry.grade) if sound else Cell("unreliable", "warning")
+def verdict_cell(entry: Interval, sound: bool = True, unit: str = "") -> Cell:
+    """The unit is for the table's download."""
+    if sound:
+        return Cell(verdict(entry), entry.grade, entry=entry, unit=unit)
+    return Cell("unreliable", "warning", entry=entry, unit=unit)
 
 
 def logarithmic(stored: Dataset) -> bool:
@@ -42,13 +53,62 @@ def logarithmic(stored: Dataset) -> bool:
     return bool((grid[done] > 0).all() and np.allclose(np.log(grid[done]), position[done]))
 
 
+def fitting_range(entry: Interval, reach: Array) -> Array:
+    """The limits that are reported or, on an open side, how far the profile was followed."""
+    return np.where(
+        [entry.lower is None, entry.upper is None], reach, [entry.lower or 0, entry.upper or 0]
+    )
+
+
+def profile_chart(
+    stored: Mapping[str, Array], entry: Interval, title: str, label: str, sound: bool
+) -> Chart | None:
+    """The same panel for the page to draw, from the profile's `grid`, `delta_nll` and `reach`."""
+    colour, ends = GRADES[entry.grade] if sound else GREY, fitting_range(entry, stored["reach"])
+    done = np.flatnonzero(np.isfinite(stored["grid"] + stored["delta_nll"]))
+    done = done[np.argsort(stored["grid"][done])]
+    grid, rise = stored["grid"][done], np.minimum(stored["delta_nll"][done], 10 * TOP)
+    every = np.array([*grid, *ends, np.nan if entry.value is None else entry.value])
+    if not np.isfinite(every).any():
+        return None
+    low, high = (
+        float(np.nanmin(every[np.isfinite(every)])),
+        float(np.nanmax(every[np.isfinite(every)])),
+    )
+    cuts = [ends[0], *(end for gap in entry.gaps or () for end in gap), ends[1]]
+    marks = [
+        Mark("box", colour, part, [0, TOP])
+        for part in np.reshape(cuts, (-1, 2))
+        if np.isfinite(part).all()
+    ]
+    marks += [Mark("line", colour, grid, rise), Mark("dots", colour, grid, rise)]
+    marks.append(Mark("dashes", GREY, [low, high], [THRESHOLD] * 2))
+    for limit, end, side in ((entry.lower, ends[0], -1), (entry.upper, ends[1], 1)):
+        if limit is None:
+            marks.append(Mark("left" if side < 0 else "right", colour, [end], [THRESHOLD / 2]))
+        else:
+            marks.append(Mark("line", colour, [end, end], [0, THRESHOLD]))
+    marks.append(Mark("up", INK, every[-1:], [0]))
+    across = Scale.around(label, low, high, log=0 < LOG_SPAN * low < high)
+    key = [(brief(entry).text, INK), (verdict(entry) if sound else "unreliable: misfit", GREY)]
+    return Chart(across, Scale("rise in −log L", 0, TOP), marks, 100, title, key)
+
+
 def profile_panel(
-    axes: Axes, stored: Dataset, entry: Interval, label: str, sound: bool = True
+    axes: Axes, stored: Dataset, entry: Interval, label: str, sound: bool = True, title: str = ""
 ) -> None:
-    """Draws one profile, from its part of a dataset of limits or of intervals."""
+    """Draws one profile, from its part of a dataset of limits or of intervals.
+
+    Without a `title`, it has its `label` less the unit.
+    """
     colour = GRADES[entry.grade] if sound else GREY
     axes.set(xlabel=shortened(label), ylabel="rise in −log L", ylim=(-0.06 * TOP, TOP))
-    axes.set_title(verdict(entry) if sound else "unreliable: misfit")
+    box = axes.get_position()
+    axes.set_position((box.x0, box.y0, box.width, 0.9 * box.height))  # for a second line above
+    title = title or label.rpartition(" (")[0] or label
+    axes.set_title(shortened(title.rpartition(" = ")[2], 21), pad=15, fontweight="bold")
+    words = verdict(entry) if sound else "unreliable: misfit"
+    axes.text(0, 1.03, words, color=GREY, transform=axes.transAxes)
     axes.set_yticks([0, 2, 4])
     grid, rise, pinned = _points(stored)
     if not len(grid):
@@ -59,7 +119,7 @@ def profile_panel(
     if pinned.any():
         axes.plot(grid[pinned], rise[pinned], "o", color=colour, markerfacecolor="white")
     axes.axhline(THRESHOLD, color=GREY, linestyle="--", linewidth=0.8)
-    reach = stored["reach"].values
+    reach = fitting_range(entry, stored["reach"].values)
     if np.isfinite(reach).all():
         axes.axvspan(*reach, color=colour, alpha=0.13, linewidth=0)
     for gap in entry.gaps or ():

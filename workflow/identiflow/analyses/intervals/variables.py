@@ -72,26 +72,27 @@ def interval_records(rows: Sequence[dict[str, Any] | None], points: int) -> dict
 def intervals(dataset: "Dataset", prefix: str = "") -> list[Interval]:
     """Each profile's, from one curve's part of a dataset that has those variables."""
     names = [prefix + name for name in INTERVAL]
-    found = []
-    for row in zip(*record_of(dataset, names).values(), strict=True):
-        verdict, value, lower, upper, reach, held_by, gaps = row
-        holds = [
-            Hold(at, by.split(", ")) if by else None for at, by in zip(reach, held_by, strict=True)
-        ]
-        found.append(
-            Interval(
-                str(verdict),
-                known(value),
-                known(lower),
-                known(upper),
-                fold_range=max(upper / lower, lower / upper) if lower * upper > 0 else None,
-                lower_held=holds[0],
-                upper_held=holds[1],
-                reach=reach.tolist() if verdict == "failed" and np.isfinite(reach).all() else None,
-                gaps=gaps[np.isfinite(gaps).all(axis=1)].tolist() or None,
-            )
-        )
-    return found
+    return [interval_from(*row) for row in zip(*record_of(dataset, names).values(), strict=True)]
+
+
+def interval_from(
+    verdict: str, value: float, lower: float, upper: float, reach: Array, held_by: Any, gaps: Array
+) -> Interval:
+    """From one profile's values of the INTERVAL variables."""
+    holds = [
+        Hold(at, by.split(", ")) if by else None for at, by in zip(reach, held_by, strict=True)
+    ]
+    return Interval(
+        str(verdict),
+        known(value),
+        known(lower),
+        known(upper),
+        fold_range=max(upper / lower, lower / upper) if lower * upper > 0 else None,
+        lower_held=holds[0],
+        upper_held=holds[1],
+        reach=reach.tolist() if verdict == "failed" and np.isfinite(reach).all() else None,
+        gaps=gaps[np.isfinite(gaps).all(axis=1)].tolist() or None,
+    )
 
 
 def by_quantity(dataset: "Dataset", prefix: str = "") -> dict[str, Interval]:

@@ -3,15 +3,13 @@
 from identiflow.analyses.intervals.panels import HOW_TO_READ, profile_panel
 from identiflow.analyses.joint.result import Joint, JointFit, Sharing
 from identiflow.report.blocks import Block, Caution, Cell, Picture, Section, Table, brief
-from identiflow.report.figures import panels, shortened
+from identiflow.report.figures import panels
 from identiflow.report.views import Reporter, StudyView
 from identiflow.report.wording import (
     GRADES,
     Finding,
     Kind,
-    headline,
     held,
-    listed,
     number,
     stated,
 )
@@ -31,7 +29,7 @@ def all_trusted(view: StudyView) -> bool:
 
 
 def study_findings(view: StudyView) -> list[Finding]:
-    groups, shared = view[Joint].groups, listed(view[Joint].shared)
+    groups, shared = view[Joint].groups, view.named(view[Joint].shared)
     one = view.advice.individual
     text = (
         f"The joint intervals assume that all of a group's {one}s have the very same {shared}, and "
@@ -44,7 +42,7 @@ def study_findings(view: StudyView) -> list[Finding]:
         for name in names or view[Joint].shared:
             kinds = {g.profile[name].grade for g in groups.values() if name in g.profile}
             graded[kinds.pop() if len(kinds) == 1 else "weak"].append(name)
-        found.append(headline("Jointly, they", graded))
+        found.append(view.headline("Jointly, they", graded))
     for place, (label, group) in enumerate(groups.items()):
         where, sharing = f" in {label}" * (len(groups) > 1), group.sharing
         if sharing.rejected:
@@ -64,10 +62,13 @@ def study_findings(view: StudyView) -> list[Finding]:
 
 def study_sections(view: StudyView) -> list[Section]:
     stored, groups = view.context.read("joint"), view[Joint].groups
-    shared, names = listed(view[Joint].shared), list(stored["quantity"].values)
+    shared, names = view.named(view[Joint].shared), list(stored["quantity"].values)
     rows: list[list[str | Cell]] = [
         [view.heading(name)]
-        + [brief(group.profile[name], trusted(view, group)) for group in groups.values()]
+        + [
+            brief(group.profile[name], trusted(view, group), view.unit(name))
+            for group in groups.values()
+        ]
         for name in names
     ]
     rows.append(["χ² of sharing", *(_sharing(group.sharing) for group in groups.values())])
@@ -90,9 +91,8 @@ def study_sections(view: StudyView) -> list[Section]:
             entry,
             view.heading(name),
             trusted(view, group),
+            f"{view.called(name)} in {label}" if len(groups) > 1 else "",
         )
-        if len(groups) > 1 or group.sharing.rejected:
-            panel.set_title(shortened(label, 24))
     blocks: list[Block] = [
         f"Within each group, the curves were fitted together with {shared} in common. Every other "
         "parameter is each curve's own.",

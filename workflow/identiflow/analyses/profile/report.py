@@ -14,7 +14,6 @@ from identiflow.report.wording import (
     Finding,
     Kind,
     estimate_of,
-    headline,
     held,
     limits,
     listed,
@@ -46,13 +45,15 @@ def findings(view: CurveView) -> list[Finding]:
 def _headlines(view: CurveView, graded: dict[Kind, list[str]]) -> list[Finding]:
     data = "These simulated data" if view.study.simulated else "These data"
     if (count := len(view[Profiles].solutions)) < 2:
-        return [headline(data, graded)]
+        return [view.headline(data, graded)]
     split = differing(view)
     text = f"{data} fit {count} solutions, and the values between them."
     if split:
-        text = f"{data} fit {count} separate solutions, which differ in {listed(split, 5)}."
+        text = f"{data} fit {count} separate solutions, which differ in {view.named(split, 5)}."
     apart = [name for name in graded["weak"] if name in split]
-    rest = headline("They", graded | {"weak": [n for n in graded["weak"] if n not in apart]}, apart)
+    rest = view.headline(
+        "They", graded | {"weak": [n for n in graded["weak"] if n not in apart]}, apart
+    )
     return [Finding("headline", f"{text} {rest.text}".rstrip())]
 
 
@@ -119,17 +120,17 @@ def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
     loose = [name for name in graded["weak"] + graded["undetermined"] if name not in flat]
     if split := [name for name in loose if entries[name].gaps]:
         steps.append(
-            f"Separate solutions fit for {listed(split, 4)}, as when two rates can swap. If you "
+            f"Separate solutions fit for {view.named(split, 4)}, as when two rates can swap. If you "
             "know which is right, quote its own intervals, or set `bounds` that keep only that one."
         )
         loose = [name for name in loose if name not in split]
     steps += steps_for_flat(view, flat)
     if weak := [name for name in graded["weak"] if name not in split]:
-        steps.append(f"For {listed(weak, 4)}, quote the limits and not the best fit.")
+        steps.append(f"For {view.named(weak, 4)}, quote the limits and not the best fit.")
     steps += view.advice.next_steps(view, loose)
     if failed := graded["failed"]:
         steps.append(
-            f"To profile {listed(failed, 5)}, keep the bounds to where the model works, or fix a "
+            f"To profile {view.named(failed, 5)}, keep the bounds to where the model works, or fix a "
             "parameter that is known from elsewhere."
         )
     if len(flat + loose) > 1 and not view.context.ran("subsets"):

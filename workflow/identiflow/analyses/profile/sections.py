@@ -47,7 +47,10 @@ def _table(view: CurveView, names: list[str]) -> Table:
     for name in names:
         entry = view[Profiles].by_name[name]
         value = estimate_of(entry) if entry.grade == "determined" else f"({estimate_of(entry)})"
-        span, verdict = limits(entry, view.unit(name)), verdict_cell(entry, view.sound)
+        span, verdict = (
+            limits(entry, view.unit(name)),
+            verdict_cell(entry, view.sound, view.unit(name)),
+        )
         rows.append([view.titled(name), value, span, verdict])
         rows[-1] += [" ".join(held(entry))] * remarks
     return Table(header, rows, caption)

@@ -42,7 +42,7 @@ def solution_findings(view: CurveView) -> list[Finding]:
 def _described(view: CurveView, solution: Solution) -> str:
     names = (differing(view) or [*filter(view.of_interest, solution.intervals)])[:MOST_NAMES]
     text = "; ".join(
-        f"{name} {stated(solution.intervals[name], view.unit(name))}" for name in names
+        f"{view.called(name)} {stated(solution.intervals[name], view.unit(name))}" for name in names
     )
     if solution.delta_nll < AS_WELL:
         return f"{text}."
@@ -55,7 +55,10 @@ def solution_sections(view: CurveView) -> list[Section]:
         return []
     names = [name for name in view[Profiles].by_name if view.of_interest(name)]
     rows: list[list[str | Cell]] = [
-        [view.heading(name), *(brief(s.intervals[name], view.sound) for s in solutions)]
+        [
+            view.heading(name),
+            *(brief(s.intervals[name], view.sound, view.unit(name)) for s in solutions),
+        ]
         for name in sorted(names, key=lambda name: name not in split)
     ]
     rows.append(["−log L above the best", *(f"{s.delta_nll:.2f}" for s in solutions)])

@@ -14,7 +14,6 @@ from identiflow.report.views import CurveView, Reporter, StudyView
 from identiflow.report.wording import (
     Finding,
     counted,
-    listed,
     number,
 )
 
@@ -29,10 +28,10 @@ ENDS = {
 
 def findings(view: CurveView) -> list[Finding]:
     ridge = view[Ridge]
-    pair = listed(ridge.parameters)
+    pair = view.named(ridge.parameters)
     if ridge.status == "valley":
         ends = [
-            " and ".join(f"{name} = {number(value)}" for name, value in end.at.items())
+            " and ".join(f"{view.called(name)} = {number(value)}" for name, value in end.at.items())
             + ENDS[end.ended_by]
             for end in ridge.stretch or ()
         ]

@@ -20,6 +20,7 @@ from identiflow.report.figures import (
     PALE,
     PURPLE,
     VERMILION,
+    legend_above,
     panels,
     shortened,
 )
@@ -35,7 +36,7 @@ def plane_picture(stored: Dataset, problem: Problem, view: CurveView) -> Picture
     pair = [problem.names.index(name) for name in ridge.parameters]
     scales = ["log" if problem.free[i].scale == "log" else "linear" for i in pair]
     labels = [shortened(view.axis_label(name)) for name in ridge.parameters]
-    figure, (left, right) = panels(2, columns=2, height=4.2)
+    figure, (left, right) = panels(2, columns=2, height=4.7, above=0.8)
     grid, rise = stored["surface_axes"].values, stored["surface"].values
     for axes, title in ((left, "Error surface"), (right, "Slope field and valley")):
         axes.set(
@@ -61,7 +62,9 @@ def plane_picture(stored: Dataset, problem: Problem, view: CurveView) -> Picture
     for axes in (left, right):
         axes.plot(*stored["base"].values[pair], "*", color=INK, markersize=11, label="Q*" * crossed)
         axes.plot(*estimate, "o", color=VERMILION, markersize=4, label="estimate")
-    right.legend(frameon=True, framealpha=0.9, edgecolor="none")
+    legend_above(right, 3)
+    for axes in (left, right):
+        axes.set_title(axes.get_title("left"), pad=36)
     caption = (
         "Left: the rise in −log L with other parameters held. White fits at the 95% level; "
         "shades begin at 1.92, 10, 100, 1,000 and 10,000. Right: each dash is the direction in "
@@ -104,7 +107,14 @@ def base_table(view: CurveView) -> Table:
     for name, entry in (ridge.profile or {}).items():
         value = ridge.base.get(name, ridge.s)
         interval = limits(entry, view.unit(name))
-        rows.append([view.titled(name), number(value), interval, verdict_cell(entry, view.sound)])
+        rows.append(
+            [
+                view.titled(name),
+                number(value),
+                interval,
+                verdict_cell(entry, view.sound, view.unit(name)),
+            ]
+        )
     return Table(["Parameter", "At Q*", "95% interval on Γ", "Verdict on Γ"], rows)
 
 
@@ -114,20 +124,21 @@ def fits_picture(view: CurveView) -> Picture:
     ends = stored["valley"].values[floor, stored["distant"].values[floor]]
     labels = [
         ", ".join(
-            f"{shortened(n, 16)} = {number(end[problem.names.index(n)])}" for n in ridge.parameters
+            f"{shortened(view.called(n), 16)} = {number(end[problem.names.index(n)])}"
+            for n in ridge.parameters
         )
         for end in ends
     ]
     series = [s for experiment in problem.experiments for s in experiment.series]
     fits = np.split(stored["fits"].values, np.cumsum([len(s.times) for s in series])[:-1], axis=1)
-    figure, axes = panels(min(len(series), MOST_SERIES), columns=2, height=2.8)
+    figure, axes = panels(min(len(series), MOST_SERIES), columns=2, height=3.0, above=0.5)
     for panel, one, (first, last) in zip(axes, series, fits, strict=False):
         order, mark = np.argsort(one.times), "_" * (len(set(one.times)) == 1)
         panel.plot(one.times, one.observed, "o", color=PALE, markersize=5)
         panel.plot(one.times[order], first[order], mark + "-", color=GREEN, label=labels[0])
         panel.plot(one.times[order], last[order], mark + "--", color=INK, label=labels[1])
         panel.set(xlabel=f"time ({unit})" if unit else "time", ylabel=shortened(one.name))
-    axes[0].legend()
+    legend_above(axes[0], 1)
     caption = (
         f"The {'simulated ' * view.study.simulated}data, and two fits from far apart on the floor"
     )

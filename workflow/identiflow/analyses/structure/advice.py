@@ -3,7 +3,6 @@
 from identiflow.analyses.structure.result import Structure
 from identiflow.analyses.structure.sampling import other_points, points_of
 from identiflow.report.views import CurveView
-from identiflow.report.wording import listed
 
 _REMEDY = "measure another output, or fix a parameter that is known from elsewhere"
 
@@ -20,15 +19,17 @@ def steps_for_flat(view: CurveView, flat: list[str]) -> list[str]:
     allowed = structure.parameters if structure and structure.exact else []
     unresolved = [name for name in flat if name in allowed and name not in proved]
     if proved:
-        steps.append(f"More of the same data will not determine {listed(proved, 5)}: {_REMEDY}.")
+        steps.append(
+            f"More of the same data will not determine {view.named(proved, 5)}: {_REMEDY}."
+        )
     if unresolved:
         steps.append(
-            f"These {points_of(view)} do not resolve {listed(unresolved, 5)}, though the equations "
+            f"These {points_of(view)} do not resolve {view.named(unresolved, 5)}, though the equations "
             f"allow it: {other_points(view)}."
         )
     if rest := [name for name in flat if name not in proved + unresolved]:
         steps.append(
             f"By a numerical test, repeating these measurements will not determine "
-            f"{listed(rest, 5)}: try other {points_of(view)}, {_REMEDY}."
+            f"{view.named(rest, 5)}: try other {points_of(view)}, {_REMEDY}."
         )
     return steps

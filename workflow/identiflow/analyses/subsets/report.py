@@ -26,10 +26,10 @@ def findings(view: CurveView) -> list[Finding]:
     if rest := shown[MOST_NAMED:]:
         texts.append(f"The report has {counted(len(rest), 'more such group')}.")
     if found.inert:
-        texts.append(f"None of these measurements depends on {listed(found.inert)}.")
+        texts.append(f"None of these measurements depends on {view.named(found.inert)}.")
     faint = [n for n in found.insensitive if n not in found.inert and view.of_interest(n)]
     if faint:
-        texts.append(f"Even with all else held, the data are insensitive to {listed(faint)}.")
+        texts.append(f"Even with all else held, the data are insensitive to {view.named(faint)}.")
     if rank > (view[Fisher].rank or 0):
         texts.append(
             f"The estimate is a special point: the rank is {view[Fisher].rank} there, and "
@@ -55,7 +55,7 @@ def _steps(view: CurveView, components: list[NamedComponent]) -> list[str]:
         if all(
             name not in view.intervals or view.intervals[name].verdict != "flat" for name in names
         ):
-            steps.append(f"To resolve {listed(names, 5)}, {other_points(view)}.")
+            steps.append(f"To resolve {view.named(names, 5)}, {other_points(view)}.")
     others = [component for component in components if component.basis != "times"]
     if others and all(component.to_measure for component in others):
         # Better to measure the apparatus than the very thing that is sought.
@@ -67,7 +67,9 @@ def _steps(view: CurveView, components: list[NamedComponent]) -> list[str]:
         noisy = others[0].basis == "noise"
         gain = "determined, at least roughly" if noisy else "identifiable in principle"
         which = "that group" if len(others) == 1 else "each group"
-        steps.append(f"Measure {listed(names)} some other way, and the rest of {which} is {gain}.")
+        steps.append(
+            f"Measure {view.named(names)} some other way, and the rest of {which} is {gain}."
+        )
     return steps
 
 

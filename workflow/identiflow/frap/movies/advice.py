@@ -17,7 +17,6 @@ from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.report.advice import Advice
 from identiflow.report.blocks import Block, Section
 from identiflow.report.views import CurveView, StudyView, View
-from identiflow.report.wording import listed
 
 RATES = [rate for site in KINETICS["two_sites"].sites for rate in site]
 
@@ -44,7 +43,7 @@ class MovieAdvice(Advice):
         if not wide or other_kinetics:
             return []
         return [
-            f"To narrow {listed(wide)}, take the first frames sooner and faster, collect more "
+            f"To narrow {view.named(wide)}, take the first frames sooner and faster, collect more "
             "light, and record until the recovery levels off."
         ]
 

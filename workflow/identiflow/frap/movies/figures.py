@@ -19,6 +19,7 @@ from identiflow.report.figures import (
     SKY,
     VERMILION,
     WIDTH,
+    legend_above,
     panels,
     shortened,
 )
@@ -38,7 +39,7 @@ def survey_picture(survey: Survey) -> Picture:
     drift.plot(survey.times, survey.shifts[:, 1], color=BLUE, label="x", linewidth=1)
     drift.plot(survey.times, survey.shifts[:, 0], color=VERMILION, label="y", linewidth=1)
     drift.set(xlabel="time (s)", ylabel="drift (µm)")
-    drift.legend()
+    legend_above(drift, 2)
     caption = (
         "The frames, with the drift undone. The blue outline should follow the bleached cell in "
         "all three, and the orange one its spot. If not, give an `outline` (--outline) or "

@@ -100,7 +100,7 @@ def _caveats(view: View, recoveries: list[Recovery]) -> list[Finding]:
 def sections(view: CurveView) -> list[Section]:
     recovery, problem = view[Recovery], problem_of(view.context, view.index)
     rows: list[list[str | Cell]] = [
-        [view.heading(name), brief(entry, not view.misfits(name))]
+        [view.heading(name), brief(entry, not view.misfits(name), view.unit(name))]
         for name, entry in recovery.intervals().items()
     ]
     blocks: list[Block] = [
