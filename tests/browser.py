@@ -67,3 +67,35 @@ class Browser:
         assert "exceptionDetails" not in answer, answer["exceptionDetails"]
         assert "Runtime.exceptionThrown" not in self.events
         return answer["result"].get("value")
+
+
+LAYOUT = r"""(() => {
+  const faults = [], range = new Range(), page = document.documentElement.clientWidth;
+  if (document.documentElement.scrollWidth > page) faults.push("the page is too wide");
+  const texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const node = texts.currentNode, holder = node.parentElement;
+    if (holder.closest("thead")?.checkVisibility() === false) continue;
+    const room = (holder.closest("td, th") ?? document.body).getBoundingClientRect();
+    for (const found of node.data.matchAll(/(?<![^\s(])-?\d[\d.]*(e-?\d+)?(?![^\s),.;])/g)) {
+      range.setStart(node, found.index);
+      range.setEnd(node, found.index + found[0].length);
+      const boxes = [...range.getClientRects()].filter(box => box.width);
+      if (!holder.checkVisibility() || boxes.length !== 1) faults.push(`${found[0]} is not whole`);
+      else if (boxes[0].right > Math.min(room.right, page) + 1) faults.push(`${found[0]} is cut`);
+    }
+  }
+  // A figure's smallest labels are 10.7 pixels high at its natural size.
+  for (const image of document.images) {
+    const size = (10.7 * image.width) / image.naturalWidth;
+    if (image.checkVisibility() && !(size >= 7.4)) faults.push(`labels of ${size} px`);
+  }
+  return faults;
+})()"""
+
+
+def faults_of_layout(browser, page, width):
+    """Numbers that are hidden, broken or cut, and figures too small to read. A4 is printed."""
+    browser.open(page, width, "print" if width == A4 else "screen")
+    browser.run("dispatchEvent(new Event('beforeprint'))")  # which unfolds every part
+    return browser.run(LAYOUT)

@@ -27,7 +27,7 @@ def results(run_study, tmp_path_factory):
 
 def test_the_page_shows_the_fit_to_the_image(results):
     page = (results.folder / "report.html").read_text(encoding="utf-8")
-    found = re.findall(r">(?:alpha|r_x|r_y) \([^<]*</td><td>([^<]*)", page)
+    found = re.findall(r">(?:alpha|r_x|r_y) \([^<]*</td><td[^>]*>([^<]*)", page)
     assert [float(value) for value in found] == pytest.approx([0.4, 2, 3], rel=0.01)
     assert "<image" in (results.folder / "figures/postbleach.svg").read_text(encoding="utf-8")
 

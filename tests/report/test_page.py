@@ -1,15 +1,12 @@
 import base64
 import html
-import json
-import os
 import re
-import shutil
-import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
+from browser import A4, faults_of_layout
 from identiflow.analyses.sweep import report as sweep
 from identiflow.report.write import write_report
 
@@ -63,7 +60,8 @@ def page_of(results):
 
 
 def text_of(results):
-    return html.unescape(re.sub(r"<[^>]*>", "", page_of(results).partition("<body>")[2]))
+    body = page_of(results).partition("<body>")[2].partition("<script>")[0]
+    return html.unescape(re.sub(r"<[^>]*>", "", body))
 
 
 def labels_of(figure):
@@ -79,11 +77,12 @@ def test_the_page_gives_the_known_interval_of_a_line(line):
 def test_the_page_opens_with_the_sentences_of_the_terminal(line, wave):
     for results in (line, wave):
         opening = " ".join(text_of(results).partition("Sweep and starts")[0].split())
-        lines = [
-            line.strip().removesuffix(":").replace("`", "") for line in results.summary["answer"]
-        ]
-        places = [opening.index(line) for line in lines]
-        assert places == sorted(places)
+        # The terminal puts a warning's heading and its first sentence on one line.
+        parts = (part for line in results.summary["answer"] for part in line.split(": ", 1))
+        lines = [part.strip().removesuffix(":").replace("`", "") for part in parts]
+        place = 0
+        for text in lines:
+            place = opening.index(text, place) + len(text)
 
 
 def test_names_stay_text(line, wave):
@@ -98,7 +97,8 @@ def test_names_stay_text(line, wave):
 def test_a_misfit_opens_the_page_and_marks_every_interval(wave):
     text = text_of(wave)
     assert text.index("The model does not fit") < text.index("95%")
-    assert not re.search(r'<td><span class="mark (determined|weak)', page_of(wave))
+    profiles = page_of(wave).partition("<h2>Profiles</h2>")[2].partition("</section>")[0]
+    assert set(re.findall(r'class="mark (\w+)', profiles)) == {"warning"}
     assert not any(
         "determined" in label for label in labels_of(wave.folder / "figures/profiles.svg")
     )
@@ -107,6 +107,7 @@ def test_a_misfit_opens_the_page_and_marks_every_interval(wave):
 def test_rates_carry_their_usual_names_and_axes_their_units(wave):
     labels = set(labels_of(wave.folder / "figures/profiles.svg"))
     assert {"D (µm²/s)", "beta1 = k_off (1/s)", "beta2 = k_on* (1/s)"} <= labels
+    assert {"D", "k_off", "k_on*"} <= labels  # the panels' titles
 
 
 def test_the_page_needs_no_other_file_and_its_figures_are_saved(wave):
@@ -114,7 +115,8 @@ def test_the_page_needs_no_other_file_and_its_figures_are_saved(wave):
     assert all(link.startswith(("data:", "#")) for link in links)
     embedded = {base64.b64decode(link.split(",")[1]) for link in links if "svg" in link[:20]}
     saved = {file.stem: file.read_bytes() for file in wave.folder.glob("figures/*")}
-    assert embedded == set(saved.values())
+    assert len(embedded - set(saved.values())) == 1  # the fit as a phone shows it
+    assert embedded > set(saved.values())
     assert {"fit", "profiles", "paths", "fisher", "sweep"} <= set(saved)
 
 
@@ -135,32 +137,45 @@ def test_a_sweep_reduces_to_its_best_points_whether_lazily_or_not(wave, monkeypa
     np.testing.assert_equal(sweep.envelope(stored, problem), (values, nll, count))
 
 
-PROBE = """<script>addEventListener("load", () => {
-  const top = selector => document.querySelector(selector).getBoundingClientRect().bottom;
-  document.title = JSON.stringify({
-    drawn: [...document.images].map(image => image.naturalWidth > 0),
-    overflow: document.documentElement.scrollWidth > innerWidth,
-    answer: top("#answer"),
-    heading: document.querySelector("h1").firstChild.textContent.trim(),
-  });
-})</script>"""
+PROBE = """({
+  drawn: [...document.images].map(image => image.naturalWidth > 0),
+  overflow: document.documentElement.scrollWidth > innerWidth,
+  answer: document.querySelector("#answer").getBoundingClientRect().bottom,
+  heading: document.querySelector("h1").firstChild.textContent.trim(),
+})"""
 
 
-def test_a_browser_draws_every_figure_and_shows_the_answer_first(line, tmp_path):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("there is no chromium on PATH")
-    page = tmp_path / "alone.html"
-    page.write_text(page_of(line) + PROBE, encoding="utf-8")
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-    flags += ["--disable-background-networking", "--disable-component-update"]
-    flags += ["--window-size=1100,800", "--dump-dom"]
-    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [chromium, *flags, f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=90).stdout
-    seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1]))
+def test_a_browser_draws_every_figure_and_shows_the_answer_first(line, browser, tmp_path):
+    line.report(tmp_path / "alone.html")
+    browser.open(tmp_path / "alone.html")
+    seen = browser.run(PROBE)
     assert len(seen["drawn"]) >= 4 and all(seen["drawn"])
     assert not seen["overflow"] and seen["answer"] < 700
     assert seen["heading"] == "a &lt; $x$ 'q'"
+
+
+def test_the_methods_state_the_spot_the_equations_and_the_noise(wave):
+    methods = text_of(wave).rpartition("\nMethods\n")[2]
+    for words in (
+        "80 points over 79 s after the bleach and 5 before it",
+        "a circle of radius 2 µm",
+        "∂f/∂t = D ∇²f − k_on* f + k_off c",
+        "taken as unbounded",
+        "sharp edge",
+        "an SD of 0.005 (assumed)",
+        "maximum likelihood",
+        "3 fits started from the best of 256 points",
+        "the model misses the data",
+        "Raue A, Kreutz C",
+    ):
+        assert words in methods
+    assert "MCMC" not in methods and "restricted" not in methods
+
+
+@pytest.mark.parametrize("width", [360, A4, 1920])
+def test_no_number_of_a_single_curve_is_cut(wave, line, browser, width):
+    for results in (wave, line):
+        assert faults_of_layout(browser, results.folder / "report.html", width) == []
 
 
 def test_many_outputs_are_all_drawn_with_some_folded_away(run_study):

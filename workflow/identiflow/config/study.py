@@ -68,6 +68,11 @@ class StudySettings(Settings):
     def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":
         """What makes the study's model anew. `given` are its settings, as a plan stores them."""
 
+    @classmethod
+    def how_solved(cls, given: dict[str, Any]) -> str:
+        """A sentence for a report's Methods, from the same settings."""
+        return ""
+
     def user_code(self) -> list[Path]:
         """Files that the model runs. It may be slow, so then only jobs may build the study."""
         return []

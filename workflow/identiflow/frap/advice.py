@@ -1,5 +1,7 @@
 """What a report says only of FRAP."""
 
+from typing import ClassVar
+
 from matplotlib.figure import Figure
 
 from identiflow.analyses.compare.result import Comparison
@@ -8,12 +10,13 @@ from identiflow.analyses.groups.result import Groups
 from identiflow.analyses.joint.result import Joint
 from identiflow.frap.analyses.rivals.result import Rivals
 from identiflow.frap.curves.curve import Curve
+from identiflow.frap.methods import PAPERS, methods
 from identiflow.frap.postbleach.section import image_section
 from identiflow.frap.solver.cell import DROP, SPREAD
 from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.study import FrapStudy, frap_study
 from identiflow.report.advice import Advice
-from identiflow.report.blocks import Section
+from identiflow.report.blocks import Block, Section
 from identiflow.report.views import CurveView, StudyView, View
 
 RATES = [rate for site in KINETICS["two_sites"].sites for rate in site]
@@ -35,6 +38,11 @@ class FrapAdvice(Advice):
         "Drift or fading needs a reference region; a cell that moved can be left out with "
         "`exclude`; a miss that all share needs other kinetics."
     )
+
+    papers: ClassVar[dict[str, str]] = PAPERS
+
+    def methods(self, view: StudyView) -> list[Block]:
+        return methods(view)
 
     def after_misfit(self, view: CurveView) -> str:
         more = (
@@ -65,9 +73,9 @@ class FrapAdvice(Advice):
         ]
         if {*loose} - {*shared} and not _disfavoured(view):
             steps.append(
-                f"Most cells fit as well with very different values of {view.named(loose)}, so more "
-                "such cells will not settle them. Record for longer, or bleach a second spot size "
-                "and fit both with `shared`."
+                f"Most cells fit as well with very different values of {view.named(loose)}, so "
+                "more such cells will not settle them. Record for longer, or bleach a second spot "
+                "size and fit both with `shared`."
             )
         return steps
 

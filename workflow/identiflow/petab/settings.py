@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import model_validator
 
 from identiflow.config.study import StudySettings
+from identiflow.models.ode.settings import SOLVED
 from identiflow.petab.files import petab_files
 
 if TYPE_CHECKING:
@@ -36,6 +37,13 @@ class PetabStudySettings(StudySettings):
         from identiflow.petab.study import build
 
         return build(self, rng)
+
+    @classmethod
+    def how_solved(cls, given: dict[str, Any]) -> str:
+        return (
+            "Its equations, observables, noise, bounds and priors were those of the PEtab files "
+            f"(Schmiester et al. 2021). {SOLVED}"
+        )
 
     @classmethod
     def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":

@@ -1,10 +1,12 @@
 """What a report says that depends on the kind of model. A kind may have a subclass."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from identiflow.arrays import Array
-from identiflow.report.blocks import Block, Section
+from identiflow.config.study import settings_of
+from identiflow.report.blocks import Block, Equation, Section
+from identiflow.report.equations import written
 from identiflow.report.views import CurveView, StudyView, View
 
 if TYPE_CHECKING:
@@ -24,6 +26,24 @@ class Advice:
         "A curve that went wrong can be left out with `exclude`; a miss that all share needs "
         "another model."
     )
+
+    papers: ClassVar[dict[str, str]] = {}
+    """Those that only this kind's Methods cite."""
+
+    def methods(self, view: StudyView) -> list[Block]:
+        """The model and the data, which open the Methods."""
+        plans, study = view.context.plans, view.study
+        sentences = [
+            f"The model was {study.description[0].lower()}{study.description[1:]}",
+            settings_of(plans.kind).how_solved(plans.settings),
+            f"Of the curves, {len(study.set_aside)} had been set aside." * bool(study.set_aside),
+        ]
+        lines = written(plans.settings)
+        return [" ".join(filter(None, sentences)), *[Equation("\n".join(lines))] * bool(lines)]
+
+    def on_noise(self, view: StudyView) -> str:
+        """The Methods' sentences on the noise, if the problem's own series do not tell it."""
+        return ""
 
     def after_misfit(self, view: CurveView) -> str:
         return "change the model, or the noise if it was given too small"

@@ -76,7 +76,15 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block: TypeAlias = str | Table | Picture | Caution | Equation | Bullets | Folded
+@dataclass(frozen=True)
+class Saved:
+    """A link that downloads this text as a file."""
+
+    name: str
+    text: str
+
+
+Block: TypeAlias = str | Table | Picture | Caution | Equation | Bullets | Folded | Saved
 """A text is a paragraph."""
 
 

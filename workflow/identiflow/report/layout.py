@@ -49,7 +49,8 @@ def _longest(text: str) -> int:
 
 
 def unbroken(text: str) -> Markup:
-    """Escapes a text. Browsers would break a line in the middle of 9.06e-4, and now cannot."""
+    """Escapes a text, and keeps lines from breaking within 9.06e-4 or, if they can, (1 to 2)."""
     if isinstance(text, Markup):
         return text
-    return Markup(re.sub(r"-?\d[\d.]*e-\d+", r'<span class="number">\g<0></span>', escape(text)))
+    marked = re.sub(r"\([-\d.e]+ to [-\d.e]+\)", r'<span class="range">\g<0></span>', escape(text))
+    return Markup(re.sub(r"-?\d[\d.]*e-\d+", r'<span class="number">\g<0></span>', marked))

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 NUMBER = re.compile(
     r"(?<!\w)'[^']*'|(?<![^\s(])(-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?)(?![\w-]|\.\w)"
 )
-"""One that stands by itself. A name in quotes is matched too, so that its digits are passed over."""
+"""One that stands by itself. A name in quotes matches too, so that its digits are passed over."""
 
 
 def merged(notes: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:

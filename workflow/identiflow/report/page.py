@@ -37,12 +37,12 @@ def write_page(
         return _address("image/svg+xml", content)
 
     def download(table: Table, section: Section) -> tuple[str, str]:
-        """The file's name and address. Excel needs the byte order mark to read it as UTF-8."""
+        """The file's name and text. Excel needs the byte order mark to read it as UTF-8."""
         name = _file_name(section.title)
         tables[name] += 1
         name += f"-{tables[name]}" * (tables[name] > 1)
         name, content = table.whole or (f"{name}.csv", table_csv(table))
-        return name, _address("text/csv;charset=utf-8", f"\ufeff{content}")
+        return name, f"\ufeff{content}"
 
     page = _template().render(
         title=title, view=view, answer=answer, sections=sections, saved=saved, download=download
@@ -67,10 +67,10 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["layout"] = layout
+    environment.globals.update(layout=layout, address=_address)
     environment.filters.update(
         kind=lambda block: type(block).__name__,
-        address=lambda figure: _address("image/svg+xml", svg(figure)),
+        svg=svg,
         packed=packed,
         tiles=tiles,
         unbroken=layout.unbroken,

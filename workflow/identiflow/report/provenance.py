@@ -1,4 +1,4 @@
-"""The sections that end every page: the data, how the results were made, and what to cite."""
+"""The sections that end every page: the data, the Methods, and how it was all made."""
 
 import json
 from collections.abc import Mapping
@@ -10,18 +10,11 @@ from identiflow.report.notes import merged
 from identiflow.report.views import CurveView, View
 from identiflow.report.wording import counted, listed
 
-PAPERS = (
-    "Ciocanel M-V, Ding L, Mastromatteo L, Reichheld S, Cabral S, Mowry K, Sandstede B (2024). "
-    "Parameter identifiability in PDE models of fluorescence recovery after photobleaching. "
-    "Bulletin of Mathematical Biology 86, 36. doi:10.1007/s11538-024-01266-4",
-    "Eisenberg MC, Hayashi MAL (2014). Determining identifiable parameter combinations using "
-    "subset profiling. Mathematical Biosciences 256, 116–126. doi:10.1016/j.mbs.2014.08.008",
-)
 MOST_ROWS = 20
 MOST_NAMED = 30
 
 
-def closing_sections(view: View) -> list[Section]:
+def closing_sections(view: View, methods: Section) -> list[Section]:
     study, sections = view.study, view.advice.sections(view)
     blocks: list[Block] = [Bullets(study.notes)] if study.notes else []
     shown = [view.name] if isinstance(view, CurveView) else list(study.problems)
@@ -35,8 +28,14 @@ def closing_sections(view: View) -> list[Section]:
         ]
     if blocks:
         sections.append(Section("Data and notes", blocks))
-    citation: list[Block] = ["Please cite the two papers whose methods these are.", Bullets(PAPERS)]
-    return [*sections, _provenance(view), Section("How to cite", citation)]
+    return [*sections, methods, _provenance(view)]
+
+
+def software(view: View) -> str:
+    """As `identiflow 1.0, numpy 2.0`."""
+    return str(
+        view.context.read("fit" if view.context.ran("fit") else "structure").attrs["software"]
+    )
 
 
 def _files(origins: Mapping[str, Origin]) -> list[Block]:
@@ -63,8 +62,7 @@ def _files(origins: Mapping[str, Origin]) -> list[Block]:
 
 def _provenance(view: View) -> Section:
     context = view.context
-    software = context.read("fit" if context.ran("fit") else "structure").attrs["software"]
-    made = f"Made with {software}, from seed {context.plans.seed}."
+    made = f"Made with {software(view)}, from seed {context.plans.seed}."
     blocks: list[Block] = [f"{made} No call of the model failed."]
     if failures := view.failed_calls:
         rows = [[f"{count:,}", reason] for reason, count in failures.items()]

@@ -11,7 +11,7 @@ from identiflow.engine.context import Context
 from identiflow.problem.problem import Problem
 from identiflow.problem.ranges import with_stored_bounds
 from identiflow.problem.study import Origin
-from identiflow.report.blocks import Section
+from identiflow.report.blocks import Block, Section
 from identiflow.report.interval import Interval
 from identiflow.report.result import Result
 from identiflow.report.wording import Finding, Kind, headline, listed
@@ -101,11 +101,8 @@ class View:
 
     def titled(self, name: str) -> str:
         """A quantity with its meaning, as `k (rate of decay)`, and its name in the config."""
-        label, called = (
-            self.quantities[name].label if name in self.quantities else "",
-            self.called(name),
-        )
-        if called != name:
+        label = self.quantities[name].label if name in self.quantities else ""
+        if (called := self.called(name)) != name:
             meaning = " ".join(word for word in label.split() if not called.startswith(word))
             return f"{called} ({meaning}, {name})"
         repeats = re.sub("[ -]", "_", label).startswith(name)
@@ -167,6 +164,10 @@ class CurveView(View):
 class StudyView(View):
     curves: dict[str, CurveView] = field(default_factory=dict)
 
+    def among(self, count: int) -> str:
+        """As ` for 2 of the 15 curves`, to end a sentence with; nothing if there is only one."""
+        return f" for {count} of the {len(self.curves)} curves" if len(self.curves) > 1 else ""
+
     def unreliable(self, curves: Sequence[str], name: str) -> bool:
         """Whether over a quarter of these curves misfit, too many to trust their typical value."""
         return 4 * sum(self.curves[curve].misfits(name) for curve in curves) > len(curves)
@@ -185,3 +186,6 @@ class Reporter:
     study_findings: Callable[[StudyView], list[Finding]] = lambda view: []
     study_sections: Callable[[StudyView], list[Section]] = lambda view: []
     study_files: "Callable[[StudyView, Path], None]" = lambda view, folder: None
+    methods: Callable[[StudyView], Sequence[Block]] = lambda view: []
+    """What it did, for one curve or many: sentences for the Methods' paragraph, and any table.
+    A paper is cited by its name in report/papers.py."""

@@ -51,6 +51,12 @@ def number(value: float | None, digits: int = 3) -> str:
     return f"{float(mantissa):.15g}e{int(exponent)}"
 
 
+def across(values: Iterable[float | None], digits: int = 3) -> str:
+    """The one value that these all have, or else their range."""
+    ordered = sorted(value for value in values if value is not None)
+    return " to ".join(dict.fromkeys(number(ordered[end], digits) for end in (0, -1)))
+
+
 def digits_for(lower: float | None, upper: float | None) -> int:
     """Enough significant digits to show an interval's width."""
     if lower is None or upper is None or not 0 < upper - lower < math.inf:

@@ -12,6 +12,8 @@ from typing import Any
 from identiflow import catalogue
 from identiflow.engine import files
 from identiflow.engine.context import Context
+from identiflow.report.blocks import Section
+from identiflow.report.methods import methods_section
 from identiflow.report.page import write_page
 from identiflow.report.provenance import closing_sections
 from identiflow.report.result import plain
@@ -31,6 +33,7 @@ class Report:
             for name, analysis in analyses.items()
             if context.ran(name)
         }
+        self.in_running_order = list(reporters.values())
         self.reporters = sorted(reporters.values(), key=lambda reporter: reporter.place)
         described = {p.name: Described(p.label, p.unit, p.role) for p in problem.parameters}
         described |= {q.name: Described(q.label, q.unit, "derived") for q in problem.quantities}
@@ -76,6 +79,12 @@ class Report:
         }
         return dict(plain(summary))
 
+    @cached_property
+    def methods(self) -> Section:
+        return methods_section(
+            self.whole, [one.methods(self.whole) for one in self.in_running_order]
+        )
+
     def write_page(self, path: Path, view: CurveView | StudyView, alone: bool = False) -> None:
         """A page that stands `alone` has no files beside it."""
         sections = []
@@ -83,7 +92,8 @@ class Report:
             sections += (
                 one.sections(view) if isinstance(view, CurveView) else one.study_sections(view)
             )
-        sections = sorted(sections, key=lambda section: section.long) + closing_sections(view)
+        sections = sorted(sections, key=lambda section: section.long)
+        sections += closing_sections(view, self.methods)
         title = view.name if isinstance(view, CurveView) and view.page else view.context.plans.name
         write_page(path, title, view, answer_of(view, self.reporters), sections, alone)
 

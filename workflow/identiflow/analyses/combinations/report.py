@@ -5,7 +5,7 @@ from identiflow.analyses.intervals.panels import verdict_cell
 from identiflow.analyses.structure.sampling import points_of
 from identiflow.analyses.subsets.basis import Basis, label
 from identiflow.report.blocks import Block, Cell, Section, Table
-from identiflow.report.views import CurveView, Reporter
+from identiflow.report.views import CurveView, Reporter, StudyView
 from identiflow.report.wording import (
     NAMED,
     Finding,
@@ -101,4 +101,12 @@ def sections(view: CurveView) -> list[Section]:
     return [Section("Identifiable combinations", blocks)] if blocks else []
 
 
-REPORT = Reporter(70, Combinations.read, findings, sections)
+def methods(view: StudyView) -> list[str]:
+    if not any(curve[Combinations].found for curve in view.curves.values()):
+        return []
+    return [
+        "Formulas for identifiable combinations were sought, checked, and profiled like parameters."
+    ]
+
+
+REPORT = Reporter(70, Combinations.read, findings, sections, methods=methods)

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 
 from identiflow.analyses.compare.result import Comparison
+from identiflow.methods.selection import MARGIN
 from identiflow.report.blocks import Block, Cell, Section, Table
 from identiflow.report.views import Reporter, StudyView, View
 from identiflow.report.wording import (
@@ -96,4 +97,18 @@ def _tenths(value: float) -> str:
     return f"{value:,.1f}" if math.isfinite(value) else "–"
 
 
-REPORT = Reporter(60, Comparison.read, findings, sections, Comparison.read, findings, sections)
+def methods(view: StudyView) -> list[str]:
+    if not view[Comparison].fitted:
+        return []
+    words = [one.words for one in view.study.variants if one.name in view[Comparison].models]
+    summed = ", summed over the curves" * (len(view.curves) > 1)
+    return [
+        f"Models ({'; '.join(words)}) were compared by AICc (Hurvich and Tsai 1989) and BIC "
+        f"(Schwarz 1978){summed}. One was rejected if both put it clearly behind the best, by at "
+        f"least {MARGIN:g}, or if it only extended a simpler one and did no better."
+    ]
+
+
+REPORT = Reporter(
+    60, Comparison.read, findings, sections, Comparison.read, findings, sections, methods=methods
+)

@@ -3,7 +3,7 @@
 from identiflow.analyses.fisher.result import Fisher
 from identiflow.analyses.fisher.sections import sections
 from identiflow.analyses.structure.sampling import points_of
-from identiflow.report.views import CurveView, Reporter
+from identiflow.report.views import CurveView, Reporter, StudyView
 from identiflow.report.wording import (
     Finding,
     counted,
@@ -28,4 +28,10 @@ def findings(view: CurveView) -> list[Finding]:
     return [Finding("found", text)]
 
 
-REPORT = Reporter(110, Fisher.read, findings, sections)
+def methods(view: StudyView) -> list[str]:
+    return [
+        "The rank of the Fisher information matrix came from the sensitivities at the estimate."
+    ]
+
+
+REPORT = Reporter(110, Fisher.read, findings, sections, methods=methods)

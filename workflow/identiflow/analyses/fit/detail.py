@@ -76,7 +76,8 @@ def detail(
         )
         notes += [f"{curve.called(name)}: {sentence}" for sentence in held(entry)]
     if drawn := [chart for chart in charts if chart]:
-        drawings.append(Drawing("profiles", drawn, MARKS, side_by_side=True))
+        caption = f"{MARKS} A panel without points has an interval that needed no profile."
+        drawings.append(Drawing("profiles", drawn, caption, side_by_side=True))
     if source := curve.origin.source:
         notes += [f"It was read from {source}.", *curve.origin.found]
     return Detail(curve.name, findings, drawings, notes, flagged=not curve.sound)

@@ -49,7 +49,7 @@ def each_curve(view: StudyView) -> list[Section]:
         CAPTION.format(view.study.variable),
     )
     blocks: list[Block] = [Table(header, rows, caption, details, ("curves.csv", curves_csv(view)))]
-    if misfits := [curve.name for curve in curves if not curve.sound]:
+    if misfits := [f"“{curve.name}”" for curve in curves if not curve.sound]:
         text = f"The fit misses {len(misfits)} of the {len(curves)} curves"
         blocks.insert(0, Caution(f"{text}: {listed(misfits, len(misfits))}."))
     return [Section(f"Each {view.advice.individual}", blocks, long=True)]

@@ -2,6 +2,7 @@
 
 from identiflow.analyses.fit import bounds
 from identiflow.analyses.fit.each_curve import each_curve
+from identiflow.analyses.fit.methods import methods
 from identiflow.analyses.fit.noise_report import noise_findings
 from identiflow.analyses.fit.result import Fit
 from identiflow.analyses.fit.sections import sections
@@ -166,4 +167,5 @@ REPORT = Reporter(
     study_findings=study_findings,
     study_sections=each_curve,
     study_files=write_tables,
+    methods=methods,
 )

@@ -78,15 +78,8 @@ class Panel:
     @property
     def reach(self) -> float:
         """How far from 0 the axis of its residuals must go."""
-        return float(
-            max(
-                2.5,
-                *(
-                    np.abs(t.residuals[np.isfinite(t.residuals)]).max(initial=0)
-                    for t in self.traces
-                ),
-            )
-        )
+        sizes = np.abs(np.concatenate([trace.residuals for trace in self.traces]))
+        return float(sizes[np.isfinite(sizes)].max(initial=2.5))
 
 
 def arrange(problem: Problem, x: Array) -> list[Panel]:
@@ -120,7 +113,7 @@ def fit_figure(panels: list[Panel], axis: str, conditions: list[str], wide: floa
     legend = LEGEND * (len(conditions) > 1)
     columns = min(len(panels), 2 if legend or len(panels) == 4 else 3)
     across = wide / columns
-    height = 4.0 if across == WIDTH else 3.0
+    height = 4.0 if across == WIDTH else 3.4 if columns == 1 else 3.0
     figure = Grid(len(panels), columns, across, height)
     for index, panel in enumerate(panels):
         right = RIGHT + legend * (not panel.by_condition)

@@ -110,8 +110,31 @@ def _contrasts(view: StudyView) -> list[Finding]:
         found.append(Finding("found", text))
     if vague:
         which = "The" if len(view[Groups].groups) == 2 else "Some"
-        text = f"{which} groups cannot be compared in {view.named(vague)}: too little is known of them."
+        text = f"{which} groups cannot be compared in {view.named(vague)}"
+        text += ": too little is known of them."
         found.append(Finding("found", text))
+    return found
+
+
+def methods(view: StudyView) -> list[str]:
+    groups, one = view[Groups].groups.values(), view.advice.individual
+    if all(len(group.curves) == 1 for group in groups):
+        return []
+    replicates = f"the days as replicates where there were several, and else the {one}s"
+    if all(group.days == 1 for group in groups):
+        replicates = f"the {one}s as replicates"
+    found = [
+        f"The typical {one}'s value is a geometric mean or, for a fraction or a value of either "
+        f"sign, a mean. Its 95% limits are Student's, with {replicates}, for the ends of the range "
+        "that each profile leaves open beyond its noise. The mean was trimmed where a few "
+        f"{one}s left a quantity open (Yuen 1974)."
+    ]
+    if contrasts := view[Groups].contrasts:
+        ways = ("day by day" if c.paired else "by the method of Welch (1947)" for c in contrasts)
+        found.append(
+            f"Groups were compared {' or '.join(dict.fromkeys(ways))}, with no correction for the "
+            "number of comparisons."
+        )
     return found
 
 
@@ -121,4 +144,5 @@ REPORT = Reporter(
     study_result=Groups.read,
     study_findings=study_findings,
     study_sections=study_sections,
+    methods=methods,
 )

@@ -20,7 +20,8 @@ LOG_SPAN = 5
 MARKS = (
     "Each point is the best fit with that quantity held and all else refitted. Values under the "
     "dashed line (a rise of 1.92) fit the data at the 95% level, and are shaded. A triangle marks "
-    "the estimate, a vertical line a limit, and an arrow a side with no limit."
+    "the estimate, a vertical line a limit, and an arrow a side with no limit. The shade reaches "
+    "past a rise where other fits, or a rival model, allow those values."
 )
 HOW_TO_READ = (
     f"{MARKS} At a hollow point, another parameter has met its bound, so that bound and not the "
@@ -53,28 +54,26 @@ def logarithmic(stored: Dataset) -> bool:
     return bool((grid[done] > 0).all() and np.allclose(np.log(grid[done]), position[done]))
 
 
-def fitting_range(entry: Interval, reach: Array) -> Array:
+def fitting_range(entry: Interval, reach: Array, grid: Array) -> Array:
     """The limits that are reported or, on an open side, how far the profile was followed."""
-    return np.where(
-        [entry.lower is None, entry.upper is None], reach, [entry.lower or 0, entry.upper or 0]
-    )
+    followed = np.where(np.isnan(reach), [np.fmin.reduce(grid), np.fmax.reduce(grid)], reach)
+    limits = np.array([entry.lower, entry.upper], dtype=float)
+    return np.where(np.isnan(limits), followed, limits)
 
 
 def profile_chart(
     stored: Mapping[str, Array], entry: Interval, title: str, label: str, sound: bool
 ) -> Chart | None:
     """The same panel for the page to draw, from the profile's `grid`, `delta_nll` and `reach`."""
-    colour, ends = GRADES[entry.grade] if sound else GREY, fitting_range(entry, stored["reach"])
+    colour = GRADES[entry.grade] if sound else GREY
+    ends = fitting_range(entry, stored["reach"], stored["grid"])
     done = np.flatnonzero(np.isfinite(stored["grid"] + stored["delta_nll"]))
     done = done[np.argsort(stored["grid"][done])]
     grid, rise = stored["grid"][done], np.minimum(stored["delta_nll"][done], 10 * TOP)
     every = np.array([*grid, *ends, np.nan if entry.value is None else entry.value])
-    if not np.isfinite(every).any():
+    if not (finite := every[np.isfinite(every)]).size:
         return None
-    low, high = (
-        float(np.nanmin(every[np.isfinite(every)])),
-        float(np.nanmax(every[np.isfinite(every)])),
-    )
+    low, high = finite.min(), finite.max()
     cuts = [ends[0], *(end for gap in entry.gaps or () for end in gap), ends[1]]
     marks = [
         Mark("box", colour, part, [0, TOP])
@@ -119,7 +118,7 @@ def profile_panel(
     if pinned.any():
         axes.plot(grid[pinned], rise[pinned], "o", color=colour, markerfacecolor="white")
     axes.axhline(THRESHOLD, color=GREY, linestyle="--", linewidth=0.8)
-    reach = fitting_range(entry, stored["reach"].values)
+    reach = fitting_range(entry, stored["reach"].values, grid)
     if np.isfinite(reach).all():
         axes.axvspan(*reach, color=colour, alpha=0.13, linewidth=0)
     for gap in entry.gaps or ():

@@ -111,6 +111,19 @@ def _sharing(test: Sharing) -> Cell:
     return Cell(f"{text}: not shared", "warning") if test.rejected else Cell(text)
 
 
+def methods(view: StudyView) -> list[str]:
+    one = view.advice.individual
+    return [
+        f"Each group's curves were also fitted together with {view.named(view[Joint].shared)} in "
+        f"common, whose intervals came from the joint profile likelihood and leave out the "
+        f"spread between {one}s. The sharing was tested by a likelihood ratio."
+    ]
+
+
 REPORT = Reporter(
-    30, study_result=Joint.read, study_findings=study_findings, study_sections=study_sections
+    30,
+    study_result=Joint.read,
+    study_findings=study_findings,
+    study_sections=study_sections,
+    methods=methods,
 )

@@ -1,7 +1,7 @@
 """Whether the chains converged, and what only the bounds confine."""
 
 from identiflow.analyses.mcmc.result import Posteriors
-from identiflow.analyses.mcmc.sections import NO_START, REMEDY, sections, study_sections
+from identiflow.analyses.mcmc.sections import NO_START, REMEDY, sampled, sections, study_sections
 from identiflow.report.views import CurveView, Reporter, StudyView
 from identiflow.report.wording import (
     Finding,
@@ -37,6 +37,19 @@ def study_findings(view: StudyView) -> list[Finding]:
     return [Finding("found", "The chains of every curve converged.")]
 
 
+def methods(view: StudyView) -> list[str]:
+    curves = view.curves.values()
+    text = (
+        "The posterior was sampled by independence proposals and adaptive Metropolis steps with "
+        f"delayed rejection (DRAM; Haario et al. 2006). {sampled(next(iter(curves)))} Convergence "
+        "was judged by rank-normalised split R-hat and the effective sample size "
+        "(Vehtari et al. 2021)"
+    )
+    if stuck := sum(bool(c[Posteriors].unconverged) or not c[Posteriors].started for c in curves):
+        return [f"{text}, and was not reached{view.among(stuck)}."]
+    return [f"{text}, and was reached."]
+
+
 REPORT = Reporter(
     100,
     Posteriors.read,
@@ -44,4 +57,5 @@ REPORT = Reporter(
     sections,
     study_findings=study_findings,
     study_sections=study_sections,
+    methods=methods,
 )

@@ -96,15 +96,20 @@ def study_sections(view: StudyView) -> list[Section]:
     return [Section("Posterior", [Table(header, rows, caption)])]
 
 
-def _introduction(view: CurveView) -> str:
+def sampled(view: CurveView) -> str:
     settings = view.context.plans.stages["mcmc"].settings
     own = [p.name for p in view.problem.free if p.prior or p.name in settings["priors"]]
     return (
         f"DRAM gave {counted(settings['chains'], 'chain')} of {settings['iterations']:,} draws. "
         f"The prior is {PRIORS[settings['prior']]}"
         + (f", except for the stated one of {listed(own)}." if own else ".")
-        + " Where the data say little, a posterior interval reflects the prior, and so can differ "
-        "from a profile's."
+    )
+
+
+def _introduction(view: CurveView) -> str:
+    return (
+        f"{sampled(view)} Where the data say little, a posterior interval reflects the prior, and "
+        "so can differ from a profile's."
     )
 
 

@@ -31,7 +31,7 @@ def findings(view: CurveView) -> list[Finding]:
     loose = [n for n, e in entries.items() if view.role(n) == "model" and e.grade != "determined"]
     if loose and not warning and (firm := [n for n, one in predicted.items() if holds(one)]):
         text = (
-            f"Although the data do not pin down {listed(loose, 4)}, they do determine the "
+            f"Although the data do not pin down {view.named(loose, 4)}, they do determine the "
             f"predicted {listed(firm, 4)}."
         )
         found.append(Finding("found", text))
@@ -90,6 +90,12 @@ def study_findings(view: StudyView) -> list[Finding]:
     return found
 
 
+def methods(view: StudyView) -> list[str]:
+    return [
+        "Intervals for predictions came from their own profile likelihoods (Kreutz et al. 2012)."
+    ]
+
+
 REPORT = Reporter(
     44,
     Predicted.read,
@@ -97,4 +103,5 @@ REPORT = Reporter(
     sections,
     study_findings=study_findings,
     study_sections=study_sections,
+    methods=methods,
 )

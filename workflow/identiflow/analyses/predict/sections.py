@@ -7,6 +7,7 @@ from identiflow.analyses.doubts import doubt
 from identiflow.analyses.predict.result import Predicted, Prediction
 from identiflow.report.blocks import Block, Caution, Cell, Folded, Picture, Section, Table, brief
 from identiflow.report.figures import BLUE, GREY, INK, VERMILION, panels, shortened
+from identiflow.report.interval import Interval
 from identiflow.report.views import CurveView, StudyView, View
 from identiflow.report.wording import estimate_of, limits, number
 
@@ -40,8 +41,8 @@ def sections(view: CurveView) -> list[Section]:
             name,
             number(time),
             estimate_of(one.interval(i)),
-            limits(one.interval(i)),
-            limits(one.interval(i, new=True)) if one.measurable else "",
+            _limits(one.interval(i), warning),
+            _limits(one.interval(i, new=True), warning) if one.measurable else "",
         ]
         for name, one in predicted.items()
         for i, time in enumerate(one.times)
@@ -50,6 +51,10 @@ def sections(view: CurveView) -> list[Section]:
     caption = "95% intervals." + " The rest are in summary.json." * (len(rows) > MOST_ROWS)
     blocks.append(Folded("The numbers", [Table(header, rows[:MOST_ROWS], caption)]))
     return [Section(TITLE, blocks)]
+
+
+def _limits(entry: Interval, warning: str) -> Cell:
+    return Cell(limits(entry), "warning" if warning else None, entry=entry)
 
 
 def study_sections(view: StudyView) -> list[Section]:

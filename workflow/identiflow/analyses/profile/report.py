@@ -7,8 +7,9 @@ from identiflow.analyses.profile.result import Profiles
 from identiflow.analyses.profile.sections import sections
 from identiflow.analyses.profile.solutions import differing, solution_findings
 from identiflow.analyses.structure.advice import steps_for_flat
-from identiflow.report.interval import Interval
-from identiflow.report.views import CurveView, Reporter
+from identiflow.methods.profile.axis import THRESHOLD
+from identiflow.report.interval import WEAK, Interval
+from identiflow.report.views import CurveView, Reporter, StudyView
 from identiflow.report.wording import (
     GRADES,
     Finding,
@@ -120,8 +121,9 @@ def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
     loose = [name for name in graded["weak"] + graded["undetermined"] if name not in flat]
     if split := [name for name in loose if entries[name].gaps]:
         steps.append(
-            f"Separate solutions fit for {view.named(split, 4)}, as when two rates can swap. If you "
-            "know which is right, quote its own intervals, or set `bounds` that keep only that one."
+            f"Separate solutions fit for {view.named(split, 4)}, as when two rates can swap. If "
+            "you know which is right, quote its own intervals, or set `bounds` that keep only that "
+            "one."
         )
         loose = [name for name in loose if name not in split]
     steps += steps_for_flat(view, flat)
@@ -130,8 +132,8 @@ def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
     steps += view.advice.next_steps(view, loose)
     if failed := graded["failed"]:
         steps.append(
-            f"To profile {view.named(failed, 5)}, keep the bounds to where the model works, or fix a "
-            "parameter that is known from elsewhere."
+            f"To profile {view.named(failed, 5)}, keep the bounds to where the model works, or "
+            "fix a parameter that is known from elsewhere."
         )
     if len(flat + loose) > 1 and not view.context.ran("subsets"):
         steps.append("Add `combinations` to `analyses` to find what is determined in their place.")
@@ -144,4 +146,14 @@ def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
     return steps
 
 
-REPORT = Reporter(40, Profiles.read, findings, sections)
+def methods(view: StudyView) -> list[str]:
+    return [
+        "Pointwise 95% confidence intervals came from the profile likelihood (Raue et al. 2009): "
+        "each quantity was held while all else was refitted, and a limit is where the negative "
+        f"log-likelihood has risen by {THRESHOLD:.2f}. A side without one was followed to the "
+        "bounds, or until the model failed. A quantity was called determined if it had one "
+        f"interval, with both limits and, unless it held 0, within a factor of {WEAK:g}."
+    ]
+
+
+REPORT = Reporter(40, Profiles.read, findings, sections, methods=methods)

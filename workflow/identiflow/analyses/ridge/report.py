@@ -87,6 +87,17 @@ def study_sections(view: StudyView) -> list[Section]:
     return [Section("Contour tracing", [Table(["Curve", "Result"], rows)])]
 
 
+def methods(view: StudyView) -> list[str]:
+    pair = view.named(next(iter(view.curves.values()))[Ridge].parameters)
+    return [f"A valley of {pair} was sought by contour tracing (Ciocanel et al. 2024)."]
+
+
 REPORT = Reporter(
-    90, Ridge.read, findings, sections, study_findings=study_findings, study_sections=study_sections
+    90,
+    Ridge.read,
+    findings,
+    sections,
+    study_findings=study_findings,
+    study_sections=study_sections,
+    methods=methods,
 )

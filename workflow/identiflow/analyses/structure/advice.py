@@ -24,8 +24,8 @@ def steps_for_flat(view: CurveView, flat: list[str]) -> list[str]:
         )
     if unresolved:
         steps.append(
-            f"These {points_of(view)} do not resolve {view.named(unresolved, 5)}, though the equations "
-            f"allow it: {other_points(view)}."
+            f"These {points_of(view)} do not resolve {view.named(unresolved, 5)}, though the "
+            f"equations allow it: {other_points(view)}."
         )
     if rest := [name for name in flat if name not in proved + unresolved]:
         steps.append(

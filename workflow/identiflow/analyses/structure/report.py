@@ -152,6 +152,26 @@ def sections(view: CurveView | StudyView) -> list[Section]:
     return [Section(title, [*blocks, HOW_TO_READ.format(points=points_of(view))])]
 
 
+def methods(view: StudyView) -> list[str]:
+    bases = {curve[Structure].basis for curve in view.curves.values()}
+    exact = "in exact arithmetic (Sedoglavic 2002)"
+    if bases == {"proof"}:
+        return [f"Local structural identifiability was decided from the equations, {exact}."]
+    if bases & {"proof", "upper bound"}:
+        return [
+            f"The equations were tested for structurally unidentifiable parameters {exact}; "
+            "the test may have missed some."
+        ]
+    return []
+
+
 REPORT = Reporter(
-    65, Structure.read, findings, sections, Structure.of_study, study_findings, sections
+    65,
+    Structure.read,
+    findings,
+    sections,
+    Structure.of_study,
+    study_findings,
+    sections,
+    methods=methods,
 )

@@ -5,7 +5,7 @@ from identiflow.analyses.structure.advice import beyond_any_data
 from identiflow.analyses.structure.sampling import other_points, points_of
 from identiflow.analyses.subsets.result import NamedComponent, Subsets
 from identiflow.analyses.subsets.sections import sections
-from identiflow.report.views import CurveView, Reporter
+from identiflow.report.views import CurveView, Reporter, StudyView
 from identiflow.report.wording import (
     Finding,
     counted,
@@ -95,4 +95,11 @@ def _component(component: NamedComponent, points: str) -> str:
     )
 
 
-REPORT = Reporter(80, Subsets.read, findings, sections)
+def methods(view: StudyView) -> list[str]:
+    return [
+        "Parameters that make up for each other were grouped by the rank of the Fisher matrix over "
+        "their subsets, for subset profiling (Eisenberg and Hayashi 2014)."
+    ]
+
+
+REPORT = Reporter(80, Subsets.read, findings, sections, methods=methods)

@@ -1,6 +1,7 @@
 """What a report says only of movies."""
 
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from identiflow.analyses.compare.result import Comparison
 from identiflow.analyses.fit.result import Fit
 from identiflow.arrays import Array
 from identiflow.frap.analyses.rivals.result import Rivals
+from identiflow.frap.methods import PAPERS, equations, kinetics
 from identiflow.frap.movies.figures import contact_sheet, fit_pictures, survey_picture
 from identiflow.frap.movies.movie import Movie
 from identiflow.frap.movies.parameters import fitted_courses
@@ -17,6 +19,7 @@ from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.report.advice import Advice
 from identiflow.report.blocks import Block, Section
 from identiflow.report.views import CurveView, StudyView, View
+from identiflow.report.wording import across, counted
 
 RATES = [rate for site in KINETICS["two_sites"].sites for rate in site]
 
@@ -29,6 +32,40 @@ class MovieAdvice(Advice):
         "Run one of them alone to see its residuals. A wrong outline needs `outline`; a cell that "
         "went wrong can be left out with `exclude`; a miss that all share needs other kinetics."
     )
+
+    papers: ClassVar[dict[str, str]] = PAPERS
+
+    def methods(self, view: StudyView) -> list[Block]:
+        movies, aside = movies_of(view.study), len(view.study.set_aside)
+        courses = [movie.courses for movie in movies]
+        sentences = [
+            f"The data were {counted(len(movies), 'movie')}, of "
+            f"{across(one.times[-1] for one in courses)} s after the bleach, with a bleached area "
+            f"of {across(movie.spot_area for movie in movies)} µm².",
+            f"Another {aside} had been set aside." * bool(aside),
+            "Each frame, less its background and with its drift undone, was divided by the "
+            "pre-bleach image, and projected onto "
+            f"{across(len(one.eigenvalues) for one in courses)} eigenfunctions of the Laplacian "
+            "in the cell's outline.",
+            kinetics(view),
+            "The image that the bleach left was solved for by least squares in each evaluation "
+            "(Golub and Pereyra 1973), so no shape was assumed for it.",
+        ]
+        if count := sum(bool(one.inflow.size) for one in courses):
+            where = f"In {count} of the movies, molecules" if len(movies) > 1 else "Molecules"
+            sentences.append(
+                f"{where} could cross the edge of the fitted region, at estimated rates."
+            )
+        return [" ".join(filter(None, sentences)), equations(view)]
+
+    def on_noise(self, view: StudyView) -> str:
+        text = (
+            "The errors of each eigenfunction's course were taken as independent and normal, with "
+            "an SD measured from its second differences in time."
+        )
+        if raised := [m.courses.widening for m in movies_of(view.study) if m.courses.widening > 1]:
+            text += f" It was raised {across(raised, 2)}-fold where the model left a pattern."
+        return text
 
     def after_misfit(self, view: CurveView) -> str:
         return (

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from identiflow.problem.rebuild import Rebuilder
     from identiflow.problem.study import Study
 
+SOLVED = (
+    "The equations and their sensitivities were integrated by Radau IIA collocation (Hairer and "
+    "Wanner 1996)."
+)
 MAX_DOSES = 10_000
 """Doses under one condition."""
 
@@ -205,6 +209,10 @@ class OdeStudySettings(StudySettings):
         from identiflow.models.ode import study, unobserved
 
         return study.build(self, rng) if self.data else unobserved.build(self)
+
+    @classmethod
+    def how_solved(cls, given: dict[str, Any]) -> str:
+        return SOLVED
 
     @classmethod
     def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":

@@ -99,6 +99,13 @@ class PythonStudySettings(StudySettings):
         return build(self, rng)
 
     @classmethod
+    def how_solved(cls, given: dict[str, Any]) -> str:
+        source = (
+            "a function of its own" if given["model"].get("sensitivities") else "finite differences"
+        )
+        return f"Its sensitivities came from {source}."
+
+    @classmethod
     def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":
         from identiflow.models.python.rebuild import PythonRebuilder
 

@@ -10,6 +10,7 @@ from identiflow.config.data import DataSettings
 from identiflow.config.formula import Formula
 from identiflow.config.study import StudySettings
 from identiflow.models.ode.settings import (
+    SOLVED,
     ConditionSettings,
     Doses,
     Events,
@@ -69,6 +70,10 @@ class SbmlStudySettings(StudySettings):
         from identiflow.models.sbml.study import build
 
         return build(self, rng)
+
+    @classmethod
+    def how_solved(cls, given: dict[str, Any]) -> str:
+        return f"It was read from SBML (Hucka et al. 2003). {SOLVED}"
 
     @classmethod
     def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":

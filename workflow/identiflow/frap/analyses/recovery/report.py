@@ -127,6 +127,17 @@ def study_sections(view: StudyView) -> list[Section]:
     return [Section("Half-time and mobile fraction", _meaning(first[Recovery]))]
 
 
+def methods(view: StudyView) -> list[str]:
+    first = next(iter(view.curves.values()))[Recovery]
+    fading = "with" if "fading" in first.parameters else "without"
+    return [
+        "The half-time, counted from the first post-bleach frame, and any mobile fraction came "
+        f"from the profile likelihood of an empirical curve ({SHAPES[first.shape]}, {fading} "
+        f"fading). The share that had recovered by {number(first.by)} s, and the time to half of "
+        "it, were read from such a curve. A single exponential was also fitted by least squares."
+    ]
+
+
 REPORT = Reporter(
     50,
     Recovery.read,
@@ -134,4 +145,5 @@ REPORT = Reporter(
     sections,
     study_findings=study_findings,
     study_sections=study_sections,
+    methods=methods,
 )

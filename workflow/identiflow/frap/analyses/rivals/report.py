@@ -118,6 +118,18 @@ def _section(view: View, table: Table) -> list[Section]:
     return [Section(f"Is it {_claim(view).lower()}?", [MEANING, table])] if table.rows else []
 
 
+def methods(view: StudyView) -> list[str]:
+    names = dict.fromkeys(name for curve in view.curves.values() for name in curve[Rivals].models)
+    if not names:
+        return []
+    return [
+        f"The data were also fitted by {listed(RIVALS[name] for name in names)}. Where such a "
+        f"rival's log-likelihood was less than {MARGIN:.0f} behind, or its curve within "
+        f"{ROUGHNESS:.1%} of the bleach's depth, the rates were reported without limits, and the "
+        "interval of D was widened to hold the rival's."
+    ]
+
+
 REPORT = Reporter(
     15,
     Rivals.read,
@@ -126,4 +138,5 @@ REPORT = Reporter(
     study_result=Overall.read,
     study_findings=study_findings,
     study_sections=study_sections,
+    methods=methods,
 )

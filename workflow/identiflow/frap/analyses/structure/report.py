@@ -2,7 +2,7 @@
 
 from identiflow.frap.analyses.structure.result import Structure
 from identiflow.report.blocks import Block, Caution, Equation, Section
-from identiflow.report.views import Reporter, View
+from identiflow.report.views import Reporter, StudyView, View
 from identiflow.report.wording import (
     Finding,
     listed,
@@ -41,4 +41,12 @@ def sections(view: View) -> list[Section]:
     return [Section("Differential algebra", blocks)]
 
 
-REPORT = Reporter(120, None, findings, sections, Structure.read, findings, sections)
+def methods(view: StudyView) -> list[str]:
+    return [
+        "Structural identifiability was examined by differential algebra (Ciocanel et al. 2024)."
+    ]
+
+
+REPORT = Reporter(
+    120, None, findings, sections, Structure.read, findings, sections, methods=methods
+)
