@@ -41,9 +41,9 @@ def methods(view: StudyView) -> list[Block]:
 
 
 def _records(study: FrapStudy) -> str:
-    curves = study.curves
+    curves, noun = study.curves, "simulated " * study.simulated + "recovery curve"
     text = (
-        f"The data were {counted(len(curves), 'simulated ' * study.simulated + 'recovery curve')}, with "
+        f"The data were {counted(len(curves), noun)}, with "
         f"{across([len(c.times) for c in curves], 6)} points over "
         f"{across([c.times[-1] for c in curves])} s after the bleach"
     )

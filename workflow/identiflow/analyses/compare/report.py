@@ -60,7 +60,7 @@ def sections(view: View) -> list[Section]:
     if not compare.fitted:
         return []
     choices = Counter(one[Comparison].choice for one in curves.values())
-    each = curves or {"": view}
+    each: dict[str, View] = {**curves} or {"": view}
     rows: list[list[str | Cell]] = []
     for name, model in compare.models.items():
         standing = "chosen" if compare.choice else "stands"
