@@ -171,6 +171,17 @@ def test_no_number_is_cut_on_a_phone_on_paper_or_on_a_wide_screen(browser, alone
     assert faults_of_layout(browser, alone, width) == []
 
 
+def test_an_open_subject_is_drawn_to_the_width_of_a_phone(browser, alone):
+    browser.open(alone, 360)
+    assert [300 < float(svg.get("width")) < 360 for svg in open_row(browser, "s2")[1]] == [True] * 2
+
+
+def test_a_cell_reads_as_its_estimate_and_interval(page):
+    text = page.run(f"{ROWS}[1].cells[3].textContent")
+    estimate, lower, upper = map(float, re.fullmatch(r"(\S+) \((\S+) to (\S+)\)", text).groups())
+    assert lower < estimate < upper and estimate == pytest.approx(RATES[1], rel=0.1)
+
+
 def test_printing_unfolds_every_part_and_folds_it_again(page):
     folded = "document.querySelectorAll('details:not([open])').length"
     before = page.run(folded)

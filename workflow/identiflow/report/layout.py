@@ -52,5 +52,6 @@ def unbroken(text: str) -> Markup:
     """Escapes a text, and keeps lines from breaking within 9.06e-4 or, if they can, (1 to 2)."""
     if isinstance(text, Markup):
         return text
-    marked = re.sub(r"\([-\d.e]+ to [-\d.e]+\)", r'<span class="range">\g<0></span>', escape(text))
+    marked = str(escape(text))
+    marked = re.sub(r"\([-\d.e]+ to [-\d.e]+\)", r'<span class="range">\g<0></span>', marked)
     return Markup(re.sub(r"-?\d[\d.]*e-\d+", r'<span class="number">\g<0></span>', marked))

@@ -63,7 +63,7 @@ async function toggle(row) {
   const cell = element("td", { colSpan: row.cells.length });
   opened.set(row, element("tr", { className: "detail" }, cell));
   row.after(opened.get(row));
-  const width = cell.clientWidth;
+  const width = row.clientWidth;
   const detail = await unpacked(row.dataset.detail);
   for (const { kind, text } of detail.findings) {
     cell.append(element("p", { className: kind === "headline" ? "" : "caution" }, text));
