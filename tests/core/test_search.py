@@ -28,6 +28,15 @@ def test_starts_that_agree_need_no_search():
     assert search.next_share() == 0 and finish(search).confirmed
 
 
+@pytest.mark.parametrize(("gain", "confirmed"), [(0.03, True), (0.2, False)])
+def test_an_agreement_survives_a_polish_but_not_a_better_fit(gain, confirmed):
+    problem = noisy(lambda a: a * T, [linear("a", 1)], (2,))
+    best = multistart(problem, np.random.default_rng(0))
+    objectives = problem.objective(best.x) + gain + np.array([0, 0.04, 0.04, 0.04])
+    ends = best.x + 0.1 * np.sqrt(2 * (objectives - problem.objective(best.x)) / (T @ T))[:, None]
+    assert Search(problem, Fits(ends, objectives)).confirms(best.x, best.level) == confirmed
+
+
 def test_the_searches_find_what_the_starts_miss_and_never_confirm_a_miss():
     found = {}
     for evaluations in (0, None):

@@ -82,6 +82,8 @@ class Search:
         """
         if self.problem.exact:
             return True
+        if self.fits.lowest < level:  # The last polish must not undo an agreement.
+            level = max(level, self.fits.lowest + same_optimum(self.problem))
         count = self._agreeing(best, level)
         if count == SEARCHES:
             return True
