@@ -167,3 +167,12 @@ def test_a_curve_foresees_what_its_own_movie_determines():
     (found,) = run(study, design={"candidates": candidates}).summary["design"]
     real = filmed.summary["profile"]["D"]["fold_range"]
     assert np.log(real) == pytest.approx(np.log(found["fold_range"]["D"]), rel=0.25)
+
+
+def test_no_promise_rests_on_noise_that_the_data_do_not_show():
+    table = pandas.DataFrame({"t": [1, 2, 4, 8], "conc": [6.7, 7.2, 5.0, 2.24]})
+    study = ORAL | {"data": {"file": table}, "noise": {"distribution": "lognormal"}}
+    assert "would narrow" not in repr(run(study))
+    assert "say little of the size of the noise" in repr(
+        run(study, design={"candidates": {"again": {}}})
+    )

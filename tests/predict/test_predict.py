@@ -191,3 +191,27 @@ def test_a_wrong_request_is_named_before_anything_runs(predict, message):
             data={"times": [1, 2]},
             predict=predict,
         )
+
+
+@pytest.mark.parametrize("times", [[1, 9], 9])
+def test_a_blow_up_is_no_limit_and_spoils_no_earlier_time(times):
+    """x = 1/(1 - a t), and the data allow a = 1/9."""
+    model = {"type": "ode", "equations": {"x": "a*x^2"}, "initial": {"x": 1}, "outputs": {"y": "x"}}
+    study = {"parameters": {"a": 0.1}, "data": {"times": [1, 2]}, "noise": {"sigma": 0.05}}
+    found = run(model=model, **study, profile={"points": 5}, predict={"times": times}).summary
+    a, y = found["profile"]["a"], found["predict"]["y"]
+    assert a["upper"] > 1 / 9 and y["upper"][-1] is None
+    assert y["lower"] == pytest.approx([1 / (1 - a["lower"] * t) for t in y["times"]], rel=1e-3)
+    assert y["upper"][:-1] == pytest.approx(
+        [1 / (1 - a["upper"] * t) for t in y["times"][:-1]], rel=1e-3
+    )
+
+
+def test_a_state_that_washes_out_has_0_as_its_limit():
+    parameters = {"ka": {"value": 2, "bounds": [0.4, 1000]}, "k": 0.2, "V": 10}
+    predict = {"of": "gut", "times": [1, 48, 400]}
+    study = {"data": {"times": [2, 4, 8, 12, 24]}, "noise": {"proportional": 0.1}}
+    found = run(model=ORAL, parameters=parameters, **study, predict=predict).summary
+    slowest, gut = found["profile"]["ka"]["lower"], found["predict"]["gut"]
+    assert gut["lower"] == pytest.approx([0, 0, 0], abs=1e-9)
+    assert gut["upper"][0] == pytest.approx(100 * np.exp(-slowest), rel=0.01)

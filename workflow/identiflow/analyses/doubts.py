@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from identiflow.analyses.compare.result import Comparison
+from identiflow.analyses.design.judging import noise_is_vague
 from identiflow.analyses.fit.result import Fit
 from identiflow.analyses.profile.result import Profiles
 from identiflow.analyses.profile.rivals import allowed_by_rivals
@@ -9,13 +11,17 @@ from identiflow.report.views import CurveView
 from identiflow.report.wording import listed
 
 
-def doubt(view: CurveView) -> str:
+def doubt(view: CurveView, promise: bool = False) -> str:
     """A sentence to follow it, or nothing."""
     reasons = []
     if not view.sound:
         reasons.append("the model does not fit the data")
     if not view[Fit].confirmed:
         reasons.append("the best fit is not confirmed")
+    if (comparison := view.get(Comparison)) and comparison.disfavoured:
+        reasons.append("the data favour another model")
+    if promise and noise_is_vague(view.context, view.index):
+        reasons.append("the data say little of the size of the noise")
     allowed = allowed_by_rivals(view.context, view.index, list(view[Profiles].by_name))
     if not np.isnan(allowed).all():
         reasons.append("other models fit too, which this does not allow for")

@@ -42,7 +42,9 @@ def _example(context: Context) -> tuple[int, list[str]]:
     curve = sorted(each, key=lambda curve: len(each[curve]))[len(each) // 2]
     # Until the model is settled, that is what the next experiment must do.
     rivalled = not np.isnan(allowed_by_rivals(context, curve, each[curve])).all()
-    return curve, [] if rivalled else each[curve][:MOST_TARGETS]
+    return curve, [] if rivalled or judging.noise_is_vague(context, curve) else each[curve][
+        :MOST_TARGETS
+    ]
 
 
 def _advise(context: Context, task: Task) -> Record | None:

@@ -19,6 +19,9 @@ from identiflow.methods.design.planned import Planned
 from identiflow.methods.profile.axis import Axis
 from identiflow.report.interval import Interval
 
+VAGUE = 4.0
+"""An SD may be this many times its estimate if about two points are left to estimate it from."""
+
 _EACH = ("target", "truth")
 VARIABLES = {
     "name": Variable("the experiment's name", (), str),
@@ -39,6 +42,19 @@ def of_interest(context: Context, curve: int) -> dict[str, Interval]:
     entries = by_quantity(context.row(curve, "profile"))
     names = [p.name for p in context.problem(curve).free if p.role == "model" and p.name in entries]
     return {name: entries[name] for name in names or entries if entries[name].verdict != "failed"}
+
+
+def noise_is_vague(context: Context, curve: int) -> bool:
+    """Whether the data say too little of the size of the noise for any promise to rest on it."""
+    entries = by_quantity(context.row(curve, "profile"))
+    free = context.problem(curve).free
+    sizes = [
+        entries[p.name]
+        for p in free
+        if p.name in entries and p.role == "noise" and p.scale != "atanh"
+    ]
+    # Of a constant and a proportional part, either may be all but 0.
+    return bool(sizes) and all((e.upper or np.inf) > VAGUE * (e.value or 0) for e in sizes)
 
 
 def loose(entries: dict[str, Interval]) -> list[str]:

@@ -72,16 +72,18 @@ class Proposer:
     def _times(self, measured: Array) -> list[float]:
         """Round numbers around the measured times."""
         times = np.unique(measured[np.isfinite(measured)])
-        origin = times.min(initial=self._rebuilder.origin)
+        if not len(times):
+            return []
+        origin, span = min(times[0], self._rebuilder.origin), np.ptp(times)
+        if 0 < EARLIER * span < times[0] - origin:  # as calendar years are, far from their 0
+            origin = times[0] - span
         if not len(elapsed := times[times > origin] - origin):
             return []
-        beyond = LATER if self._rebuilder.study.variable == "time" else LARGER
+        beyond = LARGER if self._rebuilder.study.variable != "time" and not origin else LATER
         wide = np.geomspace(elapsed[0] / EARLIER, elapsed[-1] * beyond, SPREAD_TIMES)
         even = np.linspace(elapsed[0], elapsed[-1], SPREAD_TIMES)
-        near = elapsed[-1] + np.ptp(elapsed) * np.array([0.25, 0.5, 1])
-        # Times such as years lie far from 0, and need more digits to be told apart.
-        digits = 2 + max(int(np.log10(elapsed[-1] / (np.ptp(elapsed) or elapsed[-1]))), 0)
-        rounded = {float(f"{time:.{digits}g}") for time in np.r_[wide, even, near]}
+        near = elapsed[-1] + span * np.array([0.25, 0.5, 1])
+        rounded = {float(f"{time:.2g}") for time in np.r_[wide, even, near]}
         return sorted(float(f"{origin + time:.12g}") for time in rounded)
 
     def _named(self, rows: Sequence[tuple[str, str, float]], gains: Array) -> Proposal:

@@ -32,7 +32,7 @@ def findings(view: CurveView) -> list[Finding]:
         texts.append(f"None of the experiments tried would do much for {listed(stuck, 5)}.")
     if design.precision and not helped(view, best):
         texts.append(f"'{best.name}' does best.{_replicates(design, best)}")
-    return [Finding("next", f"{text} {doubt(view)}".rstrip()) for text in texts]
+    return [Finding("next", f"{text} {doubt(view, promise=True)}".rstrip()) for text in texts]
 
 
 def _replicates(design: Design, one: Judged) -> str:
@@ -56,7 +56,8 @@ def study_findings(view: StudyView) -> list[Finding]:
     )[count // 2]
     text = (
         f"For {count} of {counted(len(curves), view.advice.individual)}, the best experiment is "
-        f"'{name}'. {promised(own, own[Design].ranked[0], f'For {own.name}, it')} {doubt(own)}"
+        f"'{name}'. {promised(own, own[Design].ranked[0], f'For {own.name}, it')} "
+        + doubt(own, promise=True)
     )
     return [Finding("next", text.rstrip())]
 

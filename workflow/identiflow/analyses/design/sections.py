@@ -30,7 +30,7 @@ FIGURE = (
 
 
 def sections(view: CurveView) -> list[Section]:
-    design, warning = view[Design], doubt(view)
+    design, warning = view[Design], doubt(view, promise=True)
     if not (every := _every(design)):
         return []
     names = list(every[0].quantities)
@@ -97,7 +97,11 @@ def study_sections(view: StudyView) -> list[Section]:
         for best in curve[Design].ranked[:1]:
             each = (f"{n}: {span(q.expected, view.unit(n))}" for n, q in best.quantities.items())
             rows.append(
-                [curve.name, best.name, Cell("; ".join(each), "warning" if doubt(curve) else None)]
+                [
+                    curve.name,
+                    best.name,
+                    Cell("; ".join(each), "warning" if doubt(curve, promise=True) else None),
+                ]
             )
     header = [view.advice.individual.capitalize(), "Best experiment", "Intervals to expect"]
     caption = "A marked row comes from a model or a fit that is in doubt."

@@ -5,12 +5,14 @@ import math
 from identiflow.analyses.design.result import Judged, Promise
 from identiflow.report.interval import Interval
 from identiflow.report.views import CurveView
-from identiflow.report.wording import between, limits, listed, number, with_unit
+from identiflow.report.wording import between, digits_for, limits, listed, number, with_unit
 
 NARROWER = 0.7
 """An experiment helps if it leaves this share of an interval's width, on its own scale."""
 MOVED = 2.0
 """It also helps if it gives a limit where there was none, or moves a lone one by this factor."""
+FINEST = 1.01
+"""A smaller fold range is mostly that of a date or a position."""
 MOST_NAMED = 4
 
 
@@ -32,9 +34,12 @@ def helps(now: Interval, promise: Promise) -> bool:
 
 
 def span(entry: Interval, unit: str = "") -> str:
-    """As `1.6-fold`, or the limits where there is no fold range."""
-    if fold := entry.fold_range:
-        return f"{number(fold, 2 + max(0, -math.ceil(math.log10(max(fold - 1, 1e-6)))))}-fold"
+    """As `1.6-fold`, as `±0.3` where a fold range would say nothing, or as `above 2`."""
+    fold = entry.fold_range or 0
+    if FINEST < fold < math.inf and (entry.lower or 0) > 0:
+        return f"{number(fold, 2 if fold > 1.1 else 3)}-fold"
+    if entry.lower is not None and entry.upper is not None:
+        return with_unit(f"±{number((entry.upper - entry.lower) / 2, 2)}", unit)
     return limits(entry, unit)
 
 
@@ -50,12 +55,12 @@ def promised(view: CurveView, one: Judged, name: str = "") -> str:
     claims, conditions, risks = [], [], []
     for quantity in names:
         own, now, unit = one.quantities[quantity], view.intervals[quantity], view.unit(quantity)
-        claims.append(
-            f"{quantity} to {'about ' * bool(own.expected.fold_range)}{span(own.expected, unit)}"
-        )
+        closed = own.expected.lower is not None and own.expected.upper is not None
+        claims.append(f"{quantity} to {'about ' * closed}{span(own.expected, unit)}")
         if (now.lower is None or now.upper is None) and not view.problem.exact:
-            low, high = (float(number(end, 2)) for end in own.assumed)
-            near = with_unit(f"about {number(low)}", unit)
+            digits = digits_for(*own.assumed) - 1
+            low, high = (float(number(end, digits)) for end in own.assumed)
+            near = with_unit(f"about {number(low, digits)}", unit)
             conditions.append(f"{quantity} is {between(low, high, unit) if low < high else near}")
         if not helps(now, Promise(own.worst, own.worst, [], 1.0)):
             risks.append(f"{quantity} is near {with_unit(number(own.worst.value, 2), unit)}")

@@ -130,7 +130,14 @@ def _band(
         return found, features.at(problem, good.best[None])[0]
     experiment = _experiment(context, curve, target, target.times)
     true = TrueCurve(experiment)
-    values = true.at(problem, good.best[None])[0]
+    values, *others = true.at(problem, np.vstack([good.best, good.fits.ends]))
+    if len(target.times) > 1 and np.isnan([values, *others]).any():
+        # A model that fails at a late time gives nothing for the early ones either.
+        each = [
+            _band(context, curve, good, replace(target, times=at), part, earlier and [earlier[i]])
+            for i, at in enumerate(target.times[:, None])
+        ]
+        return [two for own, _ in each for two in own], np.concatenate([v for _, v in each])
     if part == "curve":
         return band(good, true, earlier), values
     noisy = with_measured_noise(problem, experiment, like)

@@ -60,6 +60,9 @@ def band(known: Known, predictions: Predictions, earlier: Band | None = None) ->
                         np.vstack([values, predictions.at(problem, met.ends)]),
                     )
             ends.append(end)
+        if np.isnan(values[:, i]).any():  # some good fit blows up, most likely on the wider side
+            wider = int(np.argmax([abs(end.position - origin.position) for end in ends]))
+            ends[wider] = replace(ends[wider], state="failed")
         found.append(ends)
     return found
 

@@ -39,6 +39,8 @@ SPENT = 1e-3
 """A quantity has reached the end of its range once a step gains this share of the way so far."""
 STILL = 1e-9
 """One whose SD is this share of the way so far has reached it too, however good the fit."""
+STALLED = 0.1
+"""A walk that ends with this share still to gain has stalled, as it does at a blow-up."""
 HELD = 0.02
 """A bound holds it there if a bold step of that bound would gain this share."""
 
@@ -131,6 +133,10 @@ def _from(axis: Axis, origin: Point, side: int, start: Point) -> End:
     if found.state == "failed":
         return End("failed", found.point.position, found.point.x)
     if found.point.value < level - close:
+        aim = _Aim(axis, found.point.x, side, level)
+        gain = side * float(aim.along @ aim(DAMPINGS[0])[0])
+        if not gain <= STALLED * abs(found.point.position - origin.position) + SHORTEST_STEP:
+            return End("failed", found.point.position, found.point.x)
         return _spent(axis, origin, side, found.point, 0.0)
     return _ended(axis, origin, side, found.point, 0.0, found.state == "open")
 
