@@ -3,12 +3,15 @@
     python benchmarks/cells.py [--cells 100] [--shared]
 
 The baseline is two minutes on two cores. With `--shared`, D is also fitted jointly. One more cell
-is then added, and the study is run again.
+is then added, and the study is run again. If Chromium is installed, its page is opened.
 """
 
 import argparse
 import json
+import shutil
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +19,10 @@ import numpy as np
 from identiflow.frap.solver.geometry import Circle
 from identiflow.frap.solver.model import FrapModel
 from identiflow.problem.noise.correlation import draw
-from measure import IDENTIFLOW, measure
+from measure import IDENTIFLOW, ROOT, measure
+
+sys.path.insert(0, str(ROOT / "tests"))
+from browser import Browser
 
 BASELINE = 120.0
 CORES = 2
@@ -52,6 +58,26 @@ def write_cells(folder: Path, count: int) -> None:
     (folder / "samples.csv").write_text("\n".join(rows) + "\n")
 
 
+def time_the_page(page: Path, chromium: str) -> None:
+    """Until the page is drawn, and then until a cell's figures are. The baseline is two seconds."""
+    drawn = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+    with tempfile.TemporaryDirectory() as profile:
+        browser = Browser(chromium, profile)
+        browser.send("Performance.enable", timeDomain="threadTicks")
+        began = time.perf_counter()
+        browser.open(page)
+        browser.run(drawn)
+        opened = time.perf_counter()
+        metrics = {m["name"]: m["value"] for m in browser.send("Performance.getMetrics")["metrics"]}
+        browser.run(f"toggle(document.querySelector('[data-detail]')).then(() => {drawn})")
+        print(
+            f"The page, of {page.stat().st_size / 1e6:.1f} MB, opens in {opened - began:.2f} s "
+            f"({metrics['TaskDuration']:.2f} s of CPU), and a cell in "
+            f"{time.perf_counter() - opened:.2f} s"
+        )
+        browser.close()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=100)
@@ -72,6 +98,8 @@ def main() -> None:
         cost = measure(command, folder)
         (folder / "samples.csv").write_text("".join(rows))
         again = measure(command, folder)
+        if chromium := shutil.which("chromium"):
+            time_the_page(folder / "results/cells/report.html", chromium)
     print(
         f"{options.cells} cells: {cost.wall:.0f} s on {CORES} cores, {cost.wall / BASELINE:.2f} of "
         f"the baseline; {cost.cpu:.0f} s of CPU, {cost.cpu / CORES / BASELINE:.2f} of the "

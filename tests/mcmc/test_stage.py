@@ -38,7 +38,7 @@ def test_set_2_with_five_free_parameters(run_study):
     assert (beta2 > 1e-3).mean() == pytest.approx(0.367, abs=0.02)
     assert len(np.unique(tree["diagnostics"]["start"].sel(parameter="D"))) == 4
     assert (
-        "only bounds confine the posterior of beta2" in (results.folder / "report.html").read_text()
+        "only bounds confine the posterior of k_on*" in (results.folder / "report.html").read_text()
     )
 
 

@@ -41,4 +41,4 @@ def test_the_algebra_comes_with_its_caveat(results):
     assert result["identifiable"] == "globally"
     assert result["equation"] in page and result["caveat"] in page
     said = " ".join(summary["answer"])
-    assert "in space would determine D, beta1 and beta2. That says nothing" in said
+    assert "in space would determine D, k_off and k_on*. That says nothing" in said

@@ -223,3 +223,20 @@ def test_a_failed_profile_is_not_called_undetermined():
     lines = terminal_lines(summary({"a": entry(1, 2), "b": entry(None, None, "failed")}))
     assert lines[0] == "These data determine a. For b, no full interval could be established."
     assert not any("ndetermined" in line or "Not determined" in line for line in lines)
+
+
+def test_a_headline_uses_the_fields_names_and_a_verdict_gives_both():
+    view = summary({"beta1": entry(1, 2)}, study={"symbols": {"beta1": "k_off"}})
+    view.quantities["beta1"] = Described("unbinding rate k_off", "1/s", "model")
+    assert terminal_lines(view)[0] == "These data determine k_off."
+    assert said(view, "determined").startswith("k_off (unbinding rate, beta1): 1 /s")
+
+
+def test_what_was_assumed_is_in_the_answer():
+    view = summary({"k": entry(1, 2)}, study={"notes": ("The file's values were held.",)})
+    assert "The file's values were held." in said(view, "found")
+
+
+def test_pooled_subjects_are_to_be_parted_before_the_model_is_changed():
+    view = summary({"k": entry(1, 2)}, misfit=["They differ."], pooled=True)
+    assert "one by one" in said(view, "next") and "Then change" not in said(view, "next")

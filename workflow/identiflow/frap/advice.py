@@ -8,7 +8,6 @@ from identiflow.analyses.compare.result import Comparison
 from identiflow.analyses.fit.result import Fit
 from identiflow.analyses.groups.result import Groups
 from identiflow.analyses.joint.result import Joint
-from identiflow.frap.analyses.rivals.result import Rivals
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.methods import PAPERS, methods
 from identiflow.frap.postbleach.section import image_section
@@ -32,6 +31,7 @@ IMAGE = (
 class FrapAdvice(Advice):
     signal = "intensity"
     individual = "cell"
+    by_day = True
     undrawn = (DROP, SPREAD)
     variants = "kinetics"
     after_many_misfits = (
@@ -51,14 +51,7 @@ class FrapAdvice(Advice):
         return f"check the reference, background and spot size{more}"
 
     def next_steps(self, view: CurveView, loose: list[str]) -> list[str]:
-        steps = [IMAGE] if _edge_blurs(view) else []
-        rates = [n for n, one in view.intervals.items() if n in RATES and one.grade != "determined"]
-        if rates and not (_disfavoured(view) or _unsettled(view)):
-            steps.append(
-                f"To narrow {view.named(rates)}, record until the recovery levels off, or bleach a "
-                "second spot size and fit both with `shared`."
-            )
-        return steps
+        return [IMAGE] if _edge_blurs(view) else []
 
     def study_steps(self, view: StudyView) -> list[str]:
         shared = view[Joint].shared if view.get(Joint) else []
@@ -116,11 +109,6 @@ def _curve(view: CurveView) -> Curve:
 
 def _disfavoured(view: View) -> bool:
     return bool(view.get(Comparison) and view[Comparison].disfavoured)
-
-
-def _unsettled(view: CurveView) -> bool:
-    """Whether binding is not established, for which there is advice of its own."""
-    return bool(view.get(Rivals) and not view[Rivals].established)
 
 
 def _edge_blurs(curve: CurveView) -> bool:

@@ -18,6 +18,8 @@ class Advice:
     """What the measured values are called."""
     individual = "subject"
     """What gave one curve."""
+    by_day = False
+    """Whether results are known to vary with the day of the experiment."""
     undrawn: tuple[str, ...] = ()
     """Series that get no panel in the figure of the fit."""
     variants = "model"
@@ -50,9 +52,9 @@ class Advice:
 
     def next_steps(self, view: CurveView, loose: list[str]) -> list[str]:
         """`loose` names the parameters that more data could narrow."""
-        return (
-            [f"More data, or other conditions, may narrow {view.named(loose, 4)}."] if loose else []
-        )
+        if not loose or view.context.ran("advice") or view.context.ran("design"):
+            return []
+        return [f"Add `design` to `analyses` to find what would narrow {view.named(loose, 4)}."]
 
     def study_steps(self, view: StudyView) -> list[str]:
         return []

@@ -79,7 +79,7 @@ class Detail:
 def packed(detail: Detail) -> str:
     """As compressed JSON in base64, which the browser leaves alone until the row is opened."""
     text = json.dumps(detail, default=_plain, separators=(",", ":"), allow_nan=False)
-    return base64.b64encode(zlib.compress(text.encode())).decode()
+    return base64.b64encode(zlib.compress(text.encode(), level=3)).decode()
 
 
 def _plain(record: Any) -> dict[str, Any]:
@@ -89,10 +89,11 @@ def _plain(record: Any) -> dict[str, Any]:
 
 
 def _rounded(numbers: ArrayLike) -> list[float | None]:
-    """To well within a pixel. A missing number breaks a line."""
+    """To well within a pixel, on a linear or a log scale. A missing number breaks a line."""
     values = np.asarray(numbers, dtype=float).tolist()
-    finite = [*filter(math.isfinite, values)] or [0.0]
-    if min(finite) == max(finite):  # its own range says nothing of the chart's
+    finite = [*filter(math.isfinite, values)]
+    # The range of a few numbers says nothing of the chart's.
+    if len(finite) <= 2 or (low := min(finite)) == (high := max(finite)):
         return [value if math.isfinite(value) else None for value in values]
-    form = f".{digits_for(min(finite), max(finite)) + 1}g"
-    return [float(format(value, form)) if math.isfinite(value) else None for value in values]
+    form = f"%.{digits_for(low, high) + 1}g"
+    return [float(form % value) if math.isfinite(value) else None for value in values]

@@ -13,7 +13,7 @@ from identiflow.engine import files
 from identiflow.report import layout
 from identiflow.report.blocks import Picture, Section, Table
 from identiflow.report.charts import packed
-from identiflow.report.figures import svg, tiles
+from identiflow.report.figures import NARROW, svg, tiles
 from identiflow.report.spreadsheet import table_csv
 from identiflow.report.verdicts import Group
 from identiflow.report.views import View
@@ -67,7 +67,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(layout=layout, address=_address)
+    environment.globals.update(layout=layout, address=_address, narrow=NARROW)
     environment.filters.update(
         kind=lambda block: type(block).__name__,
         svg=svg,

@@ -43,6 +43,10 @@ class Result:
         """Whether its `intervals` come from a model of its own, which misses the data."""
         return False
 
+    def challenged(self) -> bool:
+        """Whether a simpler model fits as well, which explains why parameters are left open."""
+        return False
+
     def in_doubt(self) -> bool:
         """Whether it asks for another run before anything is quoted."""
         return False

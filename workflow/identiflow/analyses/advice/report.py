@@ -43,7 +43,7 @@ def findings(view: CurveView, start: str = "") -> list[Finding]:
     if stuck := [n for n in advised.quantities if all(n not in helped(view, e) for e in useful)]:
         texts.append(
             f"{start}{'nothing' if start else 'Nothing'} that was tried would do much for "
-            f"{listed(stuck)}: {listed(advised.tried, 5)}. Fix a parameter that is known from "
+            f"{view.named(stuck)}: {listed(advised.tried, 5)}. Fix a parameter that is known from "
             "elsewhere, or list other experiments under `design`."
         )
     return [Finding("next", f"{text} {doubt(view)}".rstrip()) for text in texts]

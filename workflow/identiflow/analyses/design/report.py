@@ -16,7 +16,7 @@ def findings(view: CurveView) -> list[Finding]:
     judged = design.ranked[0].quantities if design.ranked else {}
     texts = []
     if missing := [name for name in given.targets if name not in judged]:
-        texts.append(f"No experiment was judged for {listed(missing)}, for lack of a profile.")
+        texts.append(f"No experiment was judged for {view.named(missing)}, for lack of a profile.")
     if not design.ranked:
         return [
             Finding("next", t) for t in texts or ["There is no profile to plan an experiment from."]
@@ -29,7 +29,7 @@ def findings(view: CurveView) -> list[Finding]:
         texts.append(promised(view, samples) + _replicates(design, samples))
     every = [*design.ranked, *filter(None, [samples])]
     if stuck := [name for name in judged if all(name not in helped(view, one) for one in every)]:
-        texts.append(f"None of the experiments tried would do much for {listed(stuck, 5)}.")
+        texts.append(f"None of the experiments tried would do much for {view.named(stuck, 5)}.")
     if design.precision and not helped(view, best):
         texts.append(f"'{best.name}' does best.{_replicates(design, best)}")
     return [Finding("next", f"{text} {doubt(view, promise=True)}".rstrip()) for text in texts]
@@ -62,6 +62,13 @@ def study_findings(view: StudyView) -> list[Finding]:
     return [Finding("next", text.rstrip())]
 
 
+def methods(view: StudyView) -> list[str]:
+    return [
+        "Further experiments were ranked by simulating each at several values that fit the data, "
+        "and profiling it together with those data."
+    ]
+
+
 REPORT = Reporter(
     45,
     Design.read,
@@ -69,4 +76,5 @@ REPORT = Reporter(
     sections,
     study_findings=study_findings,
     study_sections=study_sections,
+    methods=methods,
 )

@@ -44,7 +44,7 @@ def sections(view: CurveView) -> list[Section]:
     if design.precision:
         caption += f" × marks the replicates that reach {number(design.precision)}-fold."
     blocks: list[Block] = [Caution(warning)] if warning else []
-    blocks.append(Table(["", "Experiment", "Narrowing", *names], rows, caption))
+    blocks.append(Table(["", "Experiment", "Narrowing", *map(view.called, names)], rows, caption))
     drawn = every[:MOST_DRAWN]
     figure, axes = panels(len(names), columns=3, height=1.2 + 0.2 * len(drawn))
     for panel, name in zip(axes, names, strict=True):
@@ -64,7 +64,7 @@ def _cell(view: CurveView, one: Judged, name: str, sound: bool) -> Cell:
     text += f" ({worst})" * (worst != text)
     if one.replicates:
         text += f", × {one.replicates[name] or 'over 1,000'}"
-    return Cell(text, own.expected.grade if sound else "warning")
+    return Cell(text, own.expected.grade if sound else "warning", entry=own.expected, unit=unit)
 
 
 def _draw(axes: Axes, entries: list[Interval]) -> None:
@@ -95,7 +95,10 @@ def study_sections(view: StudyView) -> list[Section]:
     rows: list[list[str | Cell]] = []
     for curve in view.curves.values():
         for best in curve[Design].ranked[:1]:
-            each = (f"{n}: {span(q.expected, view.unit(n))}" for n, q in best.quantities.items())
+            each = (
+                f"{view.called(n)}: {span(q.expected, view.unit(n))}"
+                for n, q in best.quantities.items()
+            )
             rows.append(
                 [
                     curve.name,

@@ -51,19 +51,20 @@ def promised(view: CurveView, one: Judged, name: str = "") -> str:
     """As `A sample at 0.5 h would narrow ka to about 1.6-fold.`, with what that assumes."""
     names, name = helped(view, one)[:MOST_NAMED], name or one.name[0].upper() + one.name[1:]
     if not names:
-        return f"{name} would do little for {listed(one.quantities, MOST_NAMED)}."
+        return f"{name} would do little for {view.named(one.quantities, MOST_NAMED)}."
     claims, conditions, risks = [], [], []
     for quantity in names:
         own, now, unit = one.quantities[quantity], view.intervals[quantity], view.unit(quantity)
+        called = view.called(quantity)
         closed = own.expected.lower is not None and own.expected.upper is not None
-        claims.append(f"{quantity} to {'about ' * closed}{span(own.expected, unit)}")
+        claims.append(f"{called} to {'about ' * closed}{span(own.expected, unit)}")
         if (now.lower is None or now.upper is None) and not view.problem.exact:
             digits = digits_for(*own.assumed) - 1
             low, high = (float(number(end, digits)) for end in own.assumed)
             near = with_unit(f"about {number(low, digits)}", unit)
-            conditions.append(f"{quantity} is {between(low, high, unit) if low < high else near}")
+            conditions.append(f"{called} is {between(low, high, unit) if low < high else near}")
         if not helps(now, Promise(own.worst, own.worst, [], 1.0)):
-            risks.append(f"{quantity} is near {with_unit(number(own.worst.value, 2), unit)}")
+            risks.append(f"{called} is near {with_unit(number(own.worst.value, 2), unit)}")
     text = f"{name} would narrow {listed(claims)}"
     text += f", if {listed(conditions)}." if conditions else "."
     return text + (

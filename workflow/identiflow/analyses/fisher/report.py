@@ -15,6 +15,8 @@ def findings(view: CurveView) -> list[Finding]:
     rank, size = fisher.rank, len(fisher.cv_percent)
     if rank is None:
         return [Finding("found", "The Fisher matrix could not be computed at the estimate.")]
+    if fisher.rank_uncertain and view.context.ran("profile"):
+        return []  # the verdicts do not rest on it, and its section says so
     if fisher.rank_uncertain:
         text = f"The Fisher matrix seems to have rank {rank} of {size}, but that rank is uncertain."
     elif rank < size and not view.context.ran("subsets"):

@@ -8,7 +8,7 @@ from identiflow.analyses.fit.result import Fit
 from identiflow.analyses.fit.sections import sections
 from identiflow.analyses.fit.tables import write_tables
 from identiflow.report.notes import merged
-from identiflow.report.views import CurveView, Reporter, StudyView
+from identiflow.report.views import CurveView, Reporter, StudyView, View
 from identiflow.report.wording import (
     Finding,
     counted,
@@ -19,6 +19,7 @@ from identiflow.report.wording import (
 
 MOST_MISFITS = 3
 MOST_WARNINGS = 3
+MOST_NOTES = 4
 FURTHER, LEAST_FURTHER = 4, 10_000
 """The budget that is suggested: this many times what was spent, and at least this much."""
 
@@ -26,7 +27,7 @@ FURTHER, LEAST_FURTHER = 4, 10_000
 def findings(view: CurveView) -> list[Finding]:
     fit = view[Fit]
     found = _misfit(view) + [Finding("warning", text) for text in view.origin.warnings]
-    found += bounds.findings(view) + noise_findings(fit.noise)
+    found += bounds.findings(view) + noise_findings(fit.noise) + _notes(view)
     if fit.allowed_correlation and not fit.correlated and view.sound:
         text = (
             "The residuals hint that neighbours are correlated, so the intervals allow for a "
@@ -64,6 +65,14 @@ def findings(view: CurveView) -> list[Finding]:
     return found
 
 
+def _notes(view: View) -> list[Finding]:
+    """What was assumed on the way, which may be the very cause of a misfit."""
+    notes = list(view.study.notes)
+    if len(notes) > MOST_NOTES:
+        notes[MOST_NOTES - 1 :] = [f"The report has {len(notes) - MOST_NOTES + 1} more notes."]
+    return [Finding("found", note, aside=True) for note in notes]
+
+
 def _search_in_doubt(view: CurveView) -> bool:
     """No better fit could mend data that no model of the kind can fit."""
     return not (view[Fit].confirmed or view.origin.misfit)
@@ -99,6 +108,9 @@ def _misfit(view: CurveView) -> list[Finding]:
     warnings.append(Finding("warning", "So do not rely on any estimate or interval below."))
     if _search_in_doubt(view):  # the search may be at fault, and not the model
         return warnings
+    if view[Fit].pooled:
+        step = "Fit the subjects one by one, as the warning says, before you change the model."
+        return [*warnings, Finding("next", step)]
     return [
         *warnings,
         Finding(
@@ -142,7 +154,7 @@ def study_findings(view: StudyView) -> list[Finding]:
     if aside := [curve.name for curve in view.study.set_aside]:
         text = f"Set aside, and not fitted: {listed(aside, 3)}. The report says why."
         found.append(Finding("warning", text))
-    found += bounds.study_findings(view)
+    found += bounds.study_findings(view) + _notes(view)
     warnings = merged({name: curve.origin.warnings for name, curve in curves.items()})
     found += [
         Finding("warning", text, f"{len(names)} of the {len(curves)} curves")

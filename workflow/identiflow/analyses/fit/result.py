@@ -20,7 +20,7 @@ from identiflow.methods.subjects import unlike_subjects
 from identiflow.report.result import Result
 from identiflow.report.views import CurveView
 
-UNLISTED = ("noise", "noise_labels", "best")
+UNLISTED = ("noise", "noise_labels", "pooled", "best")
 """The fields that are not under `fit` in summary.json."""
 
 
@@ -57,6 +57,8 @@ class Fit(Result):
     """By output."""
     noise_labels: dict[str, str] = field(default_factory=dict)
     """What the noise's parameters mean, which depends on the noise that was chosen."""
+    pooled: bool = False
+    """Whether the data look like those of several subjects."""
     best: Best | None = field(default=None, repr=False, compare=False)
     """The problem and the point, for figures."""
 
@@ -76,7 +78,8 @@ class Fit(Result):
         aicc, bic = criteria_of(plain, likeliest(context, curve))
         choice, together = stored_noise(context, curve), _together(context)
         own = examine(best.problem, best.x, len(context.curves))
-        unlike = [*origin.misfit, *unlike_subjects(best.problem, best.x, origin.pooled)]
+        subjects = unlike_subjects(best.problem, best.x, origin.pooled)
+        unlike = [*origin.misfit, *subjects]
         serial = [one.may_be_noise for one in (own, together) if one.signs]
         return cls(
             nll=float(best.problem.nll(values)),
@@ -92,6 +95,7 @@ class Fit(Result):
             allowed_correlation=choice.correlation,
             noise=noise_taken(best.problem, values, choice),
             noise_labels={p.name: p.label for p in plain.free if p.role == "noise"},
+            pooled=bool(subjects),
             best=best,
             aicc=aicc,
             bic=bic,

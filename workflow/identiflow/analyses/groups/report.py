@@ -40,6 +40,8 @@ def study_findings(view: StudyView) -> list[Finding]:
     text = f"The intervals for the typical {one} include the spread between {one}s"
     if all(group.days > 1 for group in groups.values()):
         return [*found, Finding("found", f"{text} and between days.")]
+    if not view.advice.by_day:
+        return [*found, Finding("found", f"{text}.", aside=True)]
     step = f"To include that between days, give each {one}'s `day` in a sample sheet."
     return [*found, Finding("next", f"{text}. {step}", aside=True)]
 

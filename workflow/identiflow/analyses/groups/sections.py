@@ -10,6 +10,7 @@ from identiflow.report.views import StudyView
 from identiflow.report.wording import counted, number
 
 MOST_DRAWN = 12
+OPEN_ROOM = 3.0
 WIDEST_DIFFERENCE = 0.5
 """A difference of fractions whose interval spans half of their range says next to nothing."""
 
@@ -125,6 +126,9 @@ def _draw(axes: Axes, view: StudyView, name: str, colours: dict[str | None, str]
         low, high = min(ends), max(ends)
         margin = max((high / low) ** 0.1, 1.05)
         low, high = low / margin, high * margin
+        # An open side gets room, so that its lines are seen to go on.
+        low /= OPEN_ROOM if typical.lower is None else 1
+        high *= OPEN_ROOM if typical.upper is None else 1
     elif name not in view.study.fractions:
         low, high = min(ends), max(ends)
         low, high = np.array([low, high]) + np.array([-0.1, 0.1]) * (high - low or abs(low) or 1)
@@ -139,9 +143,8 @@ def _draw(axes: Axes, view: StudyView, name: str, colours: dict[str | None, str]
         for one, grade in zip(found, grades, strict=True)
     ]
     axes.scatter(places, values, [9 * width for width in widths], tones, linewidths=0.5)
-    axes.set(
-        title=shortened(view.heading(name), 25), xlim=(-0.5, len(groups) - 0.5), ylim=(low, high)
-    )
+    axes.set(xlim=(-0.5, len(groups) - 0.5), ylim=(low, high))
+    axes.set_title(shortened(view.heading(name), 32), x=-0.25 * (len(groups) < 4))
     most = (22 if len(groups) < 4 else 64) // len(groups)
     axes.set_xticks(range(len(groups)), [shortened(label, most) for label in groups])
 

@@ -15,7 +15,9 @@ def findings(view: CurveView) -> list[Finding]:
     if not view[Posteriors].started:
         return [Finding("warning", NO_START)]
     if stuck := view[Posteriors].unconverged:
-        text = f"The chains have not converged for {listed(stuck)}, so do not quote the posterior."
+        text = (
+            f"The chains have not converged for {view.named(stuck)}, so do not quote the posterior."
+        )
         return [Finding("warning", f"{text} {REMEDY}")]
     confined = [
         name for name, entry in entries.items() if entry.confined_by and view.role(name) != "noise"
@@ -23,7 +25,7 @@ def findings(view: CurveView) -> list[Finding]:
     text = "The chains converged."
     if confined:
         text += (
-            f" On one side or both, only bounds confine the posterior of {listed(confined)}: "
+            f" On one side or both, only bounds confine the posterior of {view.named(confined)}: "
             "other bounds would give other intervals."
         )
     return [Finding("found", text)]

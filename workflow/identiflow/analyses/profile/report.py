@@ -7,6 +7,7 @@ from identiflow.analyses.profile.result import Profiles
 from identiflow.analyses.profile.sections import sections
 from identiflow.analyses.profile.solutions import differing, solution_findings
 from identiflow.analyses.structure.advice import steps_for_flat
+from identiflow.analyses.structure.result import Structure
 from identiflow.methods.profile.axis import THRESHOLD
 from identiflow.report.interval import WEAK, Interval
 from identiflow.report.views import CurveView, Reporter, StudyView
@@ -117,8 +118,11 @@ def _verdict(entry: Interval, unit: str) -> str:
 
 def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
     entries, steps = view[Profiles].by_name, []
-    flat = [name for name in graded["undetermined"] if entries[name].verdict == "flat"]
-    loose = [name for name in graded["weak"] + graded["undetermined"] if name not in flat]
+    # Bounds may end the profile of a parameter that no more of these data would narrow.
+    hopeless = view[Structure].unidentifiable if view.get(Structure) else []
+    wanting = graded["weak"] + graded["undetermined"]
+    flat = [name for name in wanting if entries[name].verdict == "flat" or name in hopeless]
+    loose = [name for name in wanting if name not in flat]
     if split := [name for name in loose if entries[name].gaps]:
         steps.append(
             f"Separate solutions fit for {view.named(split, 4)}, as when two rates can swap. If "
@@ -135,7 +139,8 @@ def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
             f"To profile {view.named(failed, 5)}, keep the bounds to where the model works, or "
             "fix a parameter that is known from elsewhere."
         )
-    if len(flat + loose) > 1 and not view.context.ran("subsets"):
+    challenged = any(result.challenged() for result in view.results.values())
+    if len(flat + loose) > 1 and not (view.context.ran("subsets") or challenged):
         steps.append("Add `combinations` to `analyses` to find what is determined in their place.")
     others = view[Profiles].solutions[1:]
     if others and not split:

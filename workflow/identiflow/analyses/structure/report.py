@@ -62,7 +62,7 @@ def findings(view: View) -> list[Finding]:
 
 def _verdict(result: Structure) -> str:
     count, outputs = len(result.parameters), listed(result.outputs, 4)
-    every = f"all {count} parameters" if count > 1 else listed(result.parameters)
+    every = f"all {count} parameters" if count > 2 else listed(result.parameters)
     if not result.groups:
         if result.exact:
             return (

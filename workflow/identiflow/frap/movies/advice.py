@@ -27,6 +27,7 @@ RATES = [rate for site in KINETICS["two_sites"].sites for rate in site]
 class MovieAdvice(Advice):
     signal = "intensity"
     individual = "cell"
+    by_day = True
     variants = "kinetics"
     after_many_misfits = (
         "Run one of them alone to see its residuals. A wrong outline needs `outline`; a cell that "

@@ -3,8 +3,11 @@
 from collections import Counter
 
 from identiflow.analyses.fit.result import Fit
+from identiflow.analyses.joint.report import all_trusted
+from identiflow.analyses.joint.result import Joint
 from identiflow.frap.analyses.rivals.result import Overall, RivalFit, Rivals
 from identiflow.frap.rivals import MARGIN, MOTION, RIVALS, ROUGHNESS, claim
+from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.study import frap_study
 from identiflow.report.blocks import Cell, Section, Table
 from identiflow.report.views import CurveView, Reporter, StudyView, View
@@ -55,6 +58,8 @@ def study_findings(view: StudyView) -> list[Finding]:
         f"{_claim(view)} is not established in {len(unsettled)} of the {len(curves)} curves: "
         f"{words}."
     )
+    if view.get(Joint) and _established_in_each_group(view):
+        return [Finding("found", f"{text} The others establish it for the joint fit.")]
     winners = Counter(curve[Rivals].winner for curve in unsettled if curve[Rivals].winner)
     steps = [
         _run_again(name) for name, count in winners.items() if name and 4 * count > len(curves)
@@ -64,6 +69,14 @@ def study_findings(view: StudyView) -> list[Finding]:
         Finding("foremost" if 3 * len(unsettled) > len(curves) else "headline", text),
         *(Finding("next", step) for step in steps or [_settle(unsettled)]),
     ]
+
+
+def _established_in_each_group(view: StudyView) -> bool:
+    """Whether a joint fit that can be trusted shares the rates with curves that establish them."""
+    curves = list(view.curves.values())
+    rates = {rate for site in KINETICS[curves[0][Rivals].kinetics].sites for rate in site}
+    each = (any(curves[i][Rivals].established for i in own) for own in view.study.groups.values())
+    return all_trusted(view) and bool(rates) and rates <= {*view[Joint].shared} and all(each)
 
 
 def _motion(rival: RivalFit) -> str:

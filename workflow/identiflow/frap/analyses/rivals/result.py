@@ -52,6 +52,9 @@ class Rivals(Result):
         others = min([0.0, *(self.models[name].behind for name in order[1:])])
         return order[0] if order and self.models[order[0]].behind < others - FAR_BETTER else None
 
+    def challenged(self) -> bool:
+        return not self.established
+
     def signs_of_misfit(self) -> Sequence[str]:
         if not self.winner:
             return ()

@@ -11,7 +11,7 @@ from identiflow.report.wording import (
 
 def findings(view: View) -> list[Finding]:
     result = view[Structure]
-    names = listed(result.parameters)
+    names = view.named(result.parameters)
     claim = {
         "globally": f"would determine {names}",
         "up to relabelling sites": f"would determine {names}, up to swapping the sites",

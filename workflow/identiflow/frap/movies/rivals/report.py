@@ -2,6 +2,7 @@
 
 from identiflow.analyses.compare.result import Comparison
 from identiflow.frap.analyses.rivals.result import Rivals
+from identiflow.frap.rivals import MARGIN
 from identiflow.report.views import CurveView, Reporter, StudyView, View
 from identiflow.report.wording import Finding, between
 
@@ -42,4 +43,11 @@ def _steps(view: View) -> list[Finding]:
     return [] if comparison and comparison.disfavoured else [RUN_AGAIN]
 
 
-REPORT = Reporter(15, Rivals.read, findings, study_findings=study_findings)
+def methods(view: StudyView) -> list[str]:
+    return [
+        "Each movie was also fitted by diffusion alone. Where its log-likelihood was less than "
+        f"{MARGIN:.0f} behind, binding was taken as not established."
+    ]
+
+
+REPORT = Reporter(15, Rivals.read, findings, study_findings=study_findings, methods=methods)
