@@ -4,6 +4,7 @@ import re
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas
 import pytest
 
 from browser import A4, faults_of_layout
@@ -176,6 +177,26 @@ def test_the_methods_state_the_spot_the_equations_and_the_noise(wave):
 def test_no_number_of_a_single_curve_is_cut(wave, line, browser, width):
     for results in (wave, line):
         assert faults_of_layout(browser, results.folder / "report.html", width) == []
+
+
+def test_a_model_has_one_log_likelihood_on_the_page(run_study):
+    x = np.arange(8.0)
+    y = 1 + 2 * x + np.array([0.3, -0.2, -0.1, 0.4, -0.3, 0.1, 0.2, -0.4])
+    results = run_study(
+        {
+            "model": {"type": "formula", "outputs": {"y": "a + b*t"}},
+            "parameters": {"a": 1, "b": 1},
+            "variants": {"no_offset": {"parameters": {"a": {"value": 0, "fixed": True}}}},
+            "data": {"file": pandas.DataFrame({"t": x, "y": y})},
+            "noise": {"sigma": "estimated", "correlation": 0},
+            "fit": {"starts": 2},
+            "analyses": ["compare"],
+        }
+    )
+    variance = np.var(y - np.polyval(np.polyfit(x, y, 1), x))
+    least = f"{len(x) / 2 * (np.log(2 * np.pi * variance) + 1):.2f}"
+    assert f"−log L, is {least} at" in text_of(results)
+    assert f'data-label="−log L">{least}<' in page_of(results)
 
 
 def test_many_outputs_are_all_drawn_with_some_folded_away(run_study):
