@@ -39,6 +39,8 @@ def limits(summary, names):
     [
         (-2, 1, (1, 1)),
         (-2, -1, (1, 1)),
+        (-0.1, 1, (1, 1)),  # an intercept that is not clearly negative
+        (0.3, 1, (1, 1)),
         (5, 1, (1e-7, 1)),
         (5, 1, (1e6, 1e5)),
         (5e4, -300, (0, -1)),
@@ -50,7 +52,7 @@ def test_a_line_has_its_exact_limits_from_any_guess(run_study, a, b, guesses):
     summary = run_study(study("a + b*t", dict(zip("ab", guesses, strict=True)), y, 0.3)).summary
     expected = straight_line(y, 0.3)
     assert limits(summary, "ab") == pytest.approx(expected, abs=2e-3 * np.ptp(expected[1]))
-    flipped = [n for n, v, guess in zip("ab", (a, b), guesses, strict=True) if v < 0 < guess]
+    flipped = [n for n, v, guess in zip("ab", expected, guesses, strict=True) if v[1] < 0 < guess]
     assert summary["fit"]["negative"] == flipped
     assert ("negative value fits clearly better" in summary["answer"][0]) == bool(flipped)
 
@@ -85,12 +87,12 @@ def test_a_product_near_the_end_of_its_factors_ranges_gets_its_limits(run_study)
     assert found == pytest.approx([9.9e5 - half, 9.9e5 + half], rel=1e-3)
 
 
-def test_a_value_that_may_be_zero_stays_positive_and_open_below(run_study):
-    y = T + 0.3 * NOISE
-    y -= straight_line(y, 0.3)[0].mean() + 0.05
+def test_a_rate_that_may_be_zero_stays_positive_and_open_below(run_study):
+    y = 5 + 0.3 * NOISE
+    y -= (straight_line(y, 0.3)[1].mean() + 0.01) * T
     summary = run_study(study("a + b*t", {"a": 1, "b": 1}, y, 0.3)).summary
-    assert summary["fit"]["at_zero"] == ["a"] and summary["profile"]["a"]["lower"] is None
-    assert summary["profile"]["b"]["verdict"] == "identifiable"
+    assert summary["fit"]["at_zero"] == ["b"] and summary["profile"]["b"]["lower"] is None
+    assert summary["profile"]["a"]["verdict"] == "identifiable"
 
 
 def test_the_users_own_bound_is_kept_and_named_first(run_study):

@@ -8,7 +8,7 @@ from identiflow.methods.fit import Estimate
 from identiflow.methods.noise.choice import NoiseChoice, choose
 from identiflow.methods.noise.together import StudyNoise
 from identiflow.methods.ranges import Search, settle
-from identiflow.methods.signs import clearly_negative
+from identiflow.methods.signs import clearly_negative, offsets
 from identiflow.problem.problem import Problem
 from identiflow.problem.ranges import with_bounds
 
@@ -37,7 +37,8 @@ def settled(
     """From a declared problem and its best fit. `study` is what many curves chose together."""
     found = _with_noise(*settle(problem, best, search), search, rng, study)
     pairs = zip(problem.free, found.declared.free, strict=True)
-    negative = [before.name for before, after in pairs if before.scale != after.scale]
+    signed = {before.name for before, after in pairs if before.scale != after.scale}
+    negative = signed - {*offsets(found.problem, found.best.likeliest, signed)}
     if not negative or found.problem is found.declared:
         return found
     if clearly_negative(found.problem, found.best.likeliest, negative):

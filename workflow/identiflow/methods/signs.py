@@ -18,6 +18,10 @@ MOST_PATTERNS = 30
 """Of signs, that are tried for a fit that misses the data."""
 FARTHEST = 1e6
 """A negative value is first looked for within this factor of the guess."""
+FEWEST_LEVELS = 3
+"""An offset shifts at least this many different predictions alike. Fewer could be chance."""
+SAME_SHIFT = 1e-6
+"""Shifts that differ by a smaller share are the same but for rounding."""
 
 
 def other_sign(
@@ -28,6 +32,7 @@ def other_sign(
     It comes with the natural values of that fit. The `vanishing` parameters, which could be 0, are
     tried each alone and all together. If the fit `misses` the data, they are also tried along with
     others, since signs may have to change together, as those of b and k do in a + b·exp(kt).
+    An offset that could be 0 needs no better fit.
     """
     signed = [i for i, p in enumerate(problem.free) if p.either_sign]
     near = tuple(i for i in signed if problem.names[i] in vanishing)
@@ -51,7 +56,30 @@ def other_sign(
             kept = _around_zero(problem, {i: -found[i] for i in negative})
             lower, upper = kept.natural(np.array([kept.lower, kept.upper]))
             chosen, surplus = (kept, np.clip(found, lower, upper)), beyond_chance
+    if not chosen and (free := offsets(problem, best, [problem.names[i] for i in near])):
+        return _around_zero(problem, {i: sizes[i] for i in map(problem.names.index, free)}), values
     return chosen
+
+
+def offsets(problem: Problem, x: Array, names: Collection[str]) -> list[str]:
+    """Those of these parameters that only add a constant to measurements of either sign.
+
+    An intercept or a background may well be a little below 0, where the data cannot show that
+    clearly. To keep it positive would then make the other intervals too narrow.
+    """
+    if not names or any(
+        s.noise.distribution.positive for e in problem.experiments for s in e.series
+    ):
+        return []
+    values, found = problem.values(x), []
+    before = problem.simulate(values)
+    for name in names:
+        shift = problem.simulate(values | {name: values[name] + float(np.ptp(before))}) - before
+        moved = shift != 0
+        levels = len(np.unique(before[moved]))
+        if levels >= FEWEST_LEVELS and np.ptp(shift[moved]) <= SAME_SHIFT * np.abs(shift).max():
+            found.append(name)
+    return found
 
 
 def clearly_negative(problem: Problem, best: Array, names: Collection[str]) -> bool:
@@ -61,6 +89,16 @@ def clearly_negative(problem: Problem, best: Array, names: Collection[str]) -> b
     )
     end = fit(positive, np.clip(best, positive.lower, positive.upper))
     return not end.value - float(problem.objective(best)) < _by_chance(problem, len(names), 1)
+
+
+def found_negative(problem: Problem, best: Array, signed: Sequence[str]) -> list[str]:
+    """Those of the parameters that were given either sign because a negative value fits better."""
+    free, values = offsets(problem, best, signed), problem.values(best)
+    return [
+        name
+        for name in signed
+        if name not in free or (values[name] < 0 and clearly_negative(problem, best, [name]))
+    ]
 
 
 def _around_zero(problem: Problem, sizes: Mapping[int, float]) -> Problem:

@@ -16,6 +16,7 @@ from identiflow.methods.adequacy import Adequacy, examine, examine_together
 from identiflow.methods.bounds import HoldingBound, holding_bounds
 from identiflow.methods.noise.together import pooled_curves
 from identiflow.methods.selection import criteria_of
+from identiflow.methods.signs import found_negative
 from identiflow.methods.subjects import unlike_subjects
 from identiflow.report.result import Result
 from identiflow.report.views import CurveView
@@ -72,6 +73,7 @@ class Fit(Result):
             for before, after in zip(declared.free, best.problem.free, strict=True)
             if before.widest and (before.lower, before.upper) != (after.lower, after.upper)
         ]
+        signed = [after.name for before, after in moved if before.scale != after.scale]
         origin = context.study.origin(context.curves[curve])
         free = {p.name: p for p in best.problem.free}
         holding = holding_bounds(best.problem, best.x)
@@ -101,7 +103,7 @@ class Fit(Result):
             bic=bic,
             held=[bound for bound in holding if free[bound.parameter].own_bounds],
             widened=[after.name for before, after in moved if before.scale == after.scale],
-            negative=[after.name for before, after in moved if before.scale != after.scale],
+            negative=found_negative(plain, likeliest(context, curve), signed),
             at_zero=[
                 bound.parameter
                 for bound in holding
