@@ -176,3 +176,20 @@ def test_no_promise_rests_on_noise_that_the_data_do_not_show():
     assert "say little of the size of the noise" in repr(
         run(study, design={"candidates": {"again": {}}})
     )
+
+
+def test_noise_that_may_be_relative_is_not_taken_as_constant():
+    """Nearly level data cannot tell the two apart, but far out on the line they differ greatly."""
+    times = np.arange(1.0, 13)
+    y = (10 + 0.3 * times) * np.random.default_rng(2).lognormal(0, 0.05, len(times))
+    study = {
+        "model": {"type": "formula", "outputs": {"y": "a + b*t"}},
+        "parameters": {"a": 10, "b": 0.3},
+        "data": {"file": pandas.DataFrame({"t": times, "y": y})},
+        "design": {"for": "b", "candidates": {"far": {"times": 3000}}},
+    }
+    free, constant, relative = (
+        run(study, analyses=["design"], noise=noise).summary["design"][0]["fold_range"]["b"]
+        for noise in (None, {"sigma": "estimated"}, {"distribution": "lognormal"})
+    )
+    assert constant < 1.02 and free > 0.97 * relative > 1.1

@@ -11,10 +11,9 @@ from identiflow.arrays import Array
 from identiflow.methods.profile.direct import Known
 from identiflow.problem.experiment import Experiment, Series
 from identiflow.problem.noise import Noise
-from identiflow.problem.noise.normal import Normal
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
-from identiflow.problem.rebuild import UNKNOWN_NOISE
+from identiflow.problem.rebuild import UNKNOWN_NOISE, noise_of_another
 
 DETECTABLE = 0.01
 """Relative noise does not go on shrinking for ever. Below this share of an output's height, or
@@ -92,9 +91,13 @@ class Planned:
         return self.probe.coordinates(np.r_[self.base.natural(x), added])
 
     def sd(self, place: int, mean: Array) -> Array:
-        """Of normal errors that tell as much as one measurement of each point of a series."""
-        noise, level = self.series[place].noise, np.maximum(np.abs(mean), self.floors[place])
-        return np.broadcast_to(noise.family.sd(level, noise.spread(level, {})), mean.shape)
+        """Of normal errors that tell as much as one measurement of each point of a series.
+
+        If the data leave several accounts of the noise standing, the noisiest counts.
+        """
+        own, level = self.series[place].noise, np.maximum(np.abs(mean), self.floors[place])
+        each = (noise.family.sd(level, noise.spread(level, {})) for noise in (own, *own.rivals))
+        return np.max([np.broadcast_to(sd, mean.shape) for sd in each], axis=0)
 
     def done(self, truth: Array) -> Problem | None:
         """The problem once the experiments have given the truth's own values, without noise.
@@ -109,10 +112,9 @@ class Planned:
                 mean, noise = outputs[one.rows], one.noise
                 if not (np.isfinite(sd := self.sd(place, mean)) & (sd > 0)).all():
                     return None
-                if not (noise.family.gaussian and noise.family.positive) or (
-                    mean.min() < self.floors[place]
-                ):
-                    noise = replace(noise, sigma=sd, proportional=0.0, family=Normal())
+                lognormal = noise.family.gaussian and noise.family.positive
+                if not lognormal or noise.rivals or mean.min() < self.floors[place]:
+                    noise = Noise(sd, correlation=noise.correlation, weight=noise.weight)
                 noise = replace(noise, weight=noise.weight * self.replicates)
                 series.append(replace(one, observed=mean, noise=noise))
                 place += 1
@@ -139,18 +141,25 @@ def _in_numbers(
     noise, named = series.noise, known.problem.values(known.best)
     if isinstance(noise.sigma, slice):
         return replace(noise, sigma=np.asarray(experiment.spread(series, outputs, values)))
-    sigma, share, factor, rho = (
-        named[term] if isinstance(term, str) else term
-        for term in (noise.sigma, noise.proportional, noise.factor or 1.0, noise.correlation)
-    )
+    rho = named[noise.correlation] if isinstance(noise.correlation, str) else noise.correlation
     measured = _measured(known.problem, series.name)
     if rho and measured and min(len(series.times), len(measured[0].times)) > 1:
         # Points that are closer together than the data's are more alike.
         new, old = (float(np.median(np.diff(s.times))) for s in (series, measured[0]))
         rho = max(float(rho), 0) ** min(new / old, 1) if new and old else 0.0
-    return Noise(
-        factor * sigma, float(factor * share), float(rho), family=noise.family, weight=noise.weight
+    # Noise that a candidate gives has no parameters, and no rivals either.
+    rivals = measured[0].contenders[1:] if measured and noise.parameters else ()
+    others = tuple(_sized(noise_of_another(rival), named) for rival in rivals)
+    return replace(_sized(noise, named), correlation=rho, rivals=others)
+
+
+def _sized(noise: Noise, named: Mapping[str, float]) -> Noise:
+    assert not isinstance(noise.sigma, slice)
+    sigma, share, factor = (
+        named[term] if isinstance(term, str) else term
+        for term in (noise.sigma, noise.proportional, noise.factor or 1.0)
     )
+    return Noise(factor * sigma, float(factor * share), family=noise.family, weight=noise.weight)
 
 
 def _in_proportion(known: Known, mean: Array) -> Noise:
