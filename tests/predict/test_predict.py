@@ -215,3 +215,21 @@ def test_a_state_that_washes_out_has_0_as_its_limit():
     slowest, gut = found["profile"]["ka"]["lower"], found["predict"]["gut"]
     assert gut["lower"] == pytest.approx([0, 0, 0], abs=1e-9)
     assert gut["upper"][0] == pytest.approx(100 * np.exp(-slowest), rel=0.01)
+
+
+def test_each_subject_gets_its_own_prediction(tmp_path):
+    table = pandas.DataFrame({"who": [*"aaabbbb"], "t": [1, 2, 3, 1, 2, 3, 4.0]})
+    table["y"] = table["t"] * np.where(table["who"] == "a", 2, 5)
+    found = run(
+        model={"type": "formula", "outputs": {"y": "b*t"}},
+        parameters={"b": 3},
+        data={"file": table, "curve": "who"},
+        noise={"sigma": 0.1},
+        profile={"points": 5},
+        predict={"features": "area", "span": [0, 10]},
+    )
+    for name, slope, squares in ("a", 2, 14), ("b", 5, 30):
+        area = found.summary["curves"][name]["predict"]["y"]["features"]["area"]
+        assert area["upper"] == pytest.approx(50 * (slope + 0.196 / squares**0.5), rel=1e-4)
+    found.report(tmp_path / "page.html")
+    assert "determined for 2 of 2 subjects" in repr(found)
