@@ -31,8 +31,8 @@ def slurm():
 
 @pytest.fixture
 def on_slurm(slurm, tmp_path):
-    options = ["--slurm", "--slurm-init-seconds-before-status-checks", "2", "--latency-wait", "3"]
-    options += ["--seconds-between-status-checks", "2"]
+    options = ["--slurm", "--slurm-init-seconds-before-status-checks", "1", "--latency-wait", "3"]
+    options += ["--seconds-between-status-checks", "1"]
     path = f"{slurm / 'bin'}:{os.environ['PATH']}"
     return Project(tmp_path / "cluster", options, {"PATH": path})
 

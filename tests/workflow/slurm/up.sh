@@ -22,6 +22,21 @@ END
     chmod +x "$root/bin/$program"
 done
 
+# Snakemake waits 10 s longer after each look at its jobs that finds none finished, which would be
+# most of the tests' time. So the squeue that it calls answers once they have ended, or after 30 s.
+mv "$root/bin/squeue" "$root/bin/squeue-now"
+cat >"$root/bin/squeue" <<END
+#!/bin/sh
+case "\$*" in *--states=all*--name*)
+    for _ in \$(seq 100); do
+        [ -z "\$("$root/bin/squeue-now" "\$@" --states=pending,running,completing)" ] && break
+        sleep 0.3
+    done
+esac
+exec "$root/bin/squeue-now" "\$@"
+END
+chmod +x "$root/bin/squeue"
+
 cat >"$root/slurm.conf" <<END
 ClusterName=toy
 SlurmctldHost=$(hostname -s)(127.0.0.1)
