@@ -43,15 +43,17 @@ def dry_run(folder: Path, jobs: int) -> None:
 
 def gather(folder: Path, shards: int) -> None:
     from identiflow import jobs
-    from identiflow.engine.schedule import VARIABLE, Schedule
+    from identiflow.config.load import load
+    from identiflow.engine.schedule import VARIABLE
+    from identiflow.engine.scheduler import Scheduler
     from identiflow.engine.tasks import run_tasks
 
     (folder / "c.yaml").write_text(SWEEP % (1, 10 * shards, 10))
     os.environ[VARIABLE] = "benchmark"
-    measure([*OURS, "sweep", "-c1", "--configfile", "c.yaml", "--until", "plan"], folder)
     with chdir(folder):
-        study = Schedule.saved().studies["set2"]
-        context = jobs.context_of(study, "sweep")
+        schedule = Scheduler(load(["c.yaml"])).schedule()
+        schedule.save()
+        context = jobs.context_of(schedule.studies["set2"], "sweep")
         for task in range(shards):
             run_tasks(context, "sweep_blocks", range(task, task + 1))
     job = [sys.executable, str(ROOT / "scripts/job.py"), "set2", "gather", "sweep"]
