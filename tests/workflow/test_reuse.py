@@ -1,5 +1,8 @@
 """Adding a curve redoes that curve alone, and gives the numbers of a run from nothing."""
 
+import os
+import subprocess
+import sys
 from contextlib import chdir
 
 import numpy as np
@@ -76,3 +79,22 @@ def test_only_new_and_changed_curves_are_redone(run, tmp_path, settings, times):
         xarray.testing.assert_identical(ours[stage], dataset)
     assert run(grown, settings, forced=["profile"]) == set("abce")
     assert run(grown, settings | {"profile": {"points": 4, "parameters": ["D"]}}) == set("abce")
+
+
+@pytest.mark.parametrize(("settings", "times"), [(FRAP, TIMES), (SUBJECTS, TIMES[3:])])
+def test_another_process_finds_the_same_digests(tmp_path, settings, times):
+    write(tmp_path, {"a": 0.5, "b": 0.6}, times)
+    script = (
+        "from identiflow.config.load import validate\n"
+        "from identiflow.engine.scheduler import Scheduler\n"
+        f"config = validate({{'studies': {{'s': {settings!r}}}}}, 'test')\n"
+        "print(Scheduler(config).studies['s'].plan.curves)"
+    )
+
+    def digests(seed):
+        own = {"PYTHONHASHSEED": seed, "XDG_CACHE_HOME": str(tmp_path / seed)}
+        return subprocess.check_output(
+            [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | own
+        )
+
+    assert digests("1") == digests("2") == digests("3")

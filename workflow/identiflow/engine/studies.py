@@ -5,6 +5,7 @@ project's folder, which may have come from someone else. A job that does not fin
 """
 
 import hashlib
+import io
 import pickle
 import time
 from contextlib import suppress
@@ -54,11 +55,22 @@ def rebuild(plan: StudyPlan) -> Built:
     study = build(plan.name, StudySettings.model_validate(plan.settings), plan.seed)
     built, path = Built.plain(study), cached(plan, "pickle")
     if len(study.problems) > 1 and not plan.user_code:
-        alone = (pickle.dumps(study.alone(curve)) for curve in study.problems)
-        built = Built(study, [hashlib.sha256(one).hexdigest()[:16] for one in alone])
+        built = Built(study, [_digest(study.alone(curve)) for curve in study.problems])
     with suppress(OSError):  # a compute node may not write to the user's home
         files.write(path, pickle.dumps((built, opened.read)))
         for other in path.parent.iterdir():
             if other.stat().st_mtime < time.time() - KEPT_SECONDS:
                 other.unlink()
     return built
+
+
+class _InOrder(pickle.Pickler):
+    """A set's order differs from one process to the next, so this writes each one sorted."""
+
+    def persistent_id(self, part: object) -> object:
+        return sorted(map(pickle.dumps, part)) if isinstance(part, set | frozenset) else None
+
+
+def _digest(study: "Study") -> str:
+    _InOrder(content := io.BytesIO()).dump(study)
+    return hashlib.sha256(content.getbuffer()).hexdigest()[:16]
