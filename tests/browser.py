@@ -72,6 +72,9 @@ class Browser:
 LAYOUT = r"""(() => {
   const faults = [], range = new Range(), page = document.documentElement.clientWidth;
   if (document.documentElement.scrollWidth > page) faults.push("the page is too wide");
+  for (const table of document.querySelectorAll("table")) {
+    if (table.offsetWidth > table.parentNode.offsetWidth + 1) faults.push("a table is too wide");
+  }
   const texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) {
     const node = texts.currentNode, holder = node.parentElement;

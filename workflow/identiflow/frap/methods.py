@@ -85,7 +85,7 @@ def kinetics(view: StudyView) -> str:
     text += ", with an immobile fraction" * ("immobile" in view.quantities)
     if not model.sites:
         return f"{text}."
-    start = "with a free share p" if "p" in view.quantities else "at equilibrium"
+    start = "in the ratio p to 1 − p" if "p" in view.quantities else "at equilibrium"
     return f"{text}. At the start, free (f) and bound (c) molecules were {start}."
 
 

@@ -97,6 +97,14 @@ def tiles(figure: Figure) -> list[list[float]]:
     return np.round(own, 4).tolist() if all(width <= NARROW for _, _, width, _ in own) else []
 
 
+def entitle(axes: Axes, title: str, remark: str) -> None:
+    """Puts a title above a small panel, and a remark under that. The panel gives up the room."""
+    box = axes.get_position()
+    axes.set_position((box.x0, box.y0, box.width, 0.9 * box.height))
+    axes.set_title(shortened(title, 21), pad=15, fontweight="bold")
+    axes.text(0, 1.03, remark, color=GREY, transform=axes.transAxes)
+
+
 def legend_above(axes: Axes, columns: int) -> None:
     """Where it covers no data. The panel needs a margin above it."""
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderpad=0)

@@ -166,7 +166,8 @@ class StudyView(View):
 
     def among(self, count: int) -> str:
         """As ` for 2 of the 15 curves`, to end a sentence with; nothing if there is only one."""
-        return f" for {count} of the {len(self.curves)} curves" if len(self.curves) > 1 else ""
+        total = len(self.curves)
+        return f" for {'each' if count == total else count} of the {total} curves" * (total > 1)
 
     def unreliable(self, curves: Sequence[str], name: str) -> bool:
         """Whether over a quarter of these curves misfit, too many to trust their typical value."""

@@ -30,6 +30,7 @@ def each_curve(view: StudyView) -> list[Section]:
     curves, profiled = view.curves.values(), Profiled(view)
     every = dict.fromkeys(name for curve in curves for name in curve.intervals)
     names = [name for name in every if view.of_interest(name)]
+    names.sort(key=lambda name: view.role(name) != "model")
     if len(names) > MOST_COLUMNS:
         names = [name for name in names if view.role(name) == "model"]
     facts: dict[str, list[str | Cell]] = {
@@ -81,7 +82,7 @@ def _sketch(curve: CurveView, panels: list[Panel]) -> Cell:
         return [f"{a:.0f} {b:.0f}" for a, b in zip(across.tolist(), down.tolist(), strict=True)]
 
     before = points(np.array([start, times.max()]), np.full(2, level)) if level else []
-    fitted = "".join("M" + " ".join(points(line[0], line[2])) for line in lines)
+    fitted = "".join(f"M{' '.join(points(line[0], line[2]))}h0" for line in lines)
     paths = [
         (PALE, 2, "M" + " ".join(before) if before else ""),
         (GREY, 4, "".join(f"M{dot}h0" for dot in points(times, values[0]))),

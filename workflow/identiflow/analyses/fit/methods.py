@@ -74,7 +74,9 @@ def _one_family(family: str, output: str, each: Sequence[tuple[Noise, CurveView]
         free = any(isinstance(term, str) and term not in first[Fit].fixed for term in terms)
         return "estimated" if free else "assumed"
 
-    if sizes := [one.dispersion or one.sigma for one in taken if one.dispersion or one.sigma]:
+    if family == "poisson" and taken[0].chosen:
+        parts.append("room for overdispersion, which was estimated as none")
+    elif sizes := [one.dispersion or one.sigma for one in taken if one.dispersion or one.sigma]:
         parts.append(f"{size} of {across(sizes)} ({how(noise.sigma, noise.factor)})")
     elif isinstance(noise.sigma, np.ndarray):
         parts.append(

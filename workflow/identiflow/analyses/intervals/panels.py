@@ -10,7 +10,7 @@ from identiflow.arrays import Array, Mask
 from identiflow.methods.profile.axis import THRESHOLD
 from identiflow.report.blocks import Cell, brief
 from identiflow.report.charts import Chart, Mark, Scale
-from identiflow.report.figures import GRADES, GREY, INK, shortened
+from identiflow.report.figures import GRADES, GREY, INK, entitle, shortened
 from identiflow.report.interval import Interval
 
 TOP = 2.4 * THRESHOLD
@@ -52,6 +52,11 @@ def logarithmic(stored: Dataset) -> bool:
     grid, position = stored["grid"].values, stored["position"].values
     done = np.isfinite(position)
     return bool((grid[done] > 0).all() and np.allclose(np.log(grid[done]), position[done]))
+
+
+def without_unit(label: str) -> str:
+    """A quantity as readers call it, from its axis' label."""
+    return (label.rpartition(" (")[0] or label).rpartition(" = ")[2]
 
 
 def fitting_range(entry: Interval, reach: Array, grid: Array) -> Array:
@@ -96,18 +101,10 @@ def profile_chart(
 def profile_panel(
     axes: Axes, stored: Dataset, entry: Interval, label: str, sound: bool = True, title: str = ""
 ) -> None:
-    """Draws one profile, from its part of a dataset of limits or of intervals.
-
-    Without a `title`, it has its `label` less the unit.
-    """
+    """Draws one profile, from its part of a dataset of limits or of intervals."""
     colour = GRADES[entry.grade] if sound else GREY
     axes.set(xlabel=shortened(label), ylabel="rise in −log L", ylim=(-0.06 * TOP, TOP))
-    box = axes.get_position()
-    axes.set_position((box.x0, box.y0, box.width, 0.9 * box.height))  # for a second line above
-    title = title or label.rpartition(" (")[0] or label
-    axes.set_title(shortened(title.rpartition(" = ")[2], 21), pad=15, fontweight="bold")
-    words = verdict(entry) if sound else "unreliable: misfit"
-    axes.text(0, 1.03, words, color=GREY, transform=axes.transAxes)
+    entitle(axes, title or without_unit(label), verdict(entry) if sound else "unreliable: misfit")
     axes.set_yticks([0, 2, 4])
     grid, rise, pinned = _points(stored)
     if not len(grid):

@@ -5,12 +5,22 @@ from itertools import combinations
 
 import numpy as np
 
+from identiflow.analyses.intervals.panels import without_unit
 from identiflow.analyses.mcmc.result import Marginal, Posteriors
 from identiflow.analyses.mcmc.steps import variable_name
 from identiflow.arrays import Array
 from identiflow.problem.parameters import Parameter
 from identiflow.report.blocks import Block, Caution, Cell, Folded, Picture, Section, Table
-from identiflow.report.figures import BLUE, COLOURS, GREY, ORANGE, VERMILION, panels, shortened
+from identiflow.report.figures import (
+    BLUE,
+    COLOURS,
+    GREY,
+    ORANGE,
+    VERMILION,
+    entitle,
+    panels,
+    shortened,
+)
 from identiflow.report.views import CurveView, StudyView
 from identiflow.report.wording import (
     between,
@@ -165,7 +175,7 @@ def _geweke(entries: dict[str, Marginal]) -> Table:
 
 
 def _marginals(columns: list[_Column], stuck: bool) -> Picture:
-    figure, axes = panels(len(columns), height=1.9)
+    figure, axes = panels(len(columns), height=2.1)
     for panel, column in zip(axes, columns, strict=True):
         entry, edges = column.entry, column.edges(40)
         colour = VERMILION if stuck else ORANGE if entry.confined_by else BLUE
@@ -174,8 +184,9 @@ def _marginals(columns: list[_Column], stuck: bool) -> Picture:
         )
         for limit in (entry.lower, entry.upper):
             panel.axvline(limit, color=GREY, linestyle="--", linewidth=0.8)
-        title = "not converged" if stuck else "confined by bounds" * bool(entry.confined_by)
-        panel.set(xscale=column.scale, xlabel=column.label, ylabel="draws", title=title, yticks=[])
+        remark = "not converged" if stuck else "confined by bounds" * bool(entry.confined_by)
+        panel.set(xscale=column.scale, xlabel=column.label, ylabel="draws", yticks=[])
+        entitle(panel, without_unit(column.label), remark)
     caption = "Each parameter's posterior, on its own scale. Dashed lines hold the central 95%."
     return Picture("mcmc-marginals", figure, caption)
 
