@@ -18,6 +18,8 @@ class Advice:
     """What the measured values are called."""
     individual = "subject"
     """What gave one curve."""
+    of_own_points = ""
+    """The caption of a figure of the `own_points`, whose residuals are over their own SD."""
     by_day = False
     """Whether results are known to vary with the day of the experiment."""
     undrawn: tuple[str, ...] = ()

@@ -85,7 +85,7 @@ def detail(
 
 def _fit(curve: CurveView, panels: list[Panel]) -> Drawing:
     (shown,) = ranked(panels, MOST_PANELS)
-    caption = (
+    caption = curve.advice.of_own_points or (
         "Points are the data, and lines the best fit. Beneath are the residuals over the noise's "
         "SD: they should scatter about 0 with no trend, and 19 in 20 should lie in the grey band."
     )

@@ -28,6 +28,11 @@ class MovieAdvice(Advice):
     signal = "intensity"
     individual = "cell"
     by_day = True
+    of_own_points = (
+        "Points are the spot's mean in the movie, and the line is that in the fitted movie. "
+        "Beneath are their differences over their own SD, which should have no trend. The whole "
+        "image was fitted and tested; run this movie alone to see its residual images."
+    )
     variants = "kinetics"
     after_many_misfits = (
         "Run one of them alone to see its residuals. A wrong outline needs `outline`; a cell that "
