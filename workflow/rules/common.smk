@@ -183,3 +183,30 @@ def results_of(stage):
         return wanted
 
     return paths
+
+
+def plans_before(wildcards):
+    """The earlier plans that are being put in force. For a forced stage, also a newer file."""
+    study, stage = scheduled().studies[wildcards.study], wildcards.get("stage", "prepare")
+    if stage not in study.restarted:
+        return []
+    plan = study.plan.stages[stage]
+    earlier = [plan_file(study, one) for one in plan.upstream if one in study.restarted]
+    if (study.folder / plan.file).exists():
+        forced = run_folder() / f"{wildcards.study}.{stage}.forced"
+        later = max(time.time(), (study.folder / plan.file).stat().st_mtime + 1e-3)
+        if not forced.exists():
+            forced.touch()
+            os.utime(forced, (later, later))
+        return [*earlier, str(forced)]
+    return earlier
+
+
+def gathered(wildcards):
+    """A gather's inputs: the plan, and a shard from each of the step's jobs."""
+    study = scheduled().studies[wildcards.study]
+    plan = study.plan.stages[wildcards.stage]
+    step = wildcards.get("step") or plan.last_step
+    batches = study.batches(wildcards.stage, step)
+    shards = [ancient(f"{study.folder}/{plan.shard(step, tasks)}") for tasks in batches]
+    return {"plan": plan_file(study, wildcards.stage), "shards": shards}

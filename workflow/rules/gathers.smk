@@ -1,15 +1,6 @@
 # A gather sets the shards of a step's jobs into one xarray dataset.
 
 
-def gathered(wildcards):
-    study = scheduled().studies[wildcards.study]
-    plan = study.plan.stages[wildcards.stage]
-    step = wildcards.get("step") or plan.last_step
-    batches = study.batches(wildcards.stage, step)
-    shards = [ancient(f"{study.folder}/{plan.shard(step, tasks)}") for tasks in batches]
-    return {"plan": plan_file(study, wildcards.stage), "shards": shards}
-
-
 rule gather_step:
     """A dataset that the stage's next step reads."""
     input:
