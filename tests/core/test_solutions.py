@@ -133,3 +133,24 @@ def test_a_flat_valley_is_one_solution():
     problem = problem_of(lambda a, b: a * b * T, [positive("a", 2), positive("b", 30)])
     profiled, solutions = solved(problem)
     assert len(solutions) == 1 and not any(profile.gaps for profile in profiled.profiles)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_solutions_that_repeat_without_end_leave_no_gap_or_limit(run_study, seed):
+    t = np.arange(0, 48, 2.0)
+    y = 5 + 2 * np.cos(2 * np.pi * (t - 7) / 24) + np.random.default_rng(seed).normal(0, 0.3, 24)
+    study = {
+        "model": {"type": "formula", "outputs": {"y": "m + A*cos(2*pi*(t - phi)/P)"}},
+        "parameters": {"m": 1, "A": 1, "phi": 1, "P": {"value": 20, "bounds": [15, 35]}},
+        "data": {"file": "y.csv"},
+        "noise": {"sigma": 0.3, "correlation": 0},
+        "analyses": ["profile"],
+    }
+    table = {"y.csv": "t,y\n" + "".join(f"{a},{b}\n" for a, b in zip(t, y, strict=True))}
+    summary = run_study(study, inputs=table).summary
+    phase = summary["profile"]["phi"]
+    assert phase["upper"] is None and not phase.get("gaps")
+    assert "endlessly many solutions, which repeat in phi" in " ".join(summary["answer"])
+    study["parameters"]["phi"] = {"value": 1, "bounds": [0.1, 24]}
+    phase = run_study(study, inputs=table).summary["profile"]["phi"]
+    assert 5 < phase["lower"] < phase["upper"] < 9

@@ -52,6 +52,8 @@ def _headlines(view: CurveView, graded: dict[Kind, list[str]]) -> list[Finding]:
     text = f"{data} fit {count} solutions, and the values between them."
     if split:
         text = f"{data} fit {count} separate solutions, which differ in {view.named(split, 5)}."
+    if periodic := view[Profiles].periodic:
+        text = f"{data} fit endlessly many solutions, which repeat in {view.named(periodic, 5)}."
     apart = [name for name in graded["weak"] if name in split]
     rest = view.headline(
         "They", graded | {"weak": [n for n in graded["weak"] if n not in apart]}, apart
@@ -117,6 +119,11 @@ def _verdict(entry: Interval, unit: str) -> str:
 
 
 def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
+    if periodic := view[Profiles].periodic:
+        return [
+            f"Give {view.named(periodic, 4)} `bounds` that span one cycle, and a period bounds "
+            "above twice the time between samples. Only some of the solutions are listed."
+        ]
     entries, steps = view[Profiles].by_name, []
     # Bounds may end the profile of a parameter that no more of these data would narrow.
     hopeless = view[Structure].unidentifiable if view.get(Structure) else []

@@ -28,6 +28,8 @@ class Profiles(Result):
     by_name: dict[str, Interval]
     solutions: Sequence[Solution] = ()
     """The distinct ones that fit, best first."""
+    periodic: Sequence[str] = ()
+    """The parameters in which they repeat without end, so that only some of them are listed."""
 
     @classmethod
     def read(cls, context: Context, curve: int) -> "Profiles":
@@ -41,7 +43,8 @@ class Profiles(Result):
             )
             for i in np.flatnonzero(np.isfinite(rises))
         ]
-        return cls(by_quantity(stored), solutions)
+        periodic = stored["parameter"].values[stored["periodic"].values].tolist()
+        return cls(by_quantity(stored), solutions, periodic)
 
     def summary(self, stage: str) -> dict[str, Any]:
         return {stage: self.by_name, "solutions": self.solutions}

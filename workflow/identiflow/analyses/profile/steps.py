@@ -19,7 +19,7 @@ from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import Profile
 from identiflow.methods.profile.reciprocal import mirrored
 from identiflow.methods.profile.together import MUCH_BETTER, Profiled, reconcile, redo
-from identiflow.methods.solutions import Solution, with_solutions
+from identiflow.methods.solutions import Solution, periodic, with_solutions
 from identiflow.problem.problem import Problem
 from identiflow.problem.quantity import Quantity
 
@@ -29,6 +29,7 @@ VARIABLES = SETTLED | {
     "alternatives": per_parameter("distinct ends of the fits, best first", "alternative"),
     "solution_estimate": per_parameter("each distinct solution that fits, best first", "solution"),
     "solution_delta_nll": Variable("its objective, above the best", ("solution",)),
+    "periodic": Variable("whether solutions repeat in it without end", ("parameter",), bool),
     **{SOLUTION + name: interval_variables("solution", "quantity")[name] for name in INTERVAL},
 }
 
@@ -115,12 +116,17 @@ def _conclude(context: Context, task: Task) -> Record:
     ]
     record = PROFILES.record(context, profiled, final)
     each = {n: [[row[n] for row in own] for own in rows] for n in INTERVAL}
+    if repeating := periodic(problem, solutions):
+        # Only some of endlessly many solutions were met, so what lies between them is not known.
+        parted = np.isfinite(record["gaps"]).any(axis=(1, 2))
+        record = widened(record, np.where(parted[:, None], [-np.inf, np.inf], np.nan))
     allowed = allowed_by_rivals(context, task.curve, names)
     if not np.isnan(allowed).all():
         record = widened(record, allowed)
         # The solutions of a model that may be wrong are not told apart.
         solutions, each = solutions[:1], {n: [record[n]] for n in INTERVAL}
     return record | {
+        "periodic": [name in repeating for name in problem.names],
         "likeliest": problem.natural(likeliest),
         "alternatives": problem.natural(others),
         "solution_estimate": problem.natural(np.array([solution.x for solution in solutions])),
