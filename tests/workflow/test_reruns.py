@@ -216,7 +216,7 @@ def test_a_study_run_as_one_job_gives_the_numbers_of_its_separate_jobs(tmp_path)
     whole = Project(tmp_path / "whole").configure(studies)
     assert "rule run_study" in whole.run("-n") and whole.planned()["one", "profile_points"]
     whole.run()
-    assert whole.redone("--forcerun", "profile") == {"one": {"profile", "report"}}
+    assert whole.redone("--forcerun", "profile") == {"one": {"profile", "advice", "report"}}
     assert not whole.configure(studies, points_per_job=1).planned()
     separate = Project(tmp_path / "separate").configure(studies, points_per_job=13)
     separate.run()
