@@ -11,9 +11,10 @@ test: $(READY)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadgroup -m "not slurm"
 
 # Each worker starts a SLURM of two nodes, which takes root and Debian's packages; see .ci/run.
-# The tests mostly wait, so there are more workers than cores.
+# The tests mostly wait, so there are more workers than cores. The longest comes first.
 test-slurm: $(READY)
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -rs -n 6 --dist worksteal -m slurm tests/workflow
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -rs -n 6 --dist worksteal -m slurm \
+		tests/workflow/test_slurm.py tests/workflow/test_failures.py
 
 lint: $(READY)
 	$(BIN)/ruff check .
