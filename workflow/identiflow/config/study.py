@@ -88,6 +88,12 @@ class StudySettings(Settings):
     def default_analyses(self) -> list[str]:
         return ["fisher", "profile", "combinations"]
 
+    def asked_for(self) -> list[str]:
+        """The `analyses` or, without that key, the default ones and every key that is given."""
+        if self.analyses is None:
+            return [*self.default_analyses(), *self.model_fields_set]
+        return self.analyses
+
     def defaults(self, stage: str) -> dict[str, Any]:
         """The settings of an analysis that suit this kind of model better than its own."""
         return {}

@@ -97,10 +97,7 @@ def _wanted(
 ) -> list[str]:
     if settings.only_structure:
         return ["structure"]
-    asked = settings.analyses
-    if asked is None:
-        asked = [*settings.default_analyses(), *settings.model_fields_set]
-    wanted = {*asked, *implied}
+    wanted = {*settings.asked_for(), *implied}
     for name, analysis in reversed(analyses.items()):
         if analysis.runs(settings) if analysis.runs else name in wanted:
             wanted |= {name, *analysis.needs}

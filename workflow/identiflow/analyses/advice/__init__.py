@@ -12,9 +12,7 @@ if TYPE_CHECKING:
 
 def _runs(settings: "StudySettings") -> bool:
     """A user's own code may be slow, so for that `design` must be asked for."""
-    asked = settings.analyses
-    if asked is None:
-        asked = [*settings.default_analyses(), *settings.model_fields_set]
+    asked = settings.asked_for()
     return "profile" in asked and "design" not in asked and not settings.user_code()
 
 
