@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from identiflow import __version__
+from identiflow.collector import collect_seldom
 from identiflow.errors import InputError
 
 EXAMPLES = ("cell.csv", "movie.tif")
@@ -39,6 +40,7 @@ IMAGE_OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def main(argv: list[str] | None = None) -> int:
+    collect_seldom()
     parser = _parser()
     arguments, rest = parser.parse_known_args(argv)
     if rest and arguments.command not in (_run, _frap):

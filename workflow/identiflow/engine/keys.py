@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import sys
 from contextlib import suppress
@@ -17,7 +18,7 @@ NUMERICAL = (
 )
 """The libraries whose new version may change a number."""
 
-_IMPORT = re.compile(r"^\s*from identiflow([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^ *from (identiflow[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _STRING_OR_COMMENT = re.compile(
     r"""(\"\"\"(?:[^\\]|\\.)*?\"\"\"|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|#[^\n]*""", re.DOTALL
 )
@@ -37,15 +38,12 @@ def digest(path: Path) -> str:
 
 def code(*modules: str) -> str:
     """A digest of these modules of the library, and of all of it that they import."""
-    waiting, seen = (
-        [PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py") for name in modules],
-        set(),
-    )
+    paths, waiting, seen = _modules(PACKAGE), list(modules), set()
     while waiting:
-        if (path := waiting.pop()) not in seen:
-            seen.add(path)
-            waiting += _source(path)[1]
-    return key(*(_source(path)[0] for path in sorted(seen)))
+        if (module := waiting.pop()) in paths and module not in seen:
+            seen.add(module)
+            waiting += _imported(paths[module])
+    return key(*(_source_digest(paths[module]) for module in sorted(seen)))
 
 
 @cache
@@ -61,24 +59,43 @@ def installed(name: str, environment: str = "") -> str:
 
 def library() -> str:
     """A digest of the whole library, templates included."""
-    paths = sorted(PACKAGE.rglob("*.*"))
-    return key(
-        *(_source(path)[0] for path in paths if path.suffix in (".py", ".html", ".css", ".js"))
-    )
+    return key(*map(_source_digest, _files(PACKAGE)))
 
 
 @cache
-def _source(path: Path) -> tuple[str, list[Path]]:
-    """A module's digest, which ignores comments, and the library's modules that it imports."""
+def _files(package: Path) -> list[Path]:
+    found = (Path(top, name) for top, _, names in os.walk(package) for name in names)
+    return sorted(path for path in found if path.suffix in (".py", ".html", ".css", ".js"))
+
+
+@cache
+def _modules(package: Path) -> dict[str, Path]:
+    """By name. The library's own __init__.py is left out: it names the API, which no stage uses."""
+    named = {
+        ".".join(["identiflow", *path.with_suffix("").parts[len(package.parts) :]]): path
+        for path in _files(package)
+        if path.suffix == ".py" and path != package / "__init__.py"
+    }
+    return {name.removesuffix(".__init__"): path for name, path in named.items()}
+
+
+@cache
+def _imported(path: Path) -> list[str]:
+    """The names of what a module imports from the library: modules, and what is in them."""
+    return [
+        name
+        for module, names in _IMPORT.findall(_source(path))
+        for name in (module, *(f"{module}.{name}" for name in re.findall(r"\w+", names)))
+    ]
+
+
+@cache
+def _source(path: Path) -> str:
+    """Without comments, which change no result."""
     text = path.read_text(encoding="utf-8")
-    if path.suffix == ".py":
-        text = _STRING_OR_COMMENT.sub(r"\1", text)
-    imported = []
-    for module, names in _IMPORT.findall(text):
-        base = PACKAGE.joinpath(*module.split("."))
-        for one in (base, *(base / name for name in re.findall(r"\w+", names))):
-            imported += [one.with_suffix(".py"), one / "__init__.py"]
-    lines = [line.rstrip() for line in text.splitlines() if line.strip()]
-    # The library's own __init__.py names the whole API, which no stage uses.
-    found = [one for one in imported if one.is_file() and one != PACKAGE / "__init__.py"]
-    return key(lines), found
+    return _STRING_OR_COMMENT.sub(r"\1", text) if path.suffix == ".py" and "#" in text else text
+
+
+@cache
+def _source_digest(path: Path) -> str:
+    return key([*filter(None, map(str.rstrip, _source(path).splitlines()))])

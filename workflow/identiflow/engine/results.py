@@ -33,7 +33,9 @@ def open_results(path: Path | str) -> dict[str, xarray.Dataset | xarray.DataTree
 
 def open_dataset(path: Path, chunks: dict[str, int] | None) -> xarray.Dataset | xarray.DataTree:
     lazy = path.stat().st_size > LAZY_BYTES
-    tree = xarray.open_datatree(path, chunks=chunks if lazy else None, decode_timedelta=False)
+    tree = xarray.open_datatree(
+        path, engine="netcdf4", chunks=chunks if lazy else None, decode_timedelta=False
+    )
     if not lazy:
         tree.load().close()
     if tree.attrs.get("format") != files.FORMAT:
