@@ -11,7 +11,7 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.frap.curves.curve import Curve
-from identiflow.frap.problems import kinetic_problem
+from identiflow.frap.problems import curve_problem
 from identiflow.frap.settings import Cell
 from identiflow.frap.solver.cell import OUTLINE
 from identiflow.frap.solver.kinetics import KINETICS
@@ -45,6 +45,8 @@ STARTS, SWEEP = 6, 256
 HOPELESS = 40.0
 THOROUGH = 16, 1024
 """The starts and the sweep for a rival that fits, whose intervals must hold every outline."""
+OTHER_FITS = 8
+"""Of such a rival, so many are kept besides those at its limits. Predictions start from them."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Rival:
     """Whether it fits as well as they do, or better."""
     limits: dict[str, tuple[float, float]] = field(default_factory=dict)
     """If it does, its 95% intervals for those of MOTION that are free; NaN for an open side."""
+    points: Array = field(default_factory=lambda: np.empty((0, 0)))
+    """(fit, coordinate), if it does: its likeliest point, its estimate, and other good fits."""
 
 
 def claim(kinetics: str) -> str:
@@ -86,20 +90,25 @@ def challenge(
     recovery = slice(len(curve.prebleach), len(curve.prebleach) + len(curve.times))
     fitted = own.predict(best.x)[recovery]
     for kinetics in rivals_of(setup.model.kinetics, own):
-        problem = _rival_problem(setup, curve, own, kinetics)
+        problem = curve_problem(*rival_setup(setup, curve, own, kinetics))
         fits = _search(problem, without_binding(own.values(best.x)), best.value, rng)
         found = min(fits, key=lambda optimum: optimum.value)
-        difference = math.sqrt(np.mean((problem.predict(found.x)[recovery] - fitted) ** 2))
         # The prior on the bleach's place must not count against a rival.
         behind = float(problem.nll(problem.values(found.x)) - own.nll(own.values(best.x)))
-        if behind < MARGIN or difference < ROUGHNESS * np.ptp(fitted):
-            rivals[kinetics] = Rival(behind, True, motion_limits(problem, fits, rng))
+        if behind < MARGIN or alike(fitted, problem.predict(found.x)[recovery]):
+            rivals[kinetics] = standing(behind, problem, fits, rng)
         else:
             rivals[kinetics] = Rival(behind, False)
     return rivals
 
 
-def _rival_problem(setup: FrapSetup, curve: Curve, own: Problem, kinetics: str) -> Problem:
+def alike(recovery: Array, rival: Array) -> bool:
+    return bool(math.sqrt(np.mean((rival - recovery) ** 2)) < ROUGHNESS * np.ptp(recovery))
+
+
+def rival_setup(
+    setup: FrapSetup, curve: Curve, own: Problem, kinetics: str
+) -> tuple[FrapSetup, Curve]:
     """It has the data of `own`, and a closed cell unless the user has said that there is none."""
     frap, (experiment,) = setup.model, own.experiments
     if not frap.cell:  # In a `domain`, the bleach may not have been in the middle after all.
@@ -108,7 +117,7 @@ def _rival_problem(setup: FrapSetup, curve: Curve, own: Problem, kinetics: str) 
     if len(experiment.series) == 1:  # `own` has no extra data, so neither may its rival
         curve = replace(curve, drop=None)
         setup = replace(setup, model=setup.model.model_copy(update={"postbleach": None}))
-    return kinetic_problem(setup, curve, kinetics, bool(frap.immobile))
+    return replace(setup, model=setup.model.model_copy(update={"kinetics": kinetics})), curve
 
 
 def without_binding(values: dict[str, float]) -> dict[str, float]:
@@ -136,14 +145,16 @@ def _search(
     return fits
 
 
-def motion_limits(
-    problem: Problem, fits: list[Optimum], rng: np.random.Generator
-) -> dict[str, tuple[float, float]]:
+def standing(
+    behind: float, problem: Problem, fits: list[Optimum], rng: np.random.Generator
+) -> Rival:
+    """A rival that fits as well, with its intervals."""
     effort = THOROUGH if "cell_shape" in problem.names else (2, SWEEP)
     best = conclude(problem, *fit_from_sweep(problem, [one.x for one in fits], rng, *effort))
     assert best, "a rival that fits has been fitted"
     restricted, limits = problem.restricted(best.likeliest), {}
-    for name in MOTION.keys() & problem.names:
+    points = [best.likeliest, best.x, *best.alternatives[:OTHER_FITS]]
+    for name in (name for name in MOTION if name in problem.names):
         axis = Axis(restricted, name)
         result = profile(axis, best.x, best.alternatives)
         lower, upper = (
@@ -151,4 +162,5 @@ def motion_limits(
             for side in (result.lower, result.upper)
         )
         limits[name] = lower, upper
-    return limits
+        points += [result.lower.point.x, result.upper.point.x]
+    return Rival(behind, True, limits, np.array(points))

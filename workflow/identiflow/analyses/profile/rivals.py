@@ -15,6 +15,11 @@ ALLOWED = Variable(
     "the values that rivals which fit allow; infinite where open, NaN if none", ("quantity", "side")
 )
 """The variable `allowed` of such a stage."""
+POINTS = Variable(
+    "of a rival that fits, in its own coordinates: the likeliest point, the estimate, other fits",
+    ("rival", "fit", "coordinate"),
+)
+"""Its variable `points`."""
 
 
 def allowed_by_rivals(context: Context, curve: int, names: Labels) -> Array:

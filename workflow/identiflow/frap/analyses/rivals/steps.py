@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from identiflow.analyses.estimate import estimate
-from identiflow.analyses.profile.rivals import ALLOWED
+from identiflow.analyses.profile.rivals import ALLOWED, POINTS
 from identiflow.engine.context import Context
 from identiflow.engine.step import SIDES, Layout, Record, Step, Task, Variable
 from identiflow.frap.rivals import MOTION, RIVALS, Rival, challenge, claimed
@@ -20,6 +20,7 @@ VARIABLES = {
         "if it does, its 95% limits; NaN where open", ("rival", "parameter", "side")
     ),
     "allowed": ALLOWED,
+    "points": POINTS,
 }
 
 
@@ -47,10 +48,14 @@ def _challenge(context: Context, task: Task) -> Record:
 def record(problem: Problem, kinetics: str, rivals: dict[str, Rival]) -> Record:
     allowed = _allowed(problem, kinetics, list(rivals.values()))
     found = [rivals.get(name, Rival(math.nan, False)) for name in RIVALS]
+    points = np.full((len(found), *np.max([r.points.shape for r in found], axis=0)), np.nan)
+    for padded, rival in zip(points, found, strict=True):
+        padded[*map(slice, rival.points.shape)] = rival.points
     return {
         "behind": [rival.behind for rival in found],
         "fits": [rival.fits for rival in found],
         "motion": [[rival.limits.get(n, (np.nan, np.nan)) for n in MOTION] for rival in found],
+        "points": points,
         "allowed": [allowed.get(name, (np.nan, np.nan)) for name in _quantities(problem)],
     }
 

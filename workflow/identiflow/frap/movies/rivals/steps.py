@@ -12,7 +12,7 @@ from identiflow.engine.context import Context
 from identiflow.engine.step import Record, Step, Task
 from identiflow.frap.analyses.rivals.steps import layout, record
 from identiflow.frap.movies.study import Movies, MovieStudy
-from identiflow.frap.rivals import MARGIN, Rival, motion_limits, without_binding
+from identiflow.frap.rivals import MARGIN, Rival, standing, without_binding
 from identiflow.methods.fit import fit
 from identiflow.problem.problem import Problem
 
@@ -28,7 +28,7 @@ def challenge(
     best = min(fits, key=lambda optimum: optimum.value)
     behind = max(0.0, float(problem.nll(problem.values(best.x)) - own.nll(values)))
     if behind < MARGIN:
-        return Rival(behind, True, motion_limits(problem, fits, rng))
+        return standing(behind, problem, fits, rng)
     return Rival(behind, False)
 
 
