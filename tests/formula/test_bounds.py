@@ -41,6 +41,8 @@ def limits(summary, names):
         (-2, -1, (1, 1)),
         (-0.1, 1, (1, 1)),  # an intercept that is not clearly negative
         (0.3, 1, (1, 1)),
+        (5, -0.05, (1, 1)),  # nor is this slope
+        (5, 0.02, (1, 1)),
         (5, 1, (1e-7, 1)),
         (5, 1, (1e6, 1e5)),
         (5e4, -300, (0, -1)),
@@ -90,7 +92,7 @@ def test_a_product_near_the_end_of_its_factors_ranges_gets_its_limits(run_study)
 def test_a_rate_that_may_be_zero_stays_positive_and_open_below(run_study):
     y = 5 + 0.3 * NOISE
     y -= (straight_line(y, 0.3)[1].mean() + 0.01) * T
-    summary = run_study(study("a + b*t", {"a": 1, "b": 1}, y, 0.3)).summary
+    summary = run_study(study("a*exp(b*t)", {"a": 1, "b": 1}, y, 0.3)).summary
     assert summary["fit"]["at_zero"] == ["b"] and summary["profile"]["b"]["lower"] is None
     assert summary["profile"]["a"]["verdict"] == "identifiable"
 
@@ -144,3 +146,28 @@ def test_a_sign_that_only_the_rejected_noise_spoke_for_is_not_taken(run_study):
     ).summary
     assert not summary["fit"]["negative"]
     assert 10 < summary["profile"]["s"]["upper"] < 50
+
+
+def test_a_relative_drift_may_have_either_sign(run_study):
+    y = 5 + 0.3 * NOISE
+    drift = run_study(study("a*(1 + b*t)", {"a": 1, "b": 1}, y, 0.3)).summary
+    assert limits(drift, "a")[0] == pytest.approx(straight_line(y, 0.3)[0], abs=2e-3)
+
+
+def test_a_limit_that_stays_put_as_a_bound_recedes_is_kept(run_study):
+    """The steepest curve that fits is a step at the last dose but one, whatever bounds `h`."""
+    doses = np.repeat(10.0 ** np.arange(-10, -5), 2)
+    data = {"file": pd.DataFrame({"t": doses, "y": 100 / (1 + 5e-6 / doses) + NOISE})}
+    guesses = {"top": 100, "half": 1e-6, "h": 1}
+    found = run_study(study("top/(1 + (half/t)^h)", guesses, T, 1.0, data=data)).summary
+    assert found["profile"]["half"]["lower"] == pytest.approx(1e-7, rel=0.02)
+    assert found["profile"]["half"]["upper"] is None
+
+
+@pytest.mark.parametrize(("angle", "guess"), [("2*pi*(t - phi)/p", 4.5), ("p*(t - phi)", 1.4)])
+def test_the_aliases_of_a_period_leave_no_false_gaps(run_study, angle, guess):
+    y = 2 * np.cos(2 * np.pi * (T - 1) / 4.6) + 0.1 * NOISE
+    guesses = {"a": 1, "phi": {"bounds": [0, 4]}, "p": guess}
+    found = run_study(study(f"a*cos({angle})", guesses, y, 0.1, fit={"starts": 20})).summary
+    assert "endlessly many solutions" in " ".join(found["answer"][:2])
+    assert found["profile"]["p"]["upper"] is None and not found["profile"]["phi"].get("gaps")

@@ -8,7 +8,7 @@ from identiflow.methods.fit import Estimate
 from identiflow.methods.noise.choice import NoiseChoice, choose
 from identiflow.methods.noise.together import StudyNoise
 from identiflow.methods.ranges import Search, settle
-from identiflow.methods.signs import clearly_negative, offsets
+from identiflow.methods.signs import clearly_negative, terms
 from identiflow.problem.problem import Problem
 from identiflow.problem.ranges import with_bounds
 
@@ -38,7 +38,7 @@ def settled(
     found = _with_noise(*settle(problem, best, search), search, rng, study)
     pairs = zip(problem.free, found.declared.free, strict=True)
     signed = {before.name for before, after in pairs if before.scale != after.scale}
-    negative = signed - {*offsets(found.problem, found.best.likeliest, signed)}
+    negative = signed - {*terms(found.problem, found.best.likeliest, signed)}
     if not negative or found.problem is found.declared:
         return found
     if clearly_negative(found.problem, found.best.likeliest, negative):

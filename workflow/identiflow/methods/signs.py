@@ -19,7 +19,9 @@ MOST_PATTERNS = 30
 FARTHEST = 1e6
 """A negative value is first looked for within this factor of the guess."""
 FEWEST_LEVELS = 3
-"""An offset shifts at least this many different predictions alike. Fewer could be chance."""
+"""A term's shape shows in at least this many different predictions. Fewer could be chance."""
+NUDGE = 0.1
+"""The other parameters are changed by about this share, to see whether that shape changes too."""
 SAME_SHIFT = 1e-6
 """Shifts that differ by a smaller share are the same but for rounding."""
 
@@ -32,7 +34,7 @@ def other_sign(
     It comes with the natural values of that fit. The `vanishing` parameters, which could be 0, are
     tried each alone and all together. If the fit `misses` the data, they are also tried along with
     others, since signs may have to change together, as those of b and k do in a + b·exp(kt).
-    An offset that could be 0 needs no better fit.
+    An intercept or a slope that could be 0 needs no better fit.
     """
     signed = [i for i, p in enumerate(problem.free) if p.either_sign]
     near = tuple(i for i in signed if problem.names[i] in vanishing)
@@ -56,30 +58,51 @@ def other_sign(
             kept = _around_zero(problem, {i: -found[i] for i in negative})
             lower, upper = kept.natural(np.array([kept.lower, kept.upper]))
             chosen, surplus = (kept, np.clip(found, lower, upper)), beyond_chance
-    if not chosen and (free := offsets(problem, best, [problem.names[i] for i in near])):
+    if not chosen and (free := terms(problem, best, [problem.names[i] for i in near])):
         return _around_zero(problem, {i: sizes[i] for i in map(problem.names.index, free)}), values
     return chosen
 
 
-def offsets(problem: Problem, x: Array, names: Collection[str]) -> list[str]:
-    """Those of these parameters that only add a constant to measurements of either sign.
+def terms(problem: Problem, x: Array, names: Collection[str]) -> list[str]:
+    """Those of these parameters that only add a term of fixed shape, as in a regression.
 
-    An intercept or a background may well be a little below 0, where the data cannot show that
-    clearly. To keep it positive would then make the other intervals too narrow.
+    An intercept or a slope may well be a little below 0, where the data cannot show that clearly.
+    To keep it positive would then make the other intervals too narrow. A constant is left positive
+    under noise that needs positive predictions, where it is a background.
     """
-    if not names or any(
-        s.noise.distribution.positive for e in problem.experiments for s in e.series
-    ):
+    if not names:
         return []
-    values, found = problem.values(x), []
-    before = problem.simulate(values)
-    for name in names:
-        shift = problem.simulate(values | {name: values[name] + float(np.ptp(before))}) - before
-        moved = shift != 0
-        levels = len(np.unique(before[moved]))
-        if levels >= FEWEST_LEVELS and np.ptp(shift[moved]) <= SAME_SHIFT * np.abs(shift).max():
-            found.append(name)
+    values, guesses, found = problem.values(x), problem.values(problem.start), []
+    elsewhere = values | {
+        name: values[name] + NUDGE * (values[name] + guesses[name]) for name in problem.names
+    }
+    positive = any(s.noise.distribution.positive for e in problem.experiments for s in e.series)
+
+    def shift(name: str, step: float, origin: Mapping[str, float] = values) -> Array:
+        moved = {**origin, name: origin[name] + step}
+        return np.asarray(problem.simulate(moved) - problem.simulate(origin))
+
+    with np.errstate(all="ignore"):
+        for name in names:
+            step = (
+                guesses[name] * np.ptp(problem.observed) / np.abs(shift(name, guesses[name])).max()
+            )
+            if not 0 < step < math.inf:
+                continue
+            once, twice = shift(name, step), shift(name, 2 * step)
+            levels = np.unique((problem.simulate(values) + once)[once != 0])
+            if len(levels) < FEWEST_LEVELS or not _alike(twice, 2 * once):
+                continue
+            if _alike(once[once != 0], once[once != 0].mean()):
+                found += [name] * (not positive)
+            else:
+                other = shift(name, step, elsewhere)
+                found += [name] * _alike(other * (once @ once) / (other @ once), once)
     return found
+
+
+def _alike(one: Array, other: Array) -> bool:
+    return bool(np.abs(one - other).max() <= SAME_SHIFT * np.abs(other).max())
 
 
 def clearly_negative(problem: Problem, best: Array, names: Collection[str]) -> bool:
@@ -93,7 +116,7 @@ def clearly_negative(problem: Problem, best: Array, names: Collection[str]) -> b
 
 def found_negative(problem: Problem, best: Array, signed: Sequence[str]) -> list[str]:
     """Those of the parameters that were given either sign because a negative value fits better."""
-    free, values = offsets(problem, best, signed), problem.values(best)
+    free, values = terms(problem, best, signed), problem.values(best)
     return [
         name
         for name in signed

@@ -9,7 +9,6 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 
@@ -21,7 +20,6 @@ from identiflow.methods.profile.scout import scout
 from identiflow.methods.profile.together import Profiled, fits_of, reconcile, seen_from
 from identiflow.methods.search.fits import Fits
 from identiflow.methods.search.swaps import APART, MOST_SOLUTIONS, covariance_of
-from identiflow.problem.problem import Problem
 
 MOST_WORK = 1000
 """Solutions get profiles of their own while solutions × quantities × parameters is at most this."""
@@ -29,8 +27,6 @@ LOWEST_RIDGE = 0.05
 """Two optima are distinct solutions if a profile rises this far above both between them."""
 MOST_ADDED = 3
 """Parameters that are profiled though nobody asked, only to tell solutions apart."""
-OUT_OF_STEP = (3 - 5**0.5) / 2
-"""The golden section of a whole number of periods is as far from a whole number as any part is."""
 
 
 @dataclass(frozen=True)
@@ -59,21 +55,6 @@ def with_solutions(profiled: Profiled, optima: Array) -> tuple[Profiled, list[So
             break
     profiled = replace(profiled, axes=profiled.axes[:asked], profiles=profiled.profiles[:asked])
     return profiled, [replace(s, profiles=s.profiles[:asked]) for s in solutions]
-
-
-def periodic(problem: Problem, solutions: Sequence[Solution]) -> list[str]:
-    """The parameters without bounds of the user's in which solutions repeat without end.
-
-    The step from one solution to another, taken once more, fits too, and a part of it does not.
-    """
-    found = set[str]()
-    for first, second in combinations([problem.values(one.x) for one in solutions], 2):
-        for name in (p.name for p in problem.free if p.widest and p.name not in found):
-            steps = (second[name] - first[name]) * np.array([0, 1, OUT_OF_STEP])
-            here, again, between = np.asarray(problem.nll(second | {name: second[name] + steps}))
-            if abs(again - here) < LOWEST_RIDGE and between > here + THRESHOLD:
-                found.add(name)
-    return [name for name in problem.names if name in found]
 
 
 def _with_telling_axes(profiled: Profiled, optima: Array) -> Profiled:

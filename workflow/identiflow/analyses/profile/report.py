@@ -121,7 +121,7 @@ def _verdict(entry: Interval, unit: str) -> str:
 def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
     if periodic := view[Profiles].periodic:
         return [
-            f"Give {view.named(periodic, 4)} `bounds` that span one cycle, and a period bounds "
+            f"Give {view.named(periodic, 4)} `bounds`: one cycle for a phase, and for a period "
             "above twice the time between samples. Only some of the solutions are listed."
         ]
     entries, steps = view[Profiles].by_name, []

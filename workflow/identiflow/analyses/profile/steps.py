@@ -15,11 +15,12 @@ from identiflow.engine.context import Context
 from identiflow.engine.step import Labels, Record, Task, Variable, per_parameter
 from identiflow.errors import InputError, suggestion
 from identiflow.methods.fit import with_noise_of
+from identiflow.methods.periodic import periodic
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import Profile
 from identiflow.methods.profile.reciprocal import mirrored
 from identiflow.methods.profile.together import MUCH_BETTER, Profiled, reconcile, redo
-from identiflow.methods.solutions import Solution, periodic, with_solutions
+from identiflow.methods.solutions import Solution, with_solutions
 from identiflow.problem.problem import Problem
 from identiflow.problem.quantity import Quantity
 

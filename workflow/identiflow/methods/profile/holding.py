@@ -14,6 +14,8 @@ from identiflow.problem.linearisation import Linearisation
 
 IN_STEP = 0.3
 """A limit follows a bound if a bold step of that moves it by more than this part of its own."""
+STAYS = 0.01
+"""A limit that such a step moves by less than this part of its own does not rest on the bound."""
 
 
 def holders(axis: Axis, origin: Point, limit: Point) -> tuple[tuple[str, ...], bool]:
@@ -37,14 +39,17 @@ def holders(axis: Axis, origin: Point, limit: Point) -> tuple[tuple[str, ...], b
         shift = np.abs((pull - rest) / limit.slope)  # d(limit)/d(bound)
         follows = pinned & (shift * problem.widths > IN_STEP * axis.width(x))
         # A linear range may be far wider than the value, which is then the better measure.
-        size = max(abs(limit.position), abs(limit.position - origin.position))
+        distance = abs(limit.position - origin.position)
+        size = max(abs(limit.position), distance)
         own = min(axis.width(x), size) if axis.linear else axis.width(x)
         follows |= arbitrary & (shift * relative_steps(problem, x) > IN_STEP * own)
         if arbitrary.any() and not (follows & arbitrary).any():
             falls = _falls(axis, x, at, pull)
             anyway = _falls(axis, origin.x, there, rest).sum() if there else 0.0
             if falls.sum() - anyway > THRESHOLD / 2:
-                follows |= falls > falls.max() / 4
+                # A wall that the bound only rounds off stays where it is, however far it falls.
+                moves = shift * relative_steps(problem, x) > STAYS * min(own, distance)
+                follows |= (falls > falls.max() / 4) & moves
     follows &= problem.natural(x) != 0  # "none of it" is no caveat
     # Nor is it one that counts scatter no more than Poisson's.
     follows &= ~(problem.of_noise & ~arbitrary & (x <= problem.lower))
