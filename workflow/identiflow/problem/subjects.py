@@ -8,14 +8,14 @@ import numpy as np
 
 from identiflow.config.data import DataSettings
 from identiflow.config.study import StudySettings
-from identiflow.errors import InputError, suggestion
+from identiflow.errors import InputError
 from identiflow.models.model import Model
 from identiflow.problem.assemble import assemble
 from identiflow.problem.columns import EACH_FILE
 from identiflow.problem.observations import Observed, Subject
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.study import Origin, Pooled, SetAside, Study
-from identiflow.tables.sources import matcher
+from identiflow.tables.sources import excluded
 
 MOST_NAMED = 5
 """Outputs that a description names."""
@@ -66,18 +66,11 @@ def study_of(
 
 
 def _excluded(subjects: Sequence[Subject], patterns: Sequence[str]) -> list[Subject]:
-    names, excluded = [subject.name for subject in subjects], set[str]()
-    for pattern in patterns:
-        matches = matcher(pattern)
-        # A subject of one among several files is called `file:label`.
-        if not (hits := {name for name in names if any(map(matches, [name, *name.split(":")]))}):
-            raise InputError(
-                f"exclude: no curve is called '{pattern}'; {suggestion(pattern, names)}"
-            )
-        excluded |= hits
-    if len(excluded) == len(names):
+    # A subject of one among several files is called `file:label`.
+    names = excluded(patterns, {subject.name: subject.name.split(":") for subject in subjects})
+    if len(names) == len(subjects):
         raise InputError("exclude: this leaves nothing to fit")
-    return [subject for subject in subjects if subject.name in excluded]
+    return [subject for subject in subjects if subject.name in names]
 
 
 def _covariates(

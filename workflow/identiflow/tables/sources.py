@@ -1,13 +1,13 @@
 """Which files a study reads: those named, a folder's members, or a sample sheet's rows."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from identiflow.config.data import MAX_CURVES, DataSettings
-from identiflow.errors import InputError
+from identiflow.errors import InputError, suggestion
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xls", ".ods")
 _TIME_FILE = re.compile(r"(.*?)[-_. ]*time[-_ ]?(s|stamps?|points?)?", re.IGNORECASE)
@@ -69,9 +69,19 @@ def find_sources(settings: DataSettings) -> list[Source]:
     return [replace(source, holds_times=source.path in partners) for source in sources]
 
 
-def matcher(pattern: str) -> Callable[[str], object]:
-    """Only * is special, since column names are full of brackets."""
-    return re.compile(".*".join(map(re.escape, pattern.split("*")))).fullmatch
+def excluded(patterns: Sequence[str], aliases: Mapping[str, Sequence[str]]) -> set[str]:
+    """The curves that `exclude` names, given what else each is called.
+
+    Only * is special, since column names are full of brackets.
+    """
+    found = set[str]()
+    for pattern in patterns:
+        matches = re.compile(".*".join(map(re.escape, pattern.split("*")))).fullmatch
+        if not (hits := {name for name in aliases if any(map(matches, [name, *aliases[name]]))}):
+            hint = suggestion(pattern, list(aliases))
+            raise InputError(f"exclude: no curve is called '{pattern}'; {hint}")
+        found |= hits
+    return found
 
 
 def _members(path: Path) -> list[Path]:

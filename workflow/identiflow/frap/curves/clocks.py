@@ -84,9 +84,9 @@ def column_clock(table: Table, column: int, settings: FrapData) -> Clock:
 
 def outside_clock(table: Table, rows: Indices, time_file: Path | None, settings: FrapData) -> Clock:
     """The times of one curve's rows, from a frame interval or a second file."""
+    counters = frame_columns(table)
     if settings.frame_interval is not None:
         interval = settings.frame_interval * SECONDS[settings.time_unit or "s"]
-        counters = frame_columns(table)
         frames = table.numbers(counters[0])[rows] if counters else np.zeros(len(rows))
         found = f"Frames are {interval:g} s apart, as given."
         if np.all(np.diff(frames) > 0):
@@ -94,15 +94,14 @@ def outside_clock(table: Table, rows: Indices, time_file: Path | None, settings:
         uneven = len(set(np.diff(np.asarray(table.lines)[rows]))) > 1
         warnings = ("Empty lines among the rows were not counted as frames.",) if uneven else ()
         return Clock(np.arange(len(rows), dtype=float) * interval, found, warnings)
-    if time_file is None:
-        counters = frame_columns(table)
+    if (time_file := settings.time_file or time_file) is None:
         also = f", or time (--time {counters[0]}) if that column is the time" if counters else ""
         raise InputError(
             f"{table.source} has no times; give the seconds between frames as frame_interval "
             f"(--frame-interval), or a time_file (--time-file){also}"
         )
     times = read_table(time_file, decimal=settings.decimal)
-    columns = [times.position(settings.time)] if settings.time else listed_times(times)
+    columns = [times.position(settings.time)] if settings.time else _listed_times(times)
     if len(columns) != 1:
         raise InputError(f"{time_file}: say which column holds the times with time (--time)")
     if len(times) != len(rows):
@@ -114,7 +113,12 @@ def outside_clock(table: Table, rows: Indices, time_file: Path | None, settings:
     return Clock(clock.seconds, f"{clock.found[:-1]}, from {time_file.name}.", clock.warnings)
 
 
-def listed_times(table: Table) -> list[int]:
+def holds_only_times(table: Table) -> bool:
+    others = {*range(1, len(table.names) + 1)} - {_listed_times(table)[0], *frame_columns(table)}
+    return not any(map(table.is_numeric, others))
+
+
+def _listed_times(table: Table) -> list[int]:
     """The columns of a time file that could be its times."""
     others = sorted({*range(1, len(table.names) + 1)} - {*frame_columns(table)})
     return _named(table, "time") or others or [1]

@@ -1,7 +1,5 @@
 """From a cell's raw traces to the curve that is fitted."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from identiflow.arrays import Array
@@ -18,9 +16,7 @@ LEAST_DROP = 0.005
 """Scattered light and a flickering laser can move any reference by this much."""
 
 
-def normalise(
-    name: str, regions: Regions, prebleach_frames: int | None, hint: float | None = None
-) -> Curve:
+def normalise(regions: Regions, prebleach_frames: int | None, hint: float | None) -> Curve:
     """Double normalisation (Phair, Gorski and Misteli 2004), scaled to a pre-bleach mean of 1:
 
         I(t) ∝ (signal(t) − background(t)) / (reference(t) − background(t))
@@ -60,8 +56,11 @@ def normalise(
     drop = _drop(reference, bleach) if referenced else None
     if drop:
         found.append(f"The reference falls by {drop.share:.1%}, so it is taken for the whole cell.")
-    curve = Curve(
-        name=name,
+    warnings = clock.warnings
+    if times[0] < 0 < start and np.any(clock.seconds[~kept] == 0) and prebleach_frames is None:
+        warnings += (f"Its value at time 0 is missing, so its clock starts at {start:g} s.",)
+    return Curve(
+        name=regions.signal.name,
         times=times[bleach.first :] - start,
         intensity=ratio[bleach.first :] / scale,
         prebleach_times=times[: bleach.before] - start,
@@ -70,12 +69,8 @@ def normalise(
         drop=drop,
         keeps_loss=bool(bleach.before) and not drop and (referenced or is_raw(scale)),
         found=tuple(found),
-        warnings=clock.warnings,
+        warnings=warnings,
     )
-    if start > 0 and np.any(clock.seconds[~kept] == 0) and prebleach_frames is None:
-        late = f"Its value at time 0 is missing, so its clock starts at {start:g} s."
-        return replace(curve, warnings=(*curve.warnings, late)) if times[0] < 0 else curve
-    return curve
 
 
 def _drop(reference: Array, bleach: Bleach) -> Drop | None:

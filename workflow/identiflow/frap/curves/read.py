@@ -11,16 +11,16 @@ from identiflow.config.base import suggestion
 from identiflow.config.data import MAX_CURVES
 from identiflow.errors import InputError
 from identiflow.frap.curves.bleach import find_bleach
-from identiflow.frap.curves.clocks import frame_columns, listed_times
+from identiflow.frap.curves.clocks import holds_only_times
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.curves.names import unique_names
 from identiflow.frap.curves.normalise import normalise
 from identiflow.frap.curves.quality import check
-from identiflow.frap.curves.records import read_records
+from identiflow.frap.curves.records import Record, read_records
 from identiflow.frap.curves.roles import Regions, as_settings, assign_roles
 from identiflow.frap.curves.settings import FrapData
 from identiflow.problem.study import SetAside
-from identiflow.tables.sources import Source, find_sources, matcher
+from identiflow.tables.sources import Source, excluded, find_sources
 from identiflow.tables.table import Table, choose_table, read_tables
 
 
@@ -54,53 +54,39 @@ def read_curves(settings: FrapData) -> Curves:
         )
     cells = _read_cells(settings)
     names = unique_names([(cell.source.path, cell.label) for cell in cells])
-    excluded = _excluded(cells, names, settings.exclude)
+    aliases = {
+        name: [cell.label, cell.source.path.name, cell.source.path.stem, str(cell.source.path)]
+        for name, cell in zip(names, cells, strict=True)
+    }
+    unwanted = excluded(settings.exclude, aliases)
     usable = [cell.outcome for cell in cells if isinstance(cell.outcome, Curve)]
     most_show_bleach = sum(len(curve.prebleach) > 0 for curve in usable) >= len(usable) / 2
-    curves, set_aside = [], []
-    originals: dict[bytes, tuple[str, Path]] = {}
-    for index, (cell, name) in enumerate(zip(cells, names, strict=True)):
-        group, day = cell.source.group, cell.source.day
-        outcome = "it is listed under exclude" if index in excluded else cell.outcome
-        if isinstance(outcome, Curve):
-            try:
-                warnings = check(outcome, most_show_bleach or outcome.referenced)
-                key = outcome.intensity.astype("float32").tobytes()
-                original = originals.setdefault(key, (name, cell.source.path))
-                warnings += _check_copy(name, cell.source.path, *original)
-            except InputError as error:
-                outcome = str(error)
-        if isinstance(outcome, str):
-            set_aside.append(SetAside(name, outcome, group, day))
-            continue
-        curves.append(
-            replace(
-                outcome,
-                name=name,
-                group=group,
-                day=day,
-                radius=cell.source.radius,
-                source=str(cell.source.path),
-                warnings=(*outcome.warnings, *warnings),
-            )
-        )
+    curves, set_aside, originals = [], [], dict[bytes, Curve]()
+    for cell, name in zip(cells, names, strict=True):
+        source, curve = cell.source, cell.outcome
+        try:
+            if name in unwanted or isinstance(curve, str):
+                raise InputError("it is listed under exclude" if name in unwanted else curve)
+            curve = replace(curve, name=name, source=str(source.path), radius=source.radius)
+            warnings = [*curve.warnings, *check(curve, most_show_bleach or curve.referenced)]
+            original = originals.setdefault(curve.intensity.astype("float32").tobytes(), curve)
+            warnings += [] if original is curve else [_as_copy(curve, original)]
+            curves.append(replace(curve, group=source.group, day=source.day, warnings=(*warnings,)))
+        except InputError as error:
+            set_aside.append(SetAside(name, str(error), source.group, source.day))
     if not curves:
         raise InputError(_no_curves(cells, set_aside))
-    return Curves(tuple(curves), tuple(set_aside), _agreed(cells))
+    roles, *others = [cell.roles for cell in cells if cell.roles is not None]
+    agreed = all(other == roles for other in others)
+    return Curves(tuple(curves), tuple(set_aside), roles if agreed else {})
 
 
-def _agreed(cells: list[_Cell]) -> dict[str, object]:
-    first, *others = [cell.roles for cell in cells if cell.roles is not None]
-    return first if all(other == first for other in others) else {}
-
-
-def _check_copy(name: str, path: Path, original: str, original_path: Path) -> list[str]:
+def _as_copy(curve: Curve, original: Curve) -> str:
     """One cell counted twice would narrow every interval."""
-    if name == original:
-        return []
-    if path != original_path and path.with_suffix("") == original_path.with_suffix(""):
-        raise InputError(f"it is {original_path.name} again, in another format")
-    return [f"It has the same values as '{original}'; exclude it if it is a copy."]
+    path, first = Path(curve.source), Path(original.source)
+    if path != first and path.with_suffix("") == first.with_suffix(""):
+        raise InputError(f"it is {first.name} again, in another format")
+    return f"It has the same values as '{original.name}'; exclude it if it is a copy."
 
 
 def _read_cells(settings: FrapData) -> list[_Cell]:
@@ -126,46 +112,39 @@ def _read_cells(settings: FrapData) -> list[_Cell]:
 
 def _file_cells(source: Source, settings: FrapData) -> Iterator[_Cell]:
     tables = read_tables(source.path, settings.decimal)
-    if source.holds_times and _holds_only_times(tables[0]):
+    if source.holds_times and holds_only_times(tables[0]):
         return
     if settings.sheet != "all":
         tables = [choose_table(tables, settings.sheet)]
     for number, table in enumerate(tables, 1):
         sheet = (table.title or str(number)) if len(tables) > 1 else ""
         try:
-            cells = list(_table_cells(table, source, settings))
+            records = read_records(table, source, settings)
+            yield from [c for one in records for c in _record_cells(table, sheet, one, settings)]
         except InputError as error:
-            cells = [_Cell(source, "", str(error))]
-        for cell in cells:
-            yield replace(cell, label=":".join(filter(None, [sheet, cell.label])))
+            yield _Cell(source, sheet, str(error))
 
 
-def _holds_only_times(table: Table) -> bool:
-    others = {*range(1, len(table.names) + 1)} - {listed_times(table)[0], *frame_columns(table)}
-    return not any(map(table.is_numeric, others))
+def _record_cells(table: Table, sheet: str, record: Record, settings: FrapData) -> Iterator[_Cell]:
+    def label(column: str = "") -> str:
+        return ":".join(filter(None, [sheet, record.name, column]))
 
-
-def _table_cells(table: Table, source: Source, settings: FrapData) -> Iterator[_Cell]:
-    for record in read_records(table, source.time_file, settings):
-        described = replace(source, group=record.group, day=record.day, radius=record.radius)
+    try:
+        cells = assign_roles(table, record.traces, settings)
+    except InputError as error:
+        yield _Cell(record.source, label(), str(error), roles={})
+        return
+    if len(cells) > MAX_CURVES:
+        raise InputError(f"{table.source} passes the limit of {MAX_CURVES:,} curves; split it")
+    hint, roles = _shared_bleach_time(cells), as_settings(table, cells)
+    for regions in cells:
+        signal, regions = regions.signal, replace(regions, found=record.found + regions.found)
         try:
-            cells = assign_roles(table, record.traces, settings)
+            outcome: Curve | str = normalise(regions, settings.prebleach_frames, hint)
         except InputError as error:
-            yield _Cell(described, record.name or "", str(error), roles={})
-            continue
-        if len(cells) > MAX_CURVES:
-            raise InputError(f"{table.source} passes the limit of {MAX_CURVES:,} curves; split it")
-        hint, roles = _shared_bleach_time(cells), as_settings(table, cells)
-        for regions in cells:
-            column = regions.signal.name if len(cells) > 1 else None
-            label = ":".join(filter(None, [record.name, column]))
-            outcome: Curve | str
-            try:
-                regions = replace(regions, found=record.found + regions.found)
-                outcome = normalise(label, regions, settings.prebleach_frames, hint)
-            except InputError as error:
-                outcome = str(error)
-            yield _Cell(described, label, outcome, regions.signal.column, roles)
+            outcome = str(error)
+        name = label(signal.name if len(cells) > 1 else "")
+        yield _Cell(record.source, name, outcome, signal.column, roles)
 
 
 def _shared_bleach_time(cells: list[Regions]) -> float | None:
@@ -183,35 +162,15 @@ def _shared_bleach_time(cells: list[Regions]) -> float | None:
 
 def _select(cells: list[_Cell], source: Source) -> list[_Cell]:
     """The cell that a sample sheet's row names, by its label or its column's number."""
-    if source.curve is None or (len(cells) == 1 and isinstance(cells[0].outcome, str)):
+    whole_file = len(cells) == 1 and (isinstance(cells[0].outcome, str) or not cells[0].label)
+    if source.curve is None or whole_file:
         return cells
-    chosen = [cell for cell in cells if cell.label == source.curve] or [
-        cell for cell in cells if str(cell.column) == source.curve
-    ]
-    if len(cells) == 1 and not cells[0].label:
-        return cells
+    chosen = [cell for cell in cells if cell.label == source.curve]
+    chosen = chosen or [cell for cell in cells if str(cell.column) == source.curve]
     if len(chosen) != 1:
         hint = suggestion(source.curve, [cell.label for cell in cells])
         raise InputError(f"{source.path} has no one curve '{source.curve}'; {hint}")
     return chosen
-
-
-def _excluded(cells: list[_Cell], names: list[str], patterns: list[str]) -> set[int]:
-    excluded = set()
-    for pattern in patterns:
-        matches = matcher(pattern)
-        hits = {
-            index
-            for index, (cell, name) in enumerate(zip(cells, names, strict=True))
-            for path in [cell.source.path]
-            if any(map(matches, [name, cell.label, path.name, path.stem, str(path)]))
-        }
-        if not hits:
-            raise InputError(
-                f"exclude: no curve is called '{pattern}'; {suggestion(pattern, names)}"
-            )
-        excluded |= hits
-    return excluded
 
 
 def _no_curves(cells: list[_Cell], set_aside: list[SetAside]) -> str:

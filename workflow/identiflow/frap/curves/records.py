@@ -1,8 +1,7 @@
 """Cut a table, wide or long, into records: the regions that were imaged together."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations
-from pathlib import Path
+from itertools import accumulate, combinations
 
 import numpy as np
 
@@ -18,9 +17,11 @@ from identiflow.frap.curves.clocks import (
 )
 from identiflow.frap.curves.quality import MIN_POINTS
 from identiflow.frap.curves.settings import FrapData
+from identiflow.tables.sources import Source
 from identiflow.tables.table import Table
 from identiflow.tables.vocabulary import kind, names_curves, words
 
+ROLES = ("signal", "reference", "background")
 _LABELS = ("group", "day", "radius")
 
 
@@ -47,27 +48,24 @@ class Trace:
 
 @dataclass(frozen=True)
 class Record:
-    name: str | None
+    name: str
     """Its label in a long table."""
+    source: Source
+    """Its file, with the group, day and radius that the table gives it."""
     traces: list[Trace]
     found: tuple[str, ...] = ()
-    group: str | None = None
-    day: str | None = None
-    radius: float | None = None
 
 
-def read_records(table: Table, time_file: Path | None, settings: FrapData) -> list[Record]:
+def read_records(table: Table, source: Source, settings: FrapData) -> list[Record]:
     times, frames = time_columns(table, settings), frame_columns(table)
-    chosen = _chosen_columns(table, settings)
+    chosen = {table.position(column) for role in ROLES for column in settings.given(role)}
     times = [j for j in times if j not in chosen]
-    labels = {key: j for j, name in enumerate(table.names, 1) if (key := _label(name))}
+    keys = [words(name).removesuffix(" um").removesuffix(" µm") for name in table.names]
+    labels = {key: j for j, key in enumerate(keys, 1) if key in _LABELS}
     ids = _id_columns(table, times[:1] or frames[:1], chosen, settings)
     taken = {*times, *frames, *ids, *labels.values()}
-    measured = [
-        j
-        for j in range(1, len(table.names) + 1)
-        if j in chosen or (j not in taken and table.is_numeric(j))
-    ]
+    columns = range(1, len(table.names) + 1)
+    measured = [j for j in columns if j in chosen or (j not in taken and table.is_numeric(j))]
     if not measured:
         raise InputError(f"{table.source} has no column of intensities")
     _refuse_rows_as_cells(table, measured, times)
@@ -87,44 +85,24 @@ def read_records(table: Table, time_file: Path | None, settings: FrapData) -> li
         found += (f"The times in {_quoted(table, times)} are not used.",)
     records = []
     for name, rows in groups.items():
-        outside = None
-        if not own_times:
-            outside = outside_clock(table, rows, settings.time_file or time_file, settings)
+        outside = None if own_times else outside_clock(table, rows, source.time_file, settings)
         traces = []
         for j in measured:
             clock = outside or replace(clocks[j], seconds=clocks[j].seconds[rows])
             numbers, faults = values[j]
             fault = next((faults[row] for row in rows if row in faults), None) if faults else None
-            traces.append(
-                _in_order(table, rows, Trace(table.name(j), j, clock, numbers[rows], fault))
-            )
-        group, day = (_only_text(table, labels.get(key), rows) for key in ("group", "day"))
-        radius = _radius(table, labels.get("radius"), rows)
-        records.append(Record(name, traces, found, group, day, radius))
+            trace = Trace(table.name(j), j, clock, numbers[rows], fault)
+            traces.append(_in_order(table, rows, trace))
+        records.append(Record(name, _described(source, table, labels, rows), traces, found))
     all_curves = chosen or not ids or any(words(table.name(j)) == "curve" for j in ids)
     return records if all_curves else _join_regions(records)
-
-
-def _label(name: str) -> str | None:
-    key = words(name).removesuffix(" um").removesuffix(" µm")
-    return key if key in _LABELS else None
 
 
 def _quoted(table: Table, columns: list[int]) -> str:
     return " and ".join(f"'{table.name(j)}'" for j in columns)
 
 
-def _chosen_columns(table: Table, settings: FrapData) -> set[int]:
-    signals = settings.signal if isinstance(settings.signal, list) else [settings.signal]
-    columns = [*signals, settings.reference, settings.background]
-    return {
-        table.position(column)
-        for column in columns
-        if isinstance(column, str | int) and column not in ("all", "none")
-    }
-
-
-def _varies(table: Table, column: int, groups: dict[str | None, Indices]) -> bool:
+def _varies(table: Table, column: int, groups: dict[str, Indices]) -> bool:
     cells = table.columns[column - 1]
     return kind(table.name(column)) in ("reference", "background") or any(
         len({cells[row] for row in rows} - {""}) > 1 for rows in groups.values()
@@ -134,14 +112,12 @@ def _varies(table: Table, column: int, groups: dict[str | None, Indices]) -> boo
 def _filled_down(table: Table, column: int) -> list[str]:
     """A label that is written once, or in merged cells, holds for the rows below it."""
     texts = table.texts(column)
-    for row in range(1, len(texts)):
-        texts[row] = texts[row] or texts[row - 1]
-    return texts
+    return list[str](accumulate(texts, lambda above, text: text or above))
 
 
-def _group_rows(table: Table, ids: list[int]) -> dict[str | None, Indices]:
+def _group_rows(table: Table, ids: list[int]) -> dict[str, Indices]:
     if not ids:
-        return {None: np.arange(len(table))}
+        return {"": np.arange(len(table))}
     rows: dict[str, list[int]] = {}
     for row, parts in enumerate(zip(*(_filled_down(table, j) for j in ids), strict=True)):
         rows.setdefault(":".join(parts), []).append(row)
@@ -154,7 +130,8 @@ def _id_columns(table: Table, clock: list[int], chosen: set[int], settings: Frap
         return [table.position(column) for column in settings.curve]
     ticks = table.texts(clock[0]) if clock else []
     timed = [row for row, tick in enumerate(ticks) if tick]
-    repeats = len({ticks[row] for row in timed}) < len(timed) or _restarts(table, clock)
+    restarts = clock and table.is_numeric(clock[0]) and any(np.diff(table.numbers(clock[0])) < 0)
+    repeats = restarts or len({ticks[row] for row in timed}) < len(timed)
     labels = {}
     for j, name in enumerate(table.names, 1):
         if j in clock or j in chosen or not (repeats or names_curves(name)):
@@ -182,10 +159,6 @@ def _id_columns(table: Table, clock: list[int], chosen: set[int], settings: Frap
 
 def _in_runs(texts: list[str]) -> bool:
     return 1 + sum(map(str.__ne__, texts, texts[1:])) == len(set(texts))
-
-
-def _restarts(table: Table, clock: list[int]) -> bool:
-    return bool(clock and table.is_numeric(clock[0]) and any(np.diff(table.numbers(clock[0])) < 0))
 
 
 def _run_forward(table: Table, clock: int, keys: list[tuple[str, ...]]) -> bool:
@@ -263,22 +236,19 @@ def _in_order(table: Table, rows: Indices, trace: Trace) -> Trace:
     return replace(trace, clock=clock, values=trace.values[order])
 
 
-def _only_text(table: Table, column: int | None, rows: Indices) -> str | None:
-    texts = {table.columns[column - 1][row] for row in rows} - {""} if column else set()
-    return texts.pop() if len(texts) == 1 else None
-
-
-def _radius(table: Table, column: int | None, rows: Indices) -> float | None:
-    if column is None or _only_text(table, column, rows) is None:
-        return None
-    radius = np.fmax.reduce(table.numbers(column)[rows])
-    return float(radius) if radius > 0 else None
+def _described(source: Source, table: Table, labels: dict[str, int], rows: Indices) -> Source:
+    """With each label that these rows agree on."""
+    texts = {key: {table.columns[j - 1][row] for row in rows} - {""} for key, j in labels.items()}
+    only = {key: own.pop() for key, own in texts.items() if len(own) == 1}
+    size = np.fmax.reduce(table.numbers(labels["radius"])[rows]) if "radius" in only else 0
+    radius = float(size) if size > 0 else None
+    return replace(source, group=only.get("group"), day=only.get("day"), radius=radius)
 
 
 def _join_regions(records: list[Record]) -> list[Record]:
     """A long table may give a cell's reference and background rows of their own."""
     cells: dict[str, list[Record]] = {}
-    parts = [(record.name or "").split(":") for record in records]
+    parts = [record.name.split(":") for record in records]
     for place in range(min(map(len, parts))):
         kinds = {kind(part[place]) for part in parts}
         named = kinds & {"reference", "background"} and kinds - {"reference", "background"}
@@ -294,6 +264,6 @@ def _join_regions(records: list[Record]) -> list[Record]:
         renamed = replace(record, traces=[replace(usable[0], name=region)])
         cells.setdefault(":".join(part), []).append(renamed)
     return [
-        replace(members[0], name=name or None, traces=[member.traces[0] for member in members])
+        replace(members[0], name=name, traces=[member.traces[0] for member in members])
         for name, members in cells.items()
     ]

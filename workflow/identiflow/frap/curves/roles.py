@@ -36,15 +36,11 @@ class Regions:
 
 
 def assign_roles(table: Table, traces: list[Trace], settings: FrapData) -> list[Regions]:
-    def given(column: object) -> list[Trace]:
-        if not isinstance(column, str | int) or column in ("all", "none"):
-            return []
-        position = table.position(column)
-        return [trace for trace in traces if trace.column == position]
+    def given(role: str) -> list[Trace]:
+        columns = map(table.position, settings.given(role))
+        return [trace for column in columns for trace in traces if trace.column == column]
 
-    listed = settings.signal if isinstance(settings.signal, list) else [settings.signal]
-    signals = [trace for column in listed for trace in given(column)]
-    roles = {role: given(getattr(settings, role)) for role in _HELPERS}
+    signals, roles = given("signal"), {role: given(role) for role in _HELPERS}
     spoken_for = [*signals, *roles["reference"], *roles["background"]]
     taken = set(spoken_for)
     if len(taken) < len(spoken_for):
@@ -136,13 +132,10 @@ def _summaries(traces: list[Trace]) -> set[Trace]:
     for trace, previous in zip(traces, [None, *traces], strict=False):
         count, total, squares = np.where(sums[:, :1] > 1, sums, np.nan).transpose(1, 0, 2)
         spread = np.sqrt(np.abs(squares - total**2 / count) / [count - 1, count])
-        misses = np.abs(
-            np.vstack([total / count, *spread, *spread / np.sqrt(count)]) - trace.values
-        )
-        close = misses < np.minimum(
-            0.35 * scatter(trace.series()[1]), np.tile(spread[0], (5, 1)) / 4
-        )
-        if np.any(close.sum(axis=1) > 0.8 * len(trace.series()[1])):
+        summaries = np.vstack([total / count, *spread, *spread / np.sqrt(count)])
+        present = trace.series()[1]
+        rounding = np.minimum(0.35 * scatter(present), np.tile(spread[0], (5, 1)) / 4)
+        if np.any((np.abs(summaries - trace.values) < rounding).sum(axis=1) > 0.8 * len(present)):
             found.add(trace)
             continue
         if previous in found:
@@ -152,12 +145,8 @@ def _summaries(traces: list[Trace]) -> set[Trace]:
 
 
 def _is_constant(trace: Trace) -> bool:
-    values = trace.series()[1]
-    return (
-        kind(trace.name) in ("other", "time")
-        and not trace.fault
-        and not np.any(values != values[:1])
-    )
+    values, unnamed = trace.series()[1], kind(trace.name) in ("other", "time")
+    return unnamed and not trace.fault and not np.any(values != values[:1])
 
 
 def _raw_or_corrected(traces: list[Trace], has_helpers: bool) -> list[Trace]:

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from identiflow.config.base import Positive
-from identiflow.config.data import Column, DataSettings
+from identiflow.config.data import Column, DataSettings, listed
 
 
 class FrapData(DataSettings):
@@ -19,6 +19,11 @@ class FrapData(DataSettings):
     """The time between frames, in seconds unless `time_unit` says otherwise."""
     prebleach_frames: Annotated[int, Field(ge=0)] | None = None
     """How many rows come before the first post-bleach frame. Omitted: found for each curve."""
+
+    def given(self, role: str) -> list[str | int]:
+        """The columns that are named as the `signal`, the `reference` or the `background`."""
+        columns = listed(getattr(self, role))
+        return [c for c in columns if isinstance(c, str | int) and c not in ("all", "none")]
 
     @model_validator(mode="after")
     def _one_clock(self) -> Self:

@@ -2,12 +2,12 @@
 
 from dataclasses import fields, replace
 
-from identiflow.errors import InputError, suggestion
+from identiflow.errors import InputError
 from identiflow.frap.build import measured
 from identiflow.frap.movies.measure import load
 from identiflow.frap.movies.movie import Movie
 from identiflow.frap.movies.settings import MovieData, MovieStudySettings
-from identiflow.frap.movies.sources import MovieSource, find_movies
+from identiflow.frap.movies.sources import find_movies
 from identiflow.frap.movies.study import Movies, MovieStudy
 from identiflow.frap.movies.variants import variants
 from identiflow.frap.parameters import MEASURES, OF_THE_SPOT
@@ -15,7 +15,7 @@ from identiflow.frap.rivals import rivals_of
 from identiflow.frap.settings import FrapStudySettings
 from identiflow.problem.declare import refuse_unknown
 from identiflow.problem.study import SetAside
-from identiflow.tables.sources import matcher
+from identiflow.tables.sources import excluded
 
 ALIKE_SPOTS = 2.0
 """A half-time grows with the spot's area. Those of spots that differ more are not averaged."""
@@ -63,12 +63,12 @@ def build(settings: MovieStudySettings) -> MovieStudy:
 def read_movies(data: MovieData) -> tuple[tuple[Movie, ...], tuple[SetAside, ...]]:
     """One movie that cannot be used does not stop the others."""
     sources = find_movies(data)
-    excluded = _excluded(sources, data.exclude)
+    unwanted = excluded(data.exclude, {s.name: [s.paths[0].name, str(s.paths[0])] for s in sources})
     movies: dict[bytes, Movie] = {}
     set_aside, errors = [], []
     for source in sources:
         try:
-            if source.name in excluded:
+            if source.name in unwanted:
                 reason = "it is listed under exclude"
             else:
                 movie = load(source, data)
@@ -83,19 +83,3 @@ def read_movies(data: MovieData) -> tuple[tuple[Movie, ...], tuple[SetAside, ...
     if not movies:
         raise errors[0] if errors else InputError("every movie is listed under exclude")
     return tuple(movies.values()), tuple(set_aside)
-
-
-def _excluded(sources: list[MovieSource], patterns: list[str]) -> set[str]:
-    excluded = set()
-    for pattern in patterns:
-        matches = matcher(pattern)
-        hits = {
-            source.name
-            for source in sources
-            if any(map(matches, [source.name, source.paths[0].name, str(source.paths[0])]))
-        }
-        if not hits:
-            hint = suggestion(pattern, [source.name for source in sources])
-            raise InputError(f"exclude: no movie is called '{pattern}'; {hint}")
-        excluded |= hits
-    return excluded
