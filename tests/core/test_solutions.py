@@ -57,6 +57,8 @@ def test_solutions_too_close_for_a_gap_are_still_both_given(run):
     summary = run(ORAL | {"parameters": {"ka": 0.35, "ke": 0.2, "V": 10}, "noise": {"sigma": 0.08}})
     assert estimates(summary, "ka") == pytest.approx(np.array([[0.35], [0.2]]), rel=0.01)
     assert "gaps" not in summary["profile"]["ka"]
+    told = [line for line in summary["answer"] if "Solution " in line]
+    assert "ka 0.35" in told[0] and "ka 0.2" in told[1]
     assert "No other solution" not in " ".join(summary["answer"])
 
 

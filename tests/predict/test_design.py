@@ -114,7 +114,10 @@ def test_many_subjects_get_advice_for_one_of_them():
     }
     study["data"]["curve"] = "who"
     assert "For one typical subject" in repr(run(study))
-    assert "of 3 subjects, the best experiment is" in repr(run(study, design={"for": "K"}))
+    found = run(study, design={"for": "K"})
+    best, curves = found.summary["design"][0], found.summary["curves"]
+    assert f"the best experiment is '{best['name']}'" in repr(found)
+    assert best in [one | {"curve": best["curve"]} for one in curves[best["curve"]]["design"]]
 
 
 def test_the_promise_of_another_spot_is_the_profile_of_that_spot():

@@ -232,4 +232,4 @@ def test_each_subject_gets_its_own_prediction(tmp_path):
         area = found.summary["curves"][name]["predict"]["y"]["features"]["area"]
         assert area["upper"] == pytest.approx(50 * (slope + 0.196 / squares**0.5), rel=1e-4)
     found.report(tmp_path / "page.html")
-    assert "determined for 2 of 2 subjects" in repr(found)
+    assert "Predicted y, typical subject" in repr(found)

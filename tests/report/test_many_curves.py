@@ -124,6 +124,11 @@ def test_names_stay_text_in_the_page_and_in_its_downloads(page):
     assert [row["curve"] for row in rows_of(page, "curves.csv")] == ["'=1+1", *NAMES[1:]]
 
 
+def test_a_dataframe_is_not_named_by_its_temporary_file(page):
+    assert "read from the DataFrame." in page.run("document.body.textContent")
+    assert {row["file"] for row in rows_of(page, "curves.csv")} == {"the DataFrame"}
+
+
 def test_downloads_hold_estimates_grades_and_units(page, study):
     assert downloaded(page, "curves.csv") == (study.folder / "curves.csv").read_bytes().decode()
     first, own = rows_of(page, "curves.csv")[0], study.summary["curves"][NAMES[0]]["profile"]

@@ -107,7 +107,7 @@ def test_a_misfit_opens_the_page_and_marks_every_interval(wave):
 
 def test_rates_carry_their_usual_names_and_axes_their_units(wave):
     labels = set(labels_of(wave.folder / "figures/profiles.svg"))
-    assert {"D (µm²/s)", "beta1 = k_off (1/s)", "beta2 = k_on* (1/s)"} <= labels
+    assert {"D (µm²/s)", "k_off (1/s)", "k_on* (1/s)"} <= labels
     assert {"D", "k_off", "k_on*"} <= labels  # the panels' titles
 
 

@@ -79,7 +79,7 @@ def said(content, kind):
         (entry(None, None, "failed"), "failed", "its profile failed"),
         (entry(0.2, None, "failed", reach=[0.2, 3]), "failed", "(95%); values from 0.2 to 3 fit"),
         (entry(0.5, 2, upper_held=Hold(2, ["p"])), "determined", "rests on the bound of p"),
-        (entry(0.5, None, upper_held=Hold(7, ["p"])), "weak", "at 7 only because"),
+        (entry(0.5, None, upper_held=Hold(7, ["p"])), "weak", "with no upper limit"),
     ],
 )
 def test_each_profile_gets_its_verdict(profile, kind, words):

@@ -150,9 +150,27 @@ def test_subjects_whose_rates_can_swap_get_a_typical_value_for_each_solution(run
         typical = solution["groups"]["all"]["quantities"]["a"]
         expected = np.exp(stats.ttest_1samp(np.log(rates), 0).confidence_interval())
         assert (typical["lower"], typical["upper"]) == pytest.approx(expected, rel=0.01)
+    rates = sorted(solution["parameters"]["a"] for solution in summary["solutions"])
+    assert rates == pytest.approx([stats.gmean(slow), stats.gmean(fast)], rel=0.01)
     whole = summary["groups"]["all"]["quantities"]["a"]
     assert whole["lower"] < 0.2 and whole["upper"] > 3 and whole["gaps"]
     assert any("nearest the given values" in line for line in summary["answer"])
+
+
+def test_the_summary_of_many_subjects_has_the_keys_of_a_single_curve(run_study):
+    summary = run_study(study("formula", analyses=["predict"], predict={"times": [0, 3]})).summary
+    assert summary["fit"]["confirmed"] is True
+    assert summary["noise"] == {"y": {"distribution": "normal", "chosen": False, "sigma": 1e-3}}
+    (solution,) = summary["solutions"]
+    assert solution["parameters"]["V (A)"] == pytest.approx(stats.gmean(VOLUMES[:3]), rel=1e-3)
+    assert solution["intervals"]["V (B)"] == summary["groups"]["B"]["quantities"]["V"]
+
+    true = np.log(np.array([100, 120, 140]) / VOLUMES[:3]) - 2 / VOLUMES[:3] * 3
+    typical, sd = summary["predict"]["y (A)"], true.std(ddof=1)
+    for prefix, variance in ("", 1 / 3), ("new_", 1 + 1 / 3):
+        expected = np.exp(stats.t(2, true.mean(), sd * variance**0.5).interval(0.95))
+        found = [typical[prefix + side][1] for side in ("lower", "upper")]
+        assert found == pytest.approx(expected, rel=2e-3)
 
 
 def test_a_profile_is_read_at_the_threshold_from_its_points():

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -25,6 +26,7 @@ from identiflow.engine.store import Store
 from identiflow.engine.studies import Built
 from identiflow.errors import InputError, suggestion
 from identiflow.problem.build import build
+from identiflow.problem.study import Origin, SetAside
 
 if TYPE_CHECKING:
     from identiflow.report.write import Report
@@ -81,13 +83,26 @@ def _folder_of_tables() -> Iterator[str]:
         try:
             yield folder
         except InputError as error:
-            saved = rf"{re.escape(folder)}/\w+/DataFrame\.csv"
-            raise InputError(re.sub(saved, "the DataFrame", str(error))) from None
+            raise InputError(_as_given(str(error))) from None
+
+
+def _as_given(told: Any) -> Any:
+    """Text, or records of it, with no word of the files in which DataFrames were saved."""
+    if isinstance(told, str):
+        folder = re.escape(tempfile.gettempdir())
+        return re.sub(rf"{folder}/identiflow-\w+/\w+/DataFrame\.csv", "the DataFrame", told)
+    if isinstance(told, Origin | SetAside):
+        return replace(told, **_as_given(vars(told)))
+    if isinstance(told, dict):
+        return {key: _as_given(value) for key, value in told.items()}
+    return tuple(map(_as_given, told)) if isinstance(told, tuple) else told
 
 
 def _plan(name: str, settings: StudySettings, seed: int, store: Store) -> Context:
     try:
         study = build(name, settings, seed)
+        told = {key: getattr(study, key) for key in ("notes", "origins", "set_aside")}
+        study = replace(study, **_as_given(told))
         plans = plan_study(name, settings, seed, lambda _: Built.plain(study))
         return Context(plans, "report", study, store)
     except InputError as error:

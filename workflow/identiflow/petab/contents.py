@@ -36,6 +36,8 @@ class Observable:
     """`lin`, `log` or `log10`."""
     distribution: str
     """`normal` or `laplace`."""
+    texts: tuple[str, str]
+    """The formula and the noise, as they were written."""
 
 
 @dataclass(frozen=True, eq=False)

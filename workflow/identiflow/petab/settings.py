@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from identiflow.config.study import StudySettings
 from identiflow.models.ode.settings import SOLVED
+from identiflow.models.sbml.settings import RATES
 from identiflow.petab.files import petab_files
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class PetabStudySettings(StudySettings):
     def how_solved(cls, given: dict[str, Any]) -> str:
         return (
             "Its equations, observables, noise, bounds and priors were those of the PEtab files "
-            f"(Schmiester et al. 2021). {SOLVED}"
+            f"(Schmiester et al. 2021). {RATES} {SOLVED}"
         )
 
     @classmethod

@@ -18,6 +18,7 @@ from identiflow.petab.parameters import read_parameters
 from identiflow.petab.settings import PetabStudySettings
 from identiflow.petab.systems import Systems, read_network
 from identiflow.petab.version1 import read_version_1
+from identiflow.petab.written import written
 from identiflow.problem.build import refuse_too_many
 from identiflow.problem.experiment import Experiment
 from identiflow.problem.parameters import Parameter
@@ -50,7 +51,10 @@ def build(settings: PetabStudySettings, rng: np.random.Generator) -> Study:
     # Published models often declare a unit that their data do not use, so say whose it is.
     unit = time_unit(network.model)
     unit = unit and f"{unit}, as the SBML declares"
-    return Study({"data": problem}, description, notes=tuple(notes), time_unit=unit)
+    equations = tuple(written(contents, network))
+    return Study(
+        {"data": problem}, description, notes=tuple(notes), time_unit=unit, equations=equations
+    )
 
 
 def read_contents(path: Path) -> Contents:

@@ -154,6 +154,7 @@ def _observable(name: str, row: Row) -> Observable:
         tuple(placeholders),
         _one_of(transformation, SCALES, "the observableTransformation"),
         _one_of(distribution, ("normal", "laplace"), "the noiseDistribution"),
+        (cell(row, "observableFormula"), cell(row, "noiseFormula")),
     )
 
 

@@ -178,6 +178,7 @@ def _observable(given: core.Observable) -> Observable:
         tuple(map(str, given.observable_placeholders + given.noise_placeholders)),
         transformation or "lin",
         distribution,
+        (str(given.formula), str(given.noise_formula)),
     )
 
 

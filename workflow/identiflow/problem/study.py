@@ -104,6 +104,8 @@ class Study:
     notes: tuple[str, ...] = ()
     """What was found or assumed on the way, in plain sentences."""
     time_unit: str = ""
+    equations: tuple[str, ...] = ()
+    """Those that came from a file and not from the config, as lines of text."""
     variable: str = "time"
     """What the curves run over."""
     implied: tuple[str, ...] = ()

@@ -42,7 +42,7 @@ class Advice:
             settings_of(plans.kind).how_solved(plans.settings),
             f"Of the curves, {len(study.set_aside)} had been set aside." * bool(study.set_aside),
         ]
-        lines = written(plans.settings)
+        lines = [*study.equations, *written(plans.settings)]
         return [" ".join(filter(None, sentences)), *[Equation("\n".join(lines))] * bool(lines)]
 
     def on_noise(self, view: StudyView) -> str:

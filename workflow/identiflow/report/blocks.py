@@ -39,6 +39,13 @@ class Table:
     whole: tuple[str, str] | None = None
     """The name and the text of a fuller CSV file, to download in place of what is shown."""
 
+    def __post_init__(self) -> None:
+        """Leaves out the columns that have nothing in them."""
+        kept = [i for i in range(len(self.header)) if any(row[i] != "" for row in self.rows)]
+        if kept and len(kept) < len(self.header):
+            object.__setattr__(self, "header", [self.header[i] for i in kept])
+            object.__setattr__(self, "rows", [[row[i] for i in kept] for row in self.rows])
+
 
 @dataclass(frozen=True)
 class Picture:

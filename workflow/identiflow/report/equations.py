@@ -1,6 +1,7 @@
 """The formulas that a config gives, written out for the Methods."""
 
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any
 
 MOST_VALUES = 12
@@ -36,7 +37,8 @@ def _lines(section: Mapping[str, Any], start: str) -> list[str]:
 
 def _text(value: Any) -> str:
     if isinstance(value, Mapping):
-        return f"({', '.join(f'{key}: {_text(item)}' for key, item in value.items())})"
+        shown = {k: PurePath(item).name if k == "file" else item for k, item in value.items()}
+        return f"({', '.join(f'{key}: {_text(item)}' for key, item in shown.items())})"
     if isinstance(value, list):
         return (
             f"[{', '.join([*map(_text, value[:MOST_VALUES]), *'…' * (len(value) > MOST_VALUES)])}]"

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any
 
 from identiflow.problem.study import Origin
@@ -12,6 +13,7 @@ from identiflow.report.wording import counted, listed
 
 MOST_ROWS = 20
 MOST_NAMED = 30
+MOST_FILES = 4
 
 
 def closing_sections(view: View, methods: Section) -> list[Section]:
@@ -40,12 +42,13 @@ def software(view: View) -> str:
 
 def _files(origins: Mapping[str, Origin]) -> list[Block]:
     curves = list(origins.values())
+    sources = [PurePath(source) for source in dict.fromkeys(curve.source for curve in curves)]
+    read = f"The data were read from {listed(map(str, sources), MOST_FILES)}."
+    if len(sources) > MOST_FILES and len({source.parent for source in sources}) == 1:
+        read = f"The data were read from {len(sources):,} files in {sources[0].parent}/."
     if len(curves) == 1:
-        ((name, only),) = origins.items()
-        source = f"The curve “{name}” was read from {only.source}."
-        return [source, Bullets(only.found), *map(Caution, only.warnings)]
-    sources = list(dict.fromkeys(curve.source for curve in curves))
-    blocks: list[Block] = [f"The curves were read from {listed(sources, 4)}."]
+        return [read, Bullets(curves[0].found), *map(Caution, curves[0].warnings)]
+    blocks: list[Block] = [read]
     for title, sentences in (
         ("What casts doubt on a fit", [curve.warnings for curve in curves]),
         ("What was found in the files", [curve.found for curve in curves]),

@@ -9,7 +9,6 @@ import numpy as np
 
 if TYPE_CHECKING:
     from identiflow.report.interval import Interval
-    from identiflow.report.views import StudyView
 
 
 class Result:
@@ -18,10 +17,6 @@ class Result:
     def summary(self, stage: str) -> dict[str, Any]:
         """The keys that it adds to summary.json."""
         return {stage: self}
-
-    def completed(self, view: "StudyView") -> "Result":
-        """A result for the whole study, with whatever it takes from each curve's own."""
-        return self
 
     def intervals(self) -> Mapping[str, "Interval"]:
         """For the table of curves."""

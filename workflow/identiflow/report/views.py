@@ -114,8 +114,9 @@ class View:
         return f"{self.called(name)} ({unit})" if unit else self.called(name)
 
     def axis_label(self, name: str) -> str:
-        """The same, after its name in the config if that is another, as formulas use that."""
-        return f"{name} = " * (self.called(name) != name) + self.heading(name)
+        """The same. If the page has formulas, which use the config's names, that name leads."""
+        formulas = self.context.ran("subsets") or self.context.ran("ridge")
+        return f"{name} = " * (formulas and self.called(name) != name) + self.heading(name)
 
 
 @dataclass
@@ -187,6 +188,8 @@ class Reporter:
     study_findings: Callable[[StudyView], list[Finding]] = lambda view: []
     study_sections: Callable[[StudyView], list[Section]] = lambda view: []
     study_files: "Callable[[StudyView, Path], None]" = lambda view, folder: None
+    overall: Callable[[StudyView], Result] | None = None
+    """For many curves: a result for the whole study that follows from each curve's own."""
     methods: Callable[[StudyView], Sequence[Block]] = lambda view: []
     """What it did, for one curve or many: sentences for the Methods' paragraph, and any table.
     A paper is cited by its name in report/papers.py."""

@@ -127,7 +127,7 @@ def held(entry: Interval) -> list[str]:
         sentences.append(f"{which} on {_bounds(closed.values())}.")
     if ends := [hold for _, limit, hold in sides if hold and limit is None]:
         values = listed(number(hold.at) for hold in ends)
-        sentences.append(f"It stops at {values} only because of {_bounds(ends)}.")
+        sentences.append(f"Its profile ends at {values}, on {_bounds(ends)}.")
     return sentences
 
 
@@ -142,6 +142,11 @@ def listed(items: Iterable[str], most: int = 8) -> str:
     if len(names) > most:
         names[most - 1 :] = [f"{len(names) - most + 1:,} more"]
     return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)
+
+
+def quoted(names: Iterable[str], most: int = 8) -> str:
+    """The same for the names of curves, which may be mere numbers."""
+    return listed((f"“{name}”" for name in names), most)
 
 
 def counted(count: int, noun: str) -> str:

@@ -33,7 +33,7 @@ class Report:
             for name, analysis in analyses.items()
             if context.ran(name)
         }
-        self.in_running_order = list(reporters.values())
+        self.by_stage = reporters
         self.reporters = sorted(reporters.values(), key=lambda reporter: reporter.place)
         described = {p.name: Described(p.label, p.unit, p.role) for p in problem.parameters}
         described |= {q.name: Described(q.label, q.unit, "derived") for q in problem.quantities}
@@ -46,7 +46,9 @@ class Report:
         for i, name in enumerate(context.curves):
             self.own[name] = {s: r.result(context, i) for s, r in reporters.items() if r.result}
             self.whole.curves[name] = CurveView(*shared, whole | self.own[name], i)
-        whole |= {stage: result.completed(self.whole) for stage, result in whole.items()}
+        for stage, reporter in reporters.items():
+            if reporter.overall and len(self.own) > 1:
+                whole[stage] = reporter.overall(self.whole)
         for result in self.own[context.curves[0]].values():
             described |= {
                 n: replace(described[n], label=text) for n, text in result.labels().items()
@@ -81,9 +83,8 @@ class Report:
 
     @cached_property
     def methods(self) -> Section:
-        return methods_section(
-            self.whole, [one.methods(self.whole) for one in self.in_running_order]
-        )
+        accounts = {stage: one.methods(self.whole) for stage, one in self.by_stage.items()}
+        return methods_section(self.whole, accounts)
 
     def write_page(self, path: Path, view: CurveView | StudyView, alone: bool = False) -> None:
         """A page that stands `alone` has no files beside it."""

@@ -1,7 +1,6 @@
 """Which experiment to do next."""
 
-from collections import Counter
-
+from identiflow.analyses.design.overall import CommonDesign
 from identiflow.analyses.design.result import Design, Judged
 from identiflow.analyses.design.sections import sections, study_sections
 from identiflow.analyses.design.steps import settings_of
@@ -46,18 +45,13 @@ def _replicates(design: Design, one: Judged) -> str:
 
 
 def study_findings(view: StudyView) -> list[Finding]:
-    curves = [curve for curve in view.curves.values() if curve[Design].ranked]
-    if not curves:
+    if not (ranked := view[CommonDesign].ranked):
         return []
-    name, count = Counter(curve[Design].ranked[0].name for curve in curves).most_common(1)[0]
-    own = sorted(
-        (curve for curve in curves if curve[Design].ranked[0].name == name),
-        key=lambda curve: curve[Design].ranked[0].narrowing,
-    )[count // 2]
+    (name, best), one = ranked[0], view.advice.individual
+    own = view.curves[name]
     text = (
-        f"For {count} of {counted(len(curves), view.advice.individual)}, the best experiment is "
-        f"'{name}'. {promised(own, own[Design].ranked[0], f'For {own.name}, it')} "
-        + doubt(own, promise=True)
+        f"Over all the {one}s, the best experiment is '{best.name}'. "
+        f"{promised(own, best, f'For a typical one ({name}), it')} {doubt(own, promise=True)}"
     )
     return [Finding("next", text.rstrip())]
 
@@ -74,6 +68,7 @@ REPORT = Reporter(
     Design.read,
     findings,
     sections,
+    overall=CommonDesign.read,
     study_findings=study_findings,
     study_sections=study_sections,
     methods=methods,

@@ -34,6 +34,12 @@ def sections(view: CurveView) -> list[Section]:
     ]
     if fisher.rank_uncertain:
         blocks.append(Caution("Numerical error in the sensitivities could have changed the rank."))
+    if misjudged := [
+        name
+        for name, percent in fisher.cv_percent.items()
+        if view.of_interest(name) and view.grade(name) == "determined" and not percent < 100
+    ]:
+        blocks.append(f"Here it misjudges {view.named(misjudged)}, which the data do determine.")
     rows = [
         [
             view.titled(name),
@@ -79,7 +85,9 @@ def _picture(view: CurveView, names: list[str]) -> Picture:
     mesh.set_rasterized(size**2 > CLOUD)
     pairs.invert_yaxis()
     shown = places[:: math.ceil(size / MOST_NAMED)]
-    pairs.set_yticks(shown - 0.5, [f"{shortened(names[i - 1], 22)} ({i})" for i in shown])
+    pairs.set_yticks(
+        shown - 0.5, [f"{shortened(view.called(names[i - 1]), 22)} ({i})" for i in shown]
+    )
     shown = places[:: math.ceil(size / 10)]
     pairs.set_xticks(shown - 0.5, map(str, shown))
     pairs.set_xlabel("parameter")

@@ -10,7 +10,7 @@ from identiflow.arrays import Array
 from identiflow.report.blocks import Block, Caution, Cell, Section, Table, brief
 from identiflow.report.figures import BLUE, GREY, PALE, VERMILION
 from identiflow.report.views import CurveView, StudyView
-from identiflow.report.wording import MISSING, listed
+from identiflow.report.wording import MISSING, quoted
 
 WIDTH, HEIGHT = 360, 110
 """Of a sketch, in half pixels."""
@@ -39,7 +39,6 @@ def each_curve(view: StudyView) -> list[Section]:
         "Day": [curve.origin.day or "" for curve in curves],
         "Own page": [curve.page and Cell("open", link=curve.page) for curve in curves],
     }
-    facts = {heading: column for heading, column in facts.items() if any(column)}
     rows, details = [], []
     for curve, *known in zip(curves, *facts.values(), strict=True):
         panels = panels_of(curve)
@@ -50,9 +49,9 @@ def each_curve(view: StudyView) -> list[Section]:
         CAPTION.format(view.study.variable),
     )
     blocks: list[Block] = [Table(header, rows, caption, details, ("curves.csv", curves_csv(view)))]
-    if misfits := [f"“{curve.name}”" for curve in curves if not curve.sound]:
+    if misfits := [curve.name for curve in curves if not curve.sound]:
         text = f"The fit misses {len(misfits)} of the {len(curves)} curves"
-        blocks.insert(0, Caution(f"{text}: {listed(misfits, len(misfits))}."))
+        blocks.insert(0, Caution(f"{text}: {quoted(misfits, len(misfits))}."))
     return [Section(f"Each {view.advice.individual}", blocks, long=True)]
 
 

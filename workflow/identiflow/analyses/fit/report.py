@@ -4,6 +4,7 @@ from identiflow.analyses.fit import bounds
 from identiflow.analyses.fit.each_curve import each_curve
 from identiflow.analyses.fit.methods import methods
 from identiflow.analyses.fit.noise_report import noise_findings
+from identiflow.analyses.fit.overall import AllFits
 from identiflow.analyses.fit.result import Fit
 from identiflow.analyses.fit.sections import sections
 from identiflow.analyses.fit.tables import write_tables
@@ -14,6 +15,7 @@ from identiflow.report.wording import (
     counted,
     listed,
     number,
+    quoted,
     with_unit,
 )
 
@@ -132,20 +134,21 @@ def study_findings(view: StudyView) -> list[Finding]:
     misfits = [name for name, curve in curves.items() if not curve.sound]
     if doubted := {name: curve[Fit] for name, curve in curves.items() if not curve[Fit].confirmed}:
         text = (
-            f"For {len(doubted)} of the {len(curves)} curves ({listed(doubted, 4)}), the best fit "
+            f"For {len(doubted)} of the {len(curves)} curves ({quoted(doubted, 4)}), the best fit "
             f"is not confirmed, so a better one may exist. {_search_further([*doubted.values()])}"
         )
         text = f"The fit misses {counted(len(misfits), 'curve')}. {text}" if misfits else text
         found.append(Finding("unconfirmed", text))
     if missed := [name for name in misfits if name in doubted]:
         text = (
-            f"The best fit found so far misses {listed(missed, 4)}: do not rely on its intervals."
+            f"The best fit found so far misses {quoted(missed, 4)}: do not rely on its intervals."
         )
         found.append(Finding("warning", text))
     if misfits := [name for name in misfits if name not in doubted]:
         text = (
             f"The model does not fit {len(misfits)} of the {len(curves)} curves "
-            f"({listed(misfits, 4)}), so their intervals are unreliable."
+            f"({quoted(misfits, 4)}), so {'their' if misfits[1:] else 'its'} intervals are "
+            "unreliable."
         )
         shared = set.intersection(*(set(curves[name].signs) for name in misfits)) - set(view.signs)
         text = " ".join([text, *sorted(shared)[:1]])
@@ -176,6 +179,7 @@ REPORT = Reporter(
     Fit.read,
     findings,
     sections,
+    overall=AllFits.read,
     study_findings=study_findings,
     study_sections=each_curve,
     study_files=write_tables,

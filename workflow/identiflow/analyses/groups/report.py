@@ -1,5 +1,7 @@
 """The groups' typical values, and where they differ."""
 
+from collections.abc import Iterable
+
 from identiflow.analyses.groups.result import Groups, Membership
 from identiflow.analyses.groups.sections import doubtful, study_sections, telling
 from identiflow.analyses.joint.report import all_trusted
@@ -25,7 +27,7 @@ def study_findings(view: StudyView) -> list[Finding]:
     if view.context.ran("joint") and all(len(group.curves) == 2 for group in groups.values()):
         return []  # two cells say next to nothing of their spread
     typical = {name: _typical(view, name) for name in names}
-    found = [*typical.values(), *_contrasts(view), *_solutions(view)]
+    found = [*_sharing_lines(typical.values()), *_contrasts(view), *_solutions(view)]
     if not all_trusted(view):
         kinds = {n: f.kind for n, f in typical.items() if view.role(n) != "derived"}
         graded = {kind: [name for name in kinds if kinds[name] == kind] for kind in GRADES}
@@ -63,7 +65,16 @@ def _typical(view: StudyView, name: str) -> Finding:
         kind,
         "; ".join(parts) + ".",
         view.titled(name) + f", typical {view.advice.individual}" * view.context.ran("joint"),
+        aside=name in view.measures and view.measures[name].conventional,
     )
+
+
+def _sharing_lines(findings: Iterable[Finding]) -> list[Finding]:
+    """The quantities that have no limits are named together."""
+    found = list(findings)
+    names = [one.subject for one in found if one.kind == "undetermined"]
+    together = Finding("undetermined", "no limits.", listed(names, len(names)))
+    return [one for one in found if one.kind != "undetermined"] + [together] * bool(names)
 
 
 def _solutions(view: StudyView) -> list[Finding]:
@@ -143,7 +154,7 @@ def methods(view: StudyView) -> list[str]:
 REPORT = Reporter(
     20,
     Membership.read,
-    study_result=Groups.read,
+    overall=Groups.read,
     study_findings=study_findings,
     study_sections=study_sections,
     methods=methods,

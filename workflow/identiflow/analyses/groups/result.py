@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from identiflow.analyses.groups.solutions import SOLUTIONS
+from identiflow.analyses.groups.solutions import choices
 from identiflow.analyses.groups.steps import EACH_SOLUTION, VARIABLES, by_day, compared, pairs_of
+from identiflow.analyses.profile.result import Profiles
+from identiflow.analyses.profile.solutions import AS_WELL
 from identiflow.analyses.profile.steps import SOLUTION
+from identiflow.arrays import Indices
 from identiflow.engine.context import Context
 from identiflow.engine.step import record_of
 from identiflow.methods.groups import Span, paired, spread
 from identiflow.report.interval import Interval
 from identiflow.report.result import Result, known
-from identiflow.report.views import StudyView
+from identiflow.report.views import CurveView, StudyView
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Membership(Result):
 class Typical(Interval):
     spread: float | None
     determined: int
-    """How many of the group's curves determine the quantity."""
+    """How many of the group's curves have that grade. The `spread` is that of their estimates."""
     unit: str
     mean: str
 
@@ -70,18 +73,21 @@ class Groups(Result):
     contrasts: list[Contrast]
     solutions: Sequence["Groups"] = ()
     """If curves have several solutions: the same for those nearest the given values, and others."""
+    delta_nll: float = 0.0
+    """Of such a set of solutions, summed over the curves."""
+    parameters: Sequence[str] = ()
 
     @classmethod
-    def read(cls, context: Context) -> "Groups":
-        dataset = context.read("groups")
+    def read(cls, view: StudyView) -> "Groups":
+        dataset = view.context.read("groups")
         stored = record_of(dataset, VARIABLES.keys() & dataset.data_vars)
-        whole = cls._of(context, stored)
-        if stored[f"{SOLUTION}determined"].max() < 0:
+        whole = cls._of(view, stored)
+        if (chosen := choices(view.context)) is None or stored[f"{SOLUTION}profiled"].max() < 0:
             return whole
         solutions = []
-        for place in range(len(SOLUTIONS)):
+        for place, places in enumerate(chosen):
             own = {n: stored[SOLUTION + n][:, place] for n in EACH_SOLUTION if n in stored}
-            solutions.append(cls._of(context, stored | own))
+            solutions.append(cls._of(view, stored | own, places))
         for name, group in whole.groups.items():
             first, second = (solution.groups[name].quantities for solution in solutions)
             for quantity in first:
@@ -90,22 +96,29 @@ class Groups(Result):
         return replace(whole, solutions=solutions)
 
     @classmethod
-    def _of(cls, context: Context, stored: dict[str, Any]) -> "Groups":
-        study, units = context.study, compared(context)
-        done = {name: i for i, name in enumerate(units) if stored["determined"][i].min() >= 0}
-        days, groups = by_day(study, [Span()] * len(context.curves)), {}
-        for g, (group, members) in enumerate(study.groups.items()):
-            typical = {
-                name: Typical(
+    def _of(
+        cls, view: StudyView, stored: dict[str, Any], chosen: Indices | None = None
+    ) -> "Groups":
+        """`chosen` has the place of one solution for each curve."""
+        study, units, curves = view.study, compared(view.context), list(view.curves.values())
+        rise = 0.0
+        if chosen is not None:
+            curves = [_with_only(curve, place) for curve, place in zip(curves, chosen, strict=True)]
+            rise = sum(one.delta_nll for curve in curves for one in curve[Profiles].solutions)
+        done = {name: i for i, name in enumerate(units) if stored["profiled"][i].min() >= 0}
+        days, groups = by_day(study, [Span()] * len(curves)), {}
+        for g, (group, places) in enumerate(study.groups.items()):
+            members, typical = [curves[place] for place in places], {}
+            for name, i in done.items():
+                values = [c.intervals[name].value for c in members if c.grade(name) == "determined"]
+                typical[name] = Typical(
                     *_interval(stored["typical"][i, g], stored["limits"][i, g], ratio=True),
-                    spread=known(stored["spread"][i, g]),
-                    determined=stored["determined"][i, g],
+                    spread=known(spread(values, stored["logarithmic"][i])),
+                    determined=len(values),
                     unit=units[name],
                     mean="geometric" if stored["logarithmic"][i] else "arithmetic",
                 )
-                for name, i in done.items()
-            }
-            groups[group] = Group([context.curves[i] for i in members], len(days[group]), typical)
+            groups[group] = Group([curve.name for curve in members], len(days[group]), typical)
         contrasts = [
             Contrast(
                 *_interval(
@@ -122,23 +135,40 @@ class Groups(Result):
             for p, (first, second) in enumerate(pairs_of(study))
             for name, i in done.items()
         ]
-        return cls(groups, contrasts)
-
-    def completed(self, view: StudyView) -> "Groups":
-        """Counts the curves by the grades that they have in every table, so without the misfits."""
-        for group in self.groups.values():
-            curves = [view.curves[name] for name in group.curves]
-            for name, typical in group.quantities.items():
-                values = [c.intervals[name].value for c in curves if c.grade(name) == "determined"]
-                between = known(spread(values, logarithmic=typical.mean == "geometric"))
-                group.quantities[name] = replace(typical, determined=len(values), spread=between)
-        return self
+        parameters = [name for name in done if name in view.context.problem(0).names]
+        return cls(groups, contrasts, delta_nll=rise, parameters=parameters)
 
     def summary(self, stage: str) -> dict[str, Any]:
-        summary: dict[str, Any] = {"groups": self.groups, "contrasts": self.contrasts}
+        every = list(self.solutions or [self])
+        if every[-1].delta_nll < every[0].delta_nll - AS_WELL:
+            every.reverse()
+        summary = self._means() | {"solutions": [one._solution(every[0]) for one in every]}
         if self.solutions:
-            summary["group_solutions"] = [solution.summary(stage) for solution in self.solutions]
+            summary["group_solutions"] = [solution._means() for solution in self.solutions]
         return summary
+
+    def _means(self) -> dict[str, Any]:
+        return {"groups": self.groups, "contrasts": self.contrasts}
+
+    def _solution(self, best: "Groups") -> dict[str, Any]:
+        """The typical values, in the shape of a single curve's solution."""
+        typical = {
+            name + f" ({label})" * (len(self.groups) > 1): (name, entry)
+            for label, group in self.groups.items()
+            for name, entry in group.quantities.items()
+        }
+        return {
+            "parameters": {k: e.value for k, (n, e) in typical.items() if n in self.parameters},
+            "delta_nll": max(self.delta_nll - best.delta_nll, 0.0),
+            "intervals": {key: entry for key, (_, entry) in typical.items()},
+        }
+
+
+def _with_only(curve: CurveView, place: int) -> CurveView:
+    """As someone sees it who knows that this one of its solutions is the right one."""
+    own = curve[Profiles].solutions[place : place + 1]
+    profiles = Profiles(own[0].intervals, own) if own else curve[Profiles]
+    return replace(curve, results=curve.results | {"profile": profiles})
 
 
 def _between(one: Interval, other: Interval) -> list[list[float]] | None:

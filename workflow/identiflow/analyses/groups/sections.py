@@ -26,8 +26,8 @@ CONTRASTS = (
     "compared day by day. No allowance is made for the number of comparisons."
 )
 FIGURE = (
-    "Each coloured line is one {0}'s 95% interval, with a dot if that determines it; a colour is "
-    "a day. A grey line is from a model that misses the curve. A line that runs to the edge has no "
+    "Each coloured line is one {0}'s 95% interval, with a dot if that determines it{1}. "
+    "A grey line is from a model that misses the curve. A line that runs to the edge has no "
     "limit there. Black is the typical {0}'s interval."
 )
 
@@ -45,7 +45,9 @@ def study_sections(view: StudyView) -> list[Section]:
             rows.append(
                 [
                     view.heading(name),
-                    f"{label} ({counted(group.days, 'day')})" if group.days > 1 else label,
+                    f"{label} ({counted(group.days, 'day')})"
+                    if group.days > 1
+                    else label * (len(groups) > 1),
                     brief(entry, not view.unreliable(cells, name), entry.unit),
                     f"{entry.determined} of {len(cells)}",
                     spread + "-fold" * bool(entry.spread and entry.mean == "geometric"),
@@ -66,7 +68,11 @@ def study_sections(view: StudyView) -> list[Section]:
         colours = {day: COLOURS[i % len(COLOURS)] for i, day in enumerate(dict.fromkeys(days))}
         for panel, name in zip(axes, drawn, strict=True):
             _draw(panel, view, name, colours)
-        blocks.append(Picture("groups", figure, FIGURE.format(one)))
+        blocks.append(
+            Picture(
+                "groups", figure, FIGURE.format(one, "; a colour is a day" * (len(colours) > 1))
+            )
+        )
     sections = [Section("Typical values", blocks)]
     if view[Groups].contrasts:
         sections.append(Section("Contrasts", [_contrasts(view)]))
@@ -146,7 +152,8 @@ def _draw(axes: Axes, view: StudyView, name: str, colours: dict[str | None, str]
     axes.set(xlim=(-0.5, len(groups) - 0.5), ylim=(low, high))
     axes.set_title(shortened(view.heading(name), 32), x=-0.25 * (len(groups) < 4))
     most = (22 if len(groups) < 4 else 64) // len(groups)
-    axes.set_xticks(range(len(groups)), [shortened(label, most) for label in groups])
+    labels = [shortened(label, most) for label in groups] * (len(groups) > 1)
+    axes.set_xticks(range(len(labels)), labels)
 
 
 def doubtful(view: StudyView, contrast: Contrast) -> bool:

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from identiflow.analyses.groups.solutions import SOLUTIONS, at_solution, choices
-from identiflow.analyses.intervals.variables import INTERVAL, interval_from, interval_variables
+from identiflow.analyses.intervals.variables import interval_variables
 from identiflow.analyses.profile.steps import SOLUTION
 from identiflow.arrays import Array
 from identiflow.engine.context import Context
 from identiflow.engine.step import SIDES, Layout, Record, Step, Task, Variable, record_of
-from identiflow.methods.groups import Days, Span, contrast, limit_of, span, spread, typical
+from identiflow.methods.groups import Days, Span, contrast, limit_of, span, typical
 from identiflow.methods.profile.axis import THRESHOLD
 from identiflow.problem.study import Study
 from identiflow.report.interval import WEAK
@@ -36,11 +36,10 @@ VARIABLES = {
         ("contrast_limits", "its 95% limits" + _OPEN, ("pair", "side")),
     ]
 } | {
-    "spread": Variable("SD between determined cells: a factor if logarithmic", ("group",)),
-    "determined": Variable("cells that determine it, any misfits included", ("group",), int),
+    "profiled": Variable("how many of the curves have a profile of it", ("group",), int),
     "logarithmic": Variable("whether logarithms were averaged", kind=bool),
 }
-EACH_SOLUTION = ("typical", "limits", "spread", "determined", "contrast", "contrast_limits")
+EACH_SOLUTION = ("typical", "limits", "profiled", "contrast", "contrast_limits")
 """Where curves have several solutions, these are also given for each set of matching ones."""
 VARIABLES |= {
     SOLUTION + name: replace(VARIABLES[name], dims=("solution", *VARIABLES[name].dims))
@@ -155,6 +154,9 @@ def _compare(context: Context, task: Task) -> Record | None:
         record |= {
             SOLUTION + key: [own[key] for own in each] for key in EACH_SOLUTION if key in record
         }
+        for key in record.keys() & {"limits", "contrast_limits"}:  # which hold every solution's
+            every = np.array([record[key], *record[SOLUTION + key]])
+            record[key] = np.c_[every[..., 0].min(axis=0), every[..., 1].max(axis=0)]
     return record
 
 
@@ -173,23 +175,11 @@ def _summarise(
         return values if plain else np.exp(values)
 
     means = natural([astuple(typical(days)) for days in groups.values()], *ends)
-    entries = [
-        interval_from(*row) for row in zip(*(profiles[key] for key in INTERVAL), strict=True)
-    ]
-    known = [
-        [
-            entries[i].value
-            for i in members
-            if entries[i].verdict and entries[i].grade == "determined"
-        ]
-        for members in study.groups.values()
-    ]
     record = {
         "span": natural([(cell.low, cell.high) for cell in spans]),
         "typical": means[:, 0],
         "limits": means[:, 1:],
-        "spread": [spread(values, logarithmic=not plain) for values in known],
-        "determined": [len(values) for values in known],
+        "profiled": [sum(profiles["verdict"][own] != "") for own in study.groups.values()],
         "logarithmic": not plain,
     }
     if pairs := pairs_of(study):

@@ -5,9 +5,10 @@ import numpy as np
 from identiflow.analyses.doubts import doubt
 from identiflow.analyses.predict.result import Predicted, Prediction
 from identiflow.analyses.predict.sections import FEATURES, sections, study_sections
+from identiflow.analyses.predict.typical import TypicalCurves
 from identiflow.analyses.profile.result import Profiles
 from identiflow.report.interval import WEAK
-from identiflow.report.views import CurveView, Reporter, StudyView
+from identiflow.report.views import CurveView, Reporter, StudyView, View
 from identiflow.report.wording import Finding, counted, limits, listed, number, stated
 
 MOST_TOLD, MOST_TIMES = 6, 3
@@ -45,12 +46,12 @@ def holds(one: Prediction) -> bool:
     return bool((narrow | (width <= SLIGHT * np.abs(one.value).max())).all())
 
 
-def _told(view: CurveView, one: Prediction) -> str:
+def _told(view: View, one: Prediction, measurement: str = "a new measurement") -> str:
     def at(place: int) -> str:
         return f"at {view.study.variable} {number(one.times[place])}"
 
     def interval(place: int) -> str:
-        new = f", and a new measurement {limits(one.interval(place, new=True))}"
+        new = f", and {measurement} {limits(one.interval(place, new=True))}"
         return f"{at(place)}, {stated(one.interval(place))}{new * one.measurable}"
 
     if (count := len(one.times)) <= MOST_TIMES:
@@ -77,17 +78,21 @@ def _features(view: CurveView, one: Prediction) -> list[str]:
 
 
 def study_findings(view: StudyView) -> list[Finding]:
-    each = [(curve, curve[Predicted].by_name) for curve in view.curves.values()]
-    names = list(dict.fromkeys(name for _, own in each for name in own))
-    found = []
-    for name in names[:MOST_TOLD]:
-        made = [(curve, own[name]) for curve, own in each if name in own]
-        firm = sum(holds(one) and not doubt(curve) for curve, one in made)
-        text = f"determined for {firm} of {counted(len(made), view.advice.individual)}."
-        if doubted := sum(bool(doubt(curve)) for curve, _ in made):
-            text += f" For {doubted}, the model or its fit is in doubt."
-        found.append(Finding("found", text, f"Predicted {name}"))
-    return found
+    whole, one = view[TypicalCurves], view.advice.individual
+    if not whole.by_name:
+        text = (
+            f"summary.json has each {one}'s own. A typical one needs several at the same `times`."
+        )
+        return [Finding("found", text, "Predictions")]
+    warning = f" Do not rely on this, as the model or its fit is in doubt for many {one}s."
+    return [
+        Finding(
+            "found",
+            _told(view, made, f"a measurement in a new {one}") + warning * (name in whole.doubted),
+            f"Predicted {name}, typical {one}",
+        )
+        for name, made in list(whole.by_name.items())[:MOST_TOLD]
+    ]
 
 
 def methods(view: StudyView) -> list[str]:
@@ -101,6 +106,7 @@ REPORT = Reporter(
     Predicted.read,
     findings,
     sections,
+    overall=TypicalCurves.read,
     study_findings=study_findings,
     study_sections=study_sections,
     methods=methods,

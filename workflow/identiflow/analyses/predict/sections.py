@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 
 from identiflow.analyses.doubts import doubt
 from identiflow.analyses.predict.result import Predicted, Prediction
+from identiflow.analyses.predict.typical import TypicalCurves
 from identiflow.report.blocks import Block, Caution, Cell, Folded, Picture, Section, Table, brief
 from identiflow.report.figures import BLUE, GREY, INK, VERMILION, panels, shortened
 from identiflow.report.interval import Interval
@@ -36,39 +37,51 @@ def sections(view: CurveView) -> list[Section]:
     blocks: list[Block] = [Caution(warning)] if warning else []
     blocks.append(Picture("predict", figure, HOW_TO_READ))
     blocks += _features({name: (one, not warning) for name, one in predicted.items()})
+    blocks.append(_numbers(view, {name: (one, not warning) for name, one in predicted.items()}))
+    return [Section(TITLE, blocks)]
+
+
+def _numbers(view: View, made: dict[str, tuple[Prediction, bool]]) -> Folded:
     rows: list[list[str | Cell]] = [
         [
             name,
             number(time),
             estimate_of(one.interval(i)),
-            _limits(one.interval(i), warning),
-            _limits(one.interval(i, new=True), warning) if one.measurable else "",
+            _limits(one.interval(i), sound),
+            _limits(one.interval(i, new=True), sound) if one.measurable else "",
         ]
-        for name, one in predicted.items()
+        for name, (one, sound) in made.items()
         for i, time in enumerate(one.times)
     ]
     header = ["Prediction", view.study.axis, "Best fit", "True curve", "New measurement"]
     caption = "95% intervals." + " The rest are in summary.json." * (len(rows) > MOST_ROWS)
-    blocks.append(Folded("The numbers", [Table(header, rows[:MOST_ROWS], caption)]))
-    return [Section(TITLE, blocks)]
+    return Folded("The numbers", [Table(header, rows[:MOST_ROWS], caption)])
 
 
-def _limits(entry: Interval, warning: str) -> Cell:
-    return Cell(limits(entry), "warning" if warning else None, entry=entry)
+def _limits(entry: Interval, sound: bool) -> Cell:
+    return Cell(limits(entry), None if sound else "warning", entry=entry)
 
 
 def study_sections(view: StudyView) -> list[Section]:
-    made = {
+    whole, individual = view[TypicalCurves], view.advice.individual
+    typical = {
+        f"typical {name}": (one, name not in whole.doubted) for name, one in whole.by_name.items()
+    }
+    own = {
         f"{curve.name}: {name}": (one, not doubt(curve))
         for curve in view.curves.values()
         for name, one in curve[Predicted].by_name.items()
     }
+    made = typical | own
     figure, axes = panels(min(len(made), MOST_PANELS), columns=4, height=2.2)
     for panel, (name, (one, sound)) in zip(axes, made.items(), strict=False):
         _draw(panel, view, name, one, BLUE if sound else GREY)
-    caption = f"{HOW_TO_READ} Grey bands come from a model or a fit that is in doubt."
+    caption = HOW_TO_READ.replace(", and dots are the data", "")
+    caption += f" In a typical panel, the measurement is in a new {individual}." * bool(typical)
+    caption += " Grey bands come from a model or a fit that is in doubt."
     caption += f" These are the first {MOST_PANELS}." * (len(made) > MOST_PANELS)
-    return [Section(TITLE, [Picture("predict", figure, caption), *_features(made)])]
+    blocks = [Picture("predict", figure, caption), *_features(own), _numbers(view, made)]
+    return [Section(TITLE, blocks)]
 
 
 def _features(made: dict[str, tuple[Prediction, bool]]) -> list[Block]:

@@ -26,7 +26,7 @@ from identiflow.report.wording import (
 MOST_NUISANCES = 6
 """With more, the answer counts them. The report's table has every one."""
 CROWDED = 14
-"""With more quantities, those that have the same verdict and no limit share a line."""
+"""With more quantities, the best determined come first."""
 
 
 def findings(view: CurveView) -> list[Finding]:
@@ -62,15 +62,15 @@ def _headlines(view: CurveView, graded: dict[Kind, list[str]]) -> list[Finding]:
 
 
 def _verdicts(view: CurveView, names: list[str]) -> list[Finding]:
-    """A line for each. In a large model, the best determined come first."""
+    """A line for each, but those that have the same verdict and no limit share one."""
     entries, crowded = view[Profiles].by_name, len(names) > CROWDED
     if crowded:
         names = sorted(names, key=lambda name: entries[name].fold_range or math.inf)
     lines: dict[tuple[Kind, str, str], list[str]] = {}
     for name in names:
         entry, own = entries[name], name
-        if crowded and entry.unlimited:  # the report's table says which bounds end its profile
-            entry, own = replace(entry, lower_held=None, upper_held=None, reach=None), ""
+        if entry.unlimited and not entry.gaps and (crowded or entry.verdict != "failed"):
+            entry, own = replace(entry, reach=None), ""
         line = _kind(entry), _verdict(entry, view.unit(name)), own
         lines.setdefault(line, []).append(view.titled(name))
     return [Finding(kind, text, listed(same, len(same))) for (kind, text, _), same in lines.items()]
@@ -115,7 +115,13 @@ def _verdict(entry: Interval, unit: str) -> str:
         text = f"weakly, {span} (95%), spanning {number(entry.fold_range, 2)}-fold."
     else:
         text = f"{span} (95%), with no {'lower' if lower is None else 'upper'} limit."
-    return " ".join([text, *held(entry)])
+    # Where an open side ends matters little, and the report's table has it.
+    closed = replace(
+        entry,
+        lower_held=None if lower is None else entry.lower_held,
+        upper_held=None if upper is None else entry.upper_held,
+    )
+    return " ".join([text, *held(closed)])
 
 
 def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:

@@ -32,13 +32,12 @@ def sections(view: CurveView) -> list[Section]:
 
 
 def _table(view: CurveView, names: list[str]) -> Table:
-    header = ["Quantity", "Estimate", "95% interval", "Verdict"]
+    header = ["Quantity", "Estimate", "95% interval", "Verdict", "Remark"]
     caption = (
         f"“Weakly” means a range of more than {WEAK:g}-fold. An estimate in brackets is one of "
         "many values that fit about as well. A missing limit was sought as far as the bounds."
     )
-    if remarks := any(held(entry) for entry in view[Profiles].by_name.values()):
-        header.append("Remark")
+    if any(held(entry) for entry in view[Profiles].by_name.values()):
         caption += (
             " A side that rests on another parameter's bound moves if that bound moves. It counts "
             "as a limit only where the bound states what is physically possible."
@@ -51,6 +50,5 @@ def _table(view: CurveView, names: list[str]) -> Table:
             limits(entry, view.unit(name)),
             verdict_cell(entry, view.sound, view.unit(name)),
         )
-        rows.append([view.titled(name), value, span, verdict])
-        rows[-1] += [" ".join(held(entry))] * remarks
+        rows.append([view.titled(name), value, span, verdict, " ".join(held(entry))])
     return Table(header, rows, caption)

@@ -31,8 +31,7 @@ class Scatter(Result):
         return cls(noise, chosen.correlation)
 
     def summary(self, stage: str) -> dict[str, Any]:
-        chosen = {"noise": self.noise} if self.noise else {}
-        return {stage: {"correlation": self.correlation}, **chosen}
+        return {stage: {"correlation": self.correlation}}
 
 
 def study_findings(view: StudyView) -> list[Finding]:

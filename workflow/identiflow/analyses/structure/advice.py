@@ -19,9 +19,9 @@ def steps_for_flat(view: CurveView, flat: list[str]) -> list[str]:
     allowed = structure.parameters if structure and structure.exact else []
     unresolved = [name for name in flat if name in allowed and name not in proved]
     if proved:
-        steps.append(
-            f"More of the same data will not determine {view.named(proved, 5)}: {_REMEDY}."
-        )
+        # Where there are cures, the next sentences name them.
+        remedy = "" if structure and structure.cures else f": {_REMEDY}"
+        steps.append(f"More of the same data will not determine {view.named(proved, 5)}{remedy}.")
     if unresolved:
         steps.append(
             f"These {points_of(view)} do not resolve {view.named(unresolved, 5)}, though the "

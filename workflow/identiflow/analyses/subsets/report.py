@@ -23,6 +23,8 @@ def findings(view: CurveView) -> list[Finding]:
     exact = [c for c in found.components if c.basis != "noise"]
     shown = exact or found.components
     texts = [_component(component, points_of(view)) for component in shown[:MOST_NAMED]]
+    if [component.basis for component in shown] == ["proof"]:
+        texts = []  # the verdict on the structure names the same parameters
     if rest := shown[MOST_NAMED:]:
         texts.append(f"The report has {counted(len(rest), 'more such group')}.")
     if found.inert:

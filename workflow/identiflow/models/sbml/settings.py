@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from identiflow.problem.rebuild import Rebuilder
     from identiflow.problem.study import Study
 
+RATES = "A reaction's rate is in amounts, and a species is a concentration unless marked otherwise."
+
 
 class SbmlSettings(Settings):
     """An SBML file. Those of its parameters that the study lists are estimated; if none, all."""
@@ -73,7 +75,7 @@ class SbmlStudySettings(StudySettings):
 
     @classmethod
     def how_solved(cls, given: dict[str, Any]) -> str:
-        return f"It was read from SBML (Hucka et al. 2003). {SOLVED}"
+        return f"It was read from SBML (Hucka et al. 2003). {RATES} {SOLVED}"
 
     @classmethod
     def rebuilder(cls, study: "Study", given: dict[str, Any]) -> "Rebuilder":

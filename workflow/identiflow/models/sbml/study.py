@@ -24,6 +24,7 @@ from identiflow.models.sbml.parameters import (
 )
 from identiflow.models.sbml.roles import with_roles
 from identiflow.models.sbml.settings import SbmlStudySettings
+from identiflow.models.sbml.written import written
 from identiflow.problem.noise.declare import NAMES
 from identiflow.problem.study import Study
 from identiflow.problem.unobserved import possible_parameters, study_without_data, words_in
@@ -63,7 +64,9 @@ def build(settings: SbmlStudySettings, rng: np.random.Generator) -> Study:
     else:
         study = _unobserved(settings, network, [] if chosen else unlisted, description)
     notes = [*assumptions(network.model), *_notes(settings, network, study, unlisted)]
-    return replace(study, notes=(*study.notes, *notes))
+    estimated = (p.name for problem in study.problems.values() for p in problem.parameters)
+    equations = tuple(written(network, {*taken, *estimated}))
+    return replace(study, notes=(*study.notes, *notes), equations=equations)
 
 
 def _measured(

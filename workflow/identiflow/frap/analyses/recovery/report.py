@@ -48,7 +48,9 @@ def findings(view: CurveView) -> list[Finding]:
             text += " Unreliable, since the empirical curve misses the data."
         elif not view.sound:
             text += f" This is {verdict(entry)}, as it does not depend on the kinetics."
-        found.append(Finding(kind if view.sound and not recovery.misfit else "found", text, name))
+        aside = name in view.measures and view.measures[name].conventional
+        trusted = view.sound and not recovery.misfit
+        found.append(Finding(kind if trusted else "found", text, name, aside))
     return found
 
 
