@@ -16,6 +16,7 @@ import pandas as pd
 
 from identiflow.errors import InputError
 from identiflow.models import failures
+from identiflow.models.ode.symbols import defined
 from identiflow.models.sbml.document import read_document
 from identiflow.models.sbml.events import read_events
 from identiflow.models.sbml.network import Network
@@ -36,7 +37,7 @@ def simulate(folder: Path, settings: dict[str, list[str]], times: np.ndarray) ->
                 formula = formula / size
         formulas.append(formula)
     setting = Setting(network, (), {})
-    outputs = [(formula, times) for formula in setting.bind(formulas)]
+    outputs = [(defined(formula, "an output"), times) for formula in setting.bind(formulas)]
     model = setting.system(read_events(network)).model(outputs, ())
     return model.simulate(np.zeros(0)).reshape(len(formulas), -1)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.errors import InputError, suggestion
+from identiflow.models.ode.symbols import defined
 from identiflow.models.ode.system import TIME, names_in
 from identiflow.models.sbml.network import Network, substitute
 from identiflow.models.sbml.setting import Setting
@@ -79,7 +80,8 @@ class Observables:
             if unit := LOG_OF_BASE.get(observable.transformation):
                 predicted = {key: ca.log(mean) / unit for key, mean in predicted.items()}
                 offset, observed = float(np.log(observed * unit).sum()), np.log(observed) / unit
-            rows = add(own, predicted)
+            what = f"observable {name}, on its scale in {protocol.name},"
+            rows = add(own, {key: defined(mean, what) for key, mean in predicted.items()})
             sigma = _plain_noise(own, {key: spreads[key] for key in predicted}, self._parameters)
             if isinstance(sigma, np.ndarray) and not ((sigma > 0) & np.isfinite(sigma)).all():
                 raise InputError(f"the noise of {name} in {protocol.name} must be positive")

@@ -76,6 +76,7 @@ class Agenda:
         self._now = float(trajectory.space.clock[NOW])
         self._no_shift = np.zeros(self._width)
         self._pending: list[_Pending] = []
+        self._executed = 0
         self._changes = deque(jumps.changes)
         if triggers is None or len(triggers) != len(jumps.events):
             triggers = np.array([event.initial_value for event in jumps.events], dtype=bool)
@@ -90,9 +91,11 @@ class Agenda:
             strict=True,
         )  # fmt: skip
         self._doses = deque(sorted(doses, key=lambda dose: dose[0]))
-        trajectory.space.clock[BUDGET] += (
-            trajectory.tolerances.steps * (count + len(self._changes)) / 50
-        )
+        self._allow_for(count + len(self._changes))
+
+    def _allow_for(self, jumps: int) -> None:
+        """The solver starts again after each jump, which takes steps."""
+        self._trajectory.space.clock[BUDGET] += self._trajectory.tolerances.steps * jumps / 50
 
     def follow(self) -> Solution:
         """Solves to the end."""
@@ -144,6 +147,10 @@ class Agenda:
                 return
             first = max(due, key=self._priority)
             self._pending.remove(first)
+            self._executed += 1
+            if self._executed > (limit := self._trajectory.tolerances.events):
+                raise SolverFailure(f"the ODE's events fire more than {limit:,} times")
+            self._allow_for(1)
             self._assign(self._jumps.events[first.event].assignment, first.shift, first)
             shifts[:] = first.shift
         raise SolverFailure("the ODE's events trigger each other without end")

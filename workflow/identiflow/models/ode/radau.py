@@ -184,6 +184,8 @@ def integrate(
     for i in range(len(x)):
         store(memory, 1 + i, x[i])
         space.scales[PEAK, i] = max(space.scales[PEAK, i], abs(x[i]))
+    for j in range(len(sens.slight)):
+        sens.slight[j] = SLIGHT / ((abs(parameters[j]) if j < slopes.shape[2] else 0.0) or 1.0)
     set_switches(tape.code, tape.switches, memory)
     space.solved[1] = sens.solved[1] = 0.0
     began, limit, resting_since, last_ideal = t, np.inf, np.inf, 0.0

@@ -1,6 +1,7 @@
 """The arrays that one solve works in. Compiled code allocates nothing."""
 
-from itertools import accumulate
+import ctypes
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,13 +30,11 @@ NOW, STOP, WANTED, SHORTEST, BUDGET, SETTLE = range(6)
 how many more steps may be tried; and the time from which to look for a steady state."""
 
 
-def _blocks(*rows: int) -> list[Array]:
-    """Blocks of zeros with these numbers of rows, each of which fills one line of the cache."""
-    ends = [0, *accumulate(rows)]
-    numbers = np.zeros((ends[-1] + 1) * LANES)
-    skip = -(numbers.ctypes.data // numbers.itemsize) % LANES
-    lines = numbers[skip : skip + ends[-1] * LANES].reshape(-1, LANES)
-    return [lines[end - count : end] for count, end in zip(rows, ends[1:], strict=True)]
+def _rows(count: int) -> Array:
+    """A block of zeros, each of whose rows fills one line of the cache."""
+    numbers = np.zeros((count + 1) * LANES)
+    address = ctypes.addressof(ctypes.c_double.from_buffer(numbers))
+    return np.ndarray((count, LANES), float, numbers, -address % (LANES * numbers.itemsize))
 
 
 class Space(NamedTuple):
@@ -62,7 +61,9 @@ class Space(NamedTuple):
     @classmethod
     def of(cls, tape: Tape, pattern: Pattern, states: Array) -> "Space":
         n, registers = len(states), len(tape.registers)
-        blocks = _blocks(registers, registers, len(pattern.entries), POINTS, n, n)
+        ends = [*accumulate((0, registers, registers, len(pattern.entries), POINTS, n, n))]
+        rows = _rows(ends[-1])
+        blocks = [rows[start:end] for start, end in pairwise(ends)]
         clock, scales = np.zeros(SETTLE + 1), np.zeros((WORST + 1, n))
         notes, shares = np.zeros(len(tape.values)), np.zeros(pattern.laws.shape)
         dependent = np.zeros(len(shares), dtype=np.intp)
@@ -87,17 +88,16 @@ class Sensitivities(NamedTuple):
     work: Array
 
     @classmethod
-    def of(cls, slopes: Array, parameters: Array, events: int) -> "Sensitivities":
+    def of(cls, slopes: Array, events: int) -> "Sensitivities":
         n, width = slopes.shape
         if not width:
             return _NONE
         groups = -(-width // COLUMNS)
-        values, sizes = np.zeros((n, groups * COLUMNS)), np.ones(groups * COLUMNS)
+        values, slight = np.zeros((n, groups * COLUMNS)), np.zeros(groups * COLUMNS)
         values[:, :width] = slopes
-        np.abs(parameters[:width], out=sizes[:width], where=parameters[:width] != 0)
-        blocks = _blocks((groups + 2) * n * COLUMNS)[0].reshape(groups + 2, n, COLUMNS, LANES)
-        shifts, size = np.zeros((events + 1, len(sizes))), np.zeros((n, COLUMNS))
-        return cls(values, SLIGHT / sizes, shifts, np.zeros(2), size, blocks[2:], *blocks[:2])
+        blocks = _rows((groups + 2) * n * COLUMNS).reshape(groups + 2, n, COLUMNS, LANES)
+        shifts, size = np.zeros((events + 1, len(slight))), np.zeros((n, COLUMNS))
+        return cls(values, slight, shifts, np.zeros(2), size, blocks[2:], blocks[0], blocks[1])
 
 
 _NONE = Sensitivities(*(np.zeros((0,) * ndim) for ndim in (2, 1, 2, 1, 2, 4, 3, 3)))._replace(

@@ -34,6 +34,8 @@ from identiflow.models.ode.tolerances import Tolerances
 
 ROUNDING = 1e-14
 """Of a rate, relative to the fluxes that cancel in it. No error need be smaller than it makes."""
+TIME_ROUNDING = 0.1
+"""Of the time, as a share of `ROUNDING`. It is rounded once, and a rate many times."""
 ITERATIONS = 12
 FAR = 0.1
 """After a correction this large, the Jacobian is out of date."""
@@ -138,6 +140,13 @@ def solve_states(
                 gross = space.gross[tape.values[i], STAGES // 2] if troubled else 0.0
                 space.scales[NOISE, i] = gross if gross < np.inf else 0.0
                 speed = max(speed, abs(memory[tape.values[i], STAGES]))
+            # The time is rounded too, which shows in an input that changes fast and late.
+            for k in range(len(tape.slopes)):
+                if tape.slopes[k, 1] > 0:
+                    break
+                if tape.slopes[k, 0] < len(x):
+                    slope = memory[tape.slopes[k, 2], STAGES // 2]
+                    space.scales[NOISE, tape.slopes[k, 0]] += abs(slope * end) * TIME_ROUNDING
             _linearise(pattern, space, h, tolerances.step, speed)
         for i in range(len(x)):
             store(work, i, load(memory, tape.values[i]))

@@ -9,6 +9,7 @@ import numpy as np
 from identiflow.models.model import Model
 from identiflow.models.ode.equations import Equations, read_equations
 from identiflow.models.ode.settings import OdeStudySettings
+from identiflow.models.ode.symbols import defined
 from identiflow.problem.declare import declare
 from identiflow.problem.observations import Observed, observations
 from identiflow.problem.parameters import Parameter
@@ -51,7 +52,8 @@ def study_of_equations(
     def model_for(condition: str, own: Sequence[Observed]) -> Model:
         read = equations[condition]
         system = read.system_for(own[0].subject.name, own[0].time_unit)
-        return system.model([(read.outputs[o.output], o.times) for o in own], free)
+        shown = [(defined(read.outputs[o.output], f"output {o.output}"), o.times) for o in own]
+        return system.model(shown, free)
 
     study = study_of(settings, parameters, observed, model_for, description, rng)
     unobserved = [f"output {name}" for name in outputs if all(o.output != name for o in observed)]

@@ -91,7 +91,7 @@ class Trajectory:
         tape, stops, steady = dynamics.rates, dynamics.stops, dynamics.settle < np.inf
         events = len(tape.values) - len(states) - len(tape.switches)
         self.space = space = Space.of(tape, dynamics.pattern, states)
-        self.sens = Sensitivities.of(slopes, parameters, events)
+        self.sens = Sensitivities.of(slopes, events)
         self.width = slopes.shape[1]
         span = stops[1] - stops[0] if len(stops) > 1 + steady else 1.0
         clock = space.clock

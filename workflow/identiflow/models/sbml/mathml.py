@@ -138,6 +138,8 @@ def translate(
                 bound = dict(zip(names, terms, strict=True)).__getitem__
                 return translate(function.getBody(), bound, rate_of, model, (*calling, name))
             raise TypeError
+        if kind == libsbml.AST_FUNCTION and not terms:
+            return meaning(name)  # Some published files wrap a lone name in <apply>.
     except (TypeError, KeyError):
         raise InputError(f"the SBML has a malformed {libsbml.formulaToL3String(node)}") from None
     raise InputError(f"the SBML function '{name}' is not supported")
