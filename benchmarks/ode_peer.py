@@ -6,11 +6,15 @@
 PROBLEMS holds one folder for each PEtab problem; without names, all are run. AMICI is called
 through pyPESTO at its defaults, and compiles each model. With `--compiled`, it keeps them in that
 folder for later runs. Times are the least CPU time of several calls at the nominal values.
+
+A call that fails stops early, so it is not timed. Where AMICI fails at its defaults, it gets a
+looser absolute tolerance and more steps, and the problem is marked with a star.
 """
 
 import argparse
 import itertools
 import json
+import math
 import os
 import subprocess
 import sys
@@ -24,15 +28,21 @@ import numpy as np
 SECONDS = 0.3
 """A call is repeated for this long."""
 CALLS = itertools.count(1)
+RELAXED_TOLERANCE, RELAXED_STEPS = 1e-10, 10**6
+"""In place of AMICI's 1e-16 and 10,000."""
 
 
-def milliseconds(call: Callable[[np.ndarray], object], x: np.ndarray, inward: np.ndarray) -> float:
-    """Each call gets a point of its own, so that no tool can answer from memory."""
+def milliseconds(call: Callable[[np.ndarray], float], x: np.ndarray, inward: np.ndarray) -> float:
+    """NaN if the call, which gives the objective, fails.
+
+    Each call gets a point of its own, so that no tool can answer from memory.
+    """
     times: list[float] = []
     while sum(times) < SECONDS:
         nearby = x + 1e-12 * next(CALLS) * inward
         began = time.process_time()
-        call(nearby)
+        if not math.isfinite(call(nearby)):
+            return math.nan
         times.append(time.process_time() - began)
     return 1e3 * min(times)
 
@@ -45,10 +55,17 @@ def run_amici(problem_file: str) -> None:
     problem = importer.create_problem()
     x = np.nan_to_num(importer.petab_problem.x_nominal_free_scaled, neginf=-300)
     inward = np.sign(problem.lb + problem.ub - 2 * x)
-    found = {"objective": float(problem.objective(x))}
-    found["value"] = milliseconds(problem.objective, x, inward)
-    found["slopes"] = milliseconds(lambda x: problem.objective(x, (0, 1, 2)), x, inward)
-    print(json.dumps(found))
+    objective = problem.objective
+    # A problem with priors adds them to the objective that holds the solver.
+    solver = getattr(objective, "_objectives", [objective])[0].amici_solver
+    found = {"relaxed": 0.0}
+    for key, call in {"value": objective, "slopes": lambda x: objective(x, (0, 1, 2))[0]}.items():
+        found[key] = milliseconds(call, x, inward)
+        if math.isnan(found[key]):
+            solver.set_absolute_tolerance(RELAXED_TOLERANCE)
+            solver.set_max_steps(RELAXED_STEPS)
+            found |= {"relaxed": 1.0, key: milliseconds(call, x, inward)}
+    print(json.dumps(found | {"objective": float(objective(x))}))
 
 
 def peer(problem: Path, python: str, compiled: Path) -> dict[str, float] | None:
@@ -74,8 +91,8 @@ def ours(problem_file: Path) -> dict[str, float]:
     inward = np.sign(problem.lower + problem.upper - 2 * x)
     return {
         "objective": float(problem.objective(x)),
-        "value": milliseconds(problem.objective, x, inward),
-        "slopes": milliseconds(problem.linearise, x, inward),
+        "value": milliseconds(lambda x: float(problem.objective(x)), x, inward),
+        "slopes": milliseconds(lambda x: problem.linearise(x).value, x, inward),
     }
 
 
@@ -102,7 +119,7 @@ def main() -> None:
             if theirs is None:
                 continue
             own = ours(problem)
-            line = f"{problem.parent.name.split('_')[0]:<16}"
+            line = f"{problem.parent.name.split('_')[0] + '*' * bool(theirs['relaxed']):<16}"
             line += f"{own['objective']:>15.4f}{theirs['objective']:>15.4f}"
             for key in ("value", "slopes"):
                 line += f"{own[key]:>10.2f}{theirs[key]:>10.2f}{theirs[key] / own[key]:>10.1f}"

@@ -107,6 +107,17 @@ def test_a_bouncing_ball(solver, agrees):
     agrees(solve, exact, values)
 
 
+def test_thousands_of_events_are_followed_and_endless_ones_are_named(solver):
+    reset = [{"when": "x > 1", "set": {"x": 0, "n": "n + 1"}}]
+    equations, start = {"x": "k*(2 - x)", "n": 0}, {"x": 0, "n": 0}
+    solve = solver(equations, start, "n", {"k": 1.0}, [2000.0], False, events=reset)
+    assert solve()[0] == 2000 // np.log(2)
+
+    model = System({"x": k}, {"x": ca.SX(0)}, events=[Event(x > 1, {"x": ca.SX(0)})])
+    assert np.isnan(model.model([(x, T)], ()).coarsened().simulate(np.array([1e6]))).all()
+    assert list(failures.take()) == ["the ODE's events fire more than 1,000 times"]
+
+
 @pytest.mark.parametrize("margin", [1e-2, 1e-4, 1e-6, -1e-6])
 def test_a_peak_that_barely_passes_a_threshold_is_not_missed(solver, margin):
     equations = {"g": "-k*g", "c": "k*(g - c)", "alarms": 0}

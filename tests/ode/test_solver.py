@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 from scipy.special import gammainc
 
+from identiflow.errors import InputError
 from identiflow.models import failures
 
 T = np.linspace(0, 10, 21)
@@ -188,6 +189,22 @@ def test_a_tank_that_runs_dry(solver, agrees, power):
 
     for c in np.linspace(0.5, 2, 12):
         agrees(solve, exact, {"c": c})
+
+
+def test_a_fast_ramp_at_a_late_time_is_not_held_up_by_the_rounding_of_the_time(solver):
+    ramp = "if(t < 1e4, 0, if(t < 1e4 + 0.01, 1 + sin(100*pi*(t - 1e4 - 0.005)), 2))"
+    chain = {"x": f"k*{ramp}", "v": "x", "w": "v"}
+    solve = solver(chain, dict.fromkeys(chain, 0), "w", {"k": 1.0}, [1e4 + 1])
+    # Three integrals of 1 - cos(wt) over the ramp, and then of 2.
+    w, ramped, rest = 100 * np.pi, 0.01, 0.99
+    x, v, third = ramped, ramped**2 / 2 - 2 / w**2, ramped**3 / 6 - ramped / w**2
+    assert solve()[0] == pytest.approx(third + v * rest + x * rest**2 / 2 + rest**3 / 3, rel=1e-9)
+
+
+@pytest.mark.parametrize(("output", "kind"), [("1/0", "infinite"), ("log(-1)", "undefined")])
+def test_an_output_that_can_never_be_computed_is_named(solver, output, kind):
+    with pytest.raises(InputError, match=f"output y is {kind}"):
+        solver({"x": "-k*x"}, {"x": 1}, output, {"k": 1.0}, T)
 
 
 def test_a_switch_that_chatters_is_named(solver):

@@ -49,6 +49,11 @@ def test_function_definitions_and_local_parameters(files):
     assert files.problem().simulate() == pytest.approx(3 * np.exp(-TIMES))
 
 
+def test_a_lone_name_within_apply_is_that_name(files):
+    put(files.law, "cell * k() * A")
+    assert files.problem().simulate() == pytest.approx(DECAY)
+
+
 def test_an_estimated_switching_time(files):
     files.parameter("onset", 0.0)
     put(files.law, "piecewise(cell * k * A, time >= onset, 0)")
