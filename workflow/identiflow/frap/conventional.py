@@ -13,7 +13,7 @@ from identiflow.arrays import Array
 from identiflow.frap.drift import inflation
 from identiflow.frap.solver.empirical import SHAPE, RecoveryModel
 from identiflow.methods.fit import polish
-from identiflow.methods.optimise import solve
+from identiflow.methods.quadratic import solve
 from identiflow.problem.noise import Noise
 from identiflow.problem.problem import Problem
 

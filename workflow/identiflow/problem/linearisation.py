@@ -39,9 +39,11 @@ class Linearisation:
 
     def tethered(self, stretch: Array, stiffness: Array) -> "Linearisation":
         """Adds a spring on each coordinate, given how far it is stretched."""
-        root, springs = self.root, np.diag(stiffness)
-        if not isinstance(self.curvature, np.ndarray):
-            springs = type(self.curvature)(springs)
+        root, places = self.root, np.arange(len(stiffness))
+        if isinstance(self.curvature, np.ndarray):
+            springs = np.diag(stiffness)
+        else:
+            springs = type(self.curvature)((stiffness, (places, places)))
         return Linearisation(
             self.value + float(stiffness @ stretch**2) / 2,
             self.gradient + stiffness * stretch,

@@ -12,7 +12,8 @@ import numpy as np
 from identiflow.arrays import Array
 from identiflow.methods.bounds import on_bound
 from identiflow.methods.fit import BETTER
-from identiflow.methods.optimise import Status, minimise, solve
+from identiflow.methods.optimise import Status, minimise
+from identiflow.methods.quadratic import solve
 from identiflow.problem.linearisation import Linearisation
 from identiflow.problem.parameters import Scales
 from identiflow.problem.problem import Problem
@@ -23,9 +24,11 @@ THRESHOLD = 3.841458820694124 / 2
 MANY_PARAMETERS = 12
 """A model with more is taken to be sloppy. Its fits creep along flat valleys, and stall where
 parameters have run off to values at which they no longer matter."""
-TOLERANCES = {"limit": 1e-6, "walk": 1e-5, "grid": 1e-5}
-SLOPPY_TOLERANCES = {"limit": 2e-5, "walk": 2e-4, "grid": 2e-3}
+TOLERANCES = {"limit": 1e-6, "check": 1e-4, "walk": 1e-5, "grid": 1e-5}
+SLOPPY_TOLERANCES = {"limit": 2e-5, "check": 2e-4, "walk": 1e-3, "grid": 2e-3}
 """Of the fits for each purpose. A sloppy model's would spend most steps on their last decimals."""
+OF_RISE = 2e-4
+"""Only the fit at a limit needs to resolve less than this share of the profile's height."""
 SLOPPY_BETTER = 0.01
 """A sloppy model's refits often gain this much. It moves a limit by 0.3%."""
 LOST = 10.0
@@ -35,7 +38,7 @@ DAMPINGS = (1.0, 1e2, 1e4)
 SHORTEST_STEP = 1e-100
 """Along an axis. The square of a much shorter one would be lost."""
 
-Purpose = Literal["limit", "walk", "grid"]
+Purpose = Literal["limit", "check", "walk", "grid"]
 
 
 def deviations(rise: float) -> float:
@@ -71,7 +74,7 @@ class Axis:
         self.sloppy = tolerance is None and _is_sloppy(problem)
         self._tolerances = SLOPPY_TOLERANCES if self.sloppy else TOLERANCES
         if tolerance is not None:
-            self._tolerances = TOLERANCES | {"walk": tolerance, "grid": tolerance}
+            self._tolerances = TOLERANCES | dict.fromkeys(("check", "walk", "grid"), tolerance)
         self.tolerance = max(self._tolerances["walk"], problem.resolution)
         """The change in the objective that its fits resolve."""
         self.better = max(SLOPPY_BETTER if self.sloppy else BETTER, 10 * problem.resolution)
@@ -90,10 +93,12 @@ class Axis:
     def _scales(self) -> Scales:
         return Scales([self.problem.free[self.column]])
 
-    def fitted_for(self, purpose: Purpose) -> "Axis":
-        """The axis with fits that are as fine as this purpose needs."""
+    def fitted_for(self, purpose: Purpose, rise: float = 0.0) -> "Axis":
+        """The axis with fits as fine as this purpose needs, where the profile has risen so far."""
         other = copy(self)
-        other.tolerance = max(self._tolerances[purpose], self.problem.resolution)
+        other.tolerance = max(
+            self._tolerances[purpose], self.problem.resolution, OF_RISE * min(rise, THRESHOLD)
+        )
         return other
 
     def of(self, problem: Problem) -> "Axis":

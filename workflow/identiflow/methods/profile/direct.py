@@ -14,10 +14,10 @@ import numpy as np
 
 from identiflow.arrays import Array, Mask
 from identiflow.methods.bounds import on_arbitrary_bound, on_bound
-from identiflow.methods.optimise import solve
 from identiflow.methods.profile.axis import SHORTEST_STEP, THRESHOLD, Axis, Point
 from identiflow.methods.profile.holding import holders
 from identiflow.methods.profile.limits import find_side
+from identiflow.methods.quadratic import solve
 from identiflow.methods.search.fits import Fits
 from identiflow.problem.problem import Problem
 from identiflow.problem.quantity import Quantity

@@ -47,13 +47,15 @@ def find_gaps(
         return []
     level, (low, high) = origin.value + THRESHOLD, (end.position for end in ends)
     between = [p for p in known if low < p.position < high and p.status != "failed"]
-    # Where fits run out of digits, a high one is no sign that the data reject anything.
-    if all(p.value < origin.value + RIDGE for p in between) or out_of_digits(known):
-        return []
+    ridges = [p for p in between if p.value >= origin.value + RIDGE]
 
     def fitting() -> list[Point]:
         good = [p for p in [*known, *witnesses] if p.value < level - axis.better]
         return sorted(good, key=lambda point: point.value)
+
+    # Where fits run out of digits, a high one is no sign that the data reject anything.
+    if out_of_digits(known) or all(_bridged(axis, p, origin.value, known) for p in ridges):
+        return []
 
     valleys: list[Valley] = []
     probed: dict[Gap, Point | None] = {}
@@ -73,6 +75,21 @@ def find_gaps(
 def without_fits(gaps: Iterable[Gap], fitting: Sequence[float]) -> list[Gap]:
     """The gaps in which none of these positions lies."""
     return [(a, b) for a, b in gaps if not any(a < position < b for position in fitting)]
+
+
+def _bridged(axis: Axis, high: Point, floor: float, known: list[Point]) -> bool:
+    """Whether the nearest good fit on either side leads to one under a high point, so that it is
+    no ridge. In a sloppy model most are none: a better valley has been found beside theirs."""
+    good, top = [p for p in known if p.value < floor + THRESHOLD], floor + RIDGE
+    for side in (1, -1):
+        beside = [p for p in good if side * (p.position - high.position) > 0]
+        if near := min(beside, key=lambda p: side * p.position, default=None):
+            spacing = abs(near.position - high.position)
+            again = axis.refit(high.position, near.x, spacing, near.slope, budget=40, goal=top)
+            if again.value < top and abs(again.position - high.position) < spacing / 10:
+                known.append(again)
+                return True
+    return False
 
 
 def _covered(valleys: list[Valley], point: Point) -> bool:

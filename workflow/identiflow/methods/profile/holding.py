@@ -8,8 +8,8 @@ import numpy as np
 from identiflow.arrays import Array
 from identiflow.methods.bounds import on_arbitrary_bound, on_bound
 from identiflow.methods.fisher import EXACT, Spectrum, relative_steps
-from identiflow.methods.optimise import solve
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
+from identiflow.methods.quadratic import solve
 from identiflow.problem.linearisation import Linearisation
 
 IN_STEP = 0.3

@@ -204,6 +204,7 @@ def find_side(
 def _challenge(axis: Axis, limit: Point, level: float, witnesses: Sequence[Point]) -> Point | None:
     """A fit at the limit that is better than the limit's own, from a start unlike it."""
     spacing = min(THRESHOLD / max(abs(limit.slope), 1e-9), axis.width(limit.x))
+    axis = axis.fitted_for("check")
     for start in (*under_rivals(axis, limit, spacing), *unlike(axis, limit, level, witnesses)):
         again = axis.refit(limit.position, start, spacing, limit.slope, budget=60, goal=level)
         at_limit = again.value + limit.slope * (limit.position - again.position)

@@ -55,6 +55,7 @@ def walk(axis: Axis, state: Walk, floor: float, ceiling: float = CEILING) -> Ite
         step = min(state.step, abs(end - last.position))
         wanted = end if step < state.step else last.position + side * step
         predicted = last.x + side * step * state.direction
+        axis = axis.fitted_for("walk", last.value - floor)
         point = axis.refit_near(last, wanted, predicted, state.step, last.slope)
         rise = deviations(point.value - floor) - deviations(last.value - floor)
         if rise > 2 * STRIDE and (step < 8 * state.finest or point.status == "failed"):
@@ -151,6 +152,8 @@ class GridPoint:
     slope: float
     expected: float
     """The higher of those two points' values. A fit that ends above it tries the next start."""
+    rise: float
+    """The lower of them, above the trail's lowest."""
     nearest: Point
     futile: bool
     """Whether the scout ran out of digits. Each fit then takes hundreds of steps along the edge of
@@ -168,6 +171,7 @@ def grid_point(trail: Sequence[Point], index: int, count: int) -> GridPoint:
         spacing=after.position - before.position or 1.0,
         slope=(1 - share) * before.slope + share * after.slope,
         expected=max(before.value, after.value),
+        rise=min(before.value, after.value) - min(point.value for point in trail),
         nearest=before if share < 0.5 else after,
         futile=out_of_digits(trail),
     )
@@ -176,7 +180,7 @@ def grid_point(trail: Sequence[Point], index: int, count: int) -> GridPoint:
 def fit_grid_point(axis: Axis, task: GridPoint) -> Point:
     if task.futile:
         return task.nearest
-    axis, (between, *ends) = axis.fitted_for("grid"), task.starts
+    axis, (between, *ends) = axis.fitted_for("grid", task.rise), task.starts
     fits = [axis.refit_near(task.nearest, task.position, between, task.spacing, task.slope)]
     for start in ends:
         if fits[-1].value < task.expected + 10 * axis.tolerance or fits[-1].status == "unresolved":
