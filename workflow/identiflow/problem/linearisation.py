@@ -60,16 +60,17 @@ def stack(roots: Blocks, size: int) -> Array:
     return np.concatenate(rows)
 
 
-def add_up(blocks: Blocks, size: int, sparse: bool) -> Any:
-    """The curvature, from square blocks."""
+def add_up(roots: Blocks, diagonal: Array, sparse: bool) -> Any:
+    """The curvature: this diagonal, plus the square of each (coordinate, row) block."""
+    size, blocks = len(diagonal), [(columns, root @ root.T) for columns, root in roots]
     if sparse:
-        from scipy.sparse import csc_array
+        from scipy.sparse import csc_array, diags_array
 
         rows = np.concatenate([np.repeat(columns, len(columns)) for columns, _ in blocks])
         cols = np.concatenate([np.tile(columns, len(columns)) for columns, _ in blocks])
         entries = np.concatenate([block.ravel() for _, block in blocks])
-        return csc_array((entries, (rows, cols)), shape=(size, size))
-    curvature = np.zeros((size, size))
+        return csc_array((entries, (rows, cols)), shape=(size, size)) + diags_array(diagonal)
+    curvature = np.diag(diagonal)
     for columns, block in blocks:
         if len(columns) == size:
             curvature += block

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +17,7 @@ from identiflow.problem.quantity import Quantity
 from identiflow.problem.reml import Part, restrict
 
 DENSE_LIMIT = 80
-"""Above this many free parameters, several experiments keep their curvature in sparse blocks."""
+"""Above this many free parameters, a curvature that is mostly zeros is kept in sparse blocks."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,8 @@ class Problem:
         self._priors = [(i, p.prior) for i, p in enumerate(self.free) if p.prior and p.informed]
         self._twins = self._swappable()
         self._contested = any(s.contenders for e in experiments for s in e.series)
-        self._sparse = len(self.free) > DENSE_LIMIT and len(experiments) > 1
+        entries = sum(len(wiring.columns) ** 2 for wiring in self._wiring)
+        self._sparse = len(self.free) > DENSE_LIMIT and entries < len(self.free) ** 2 / 2
 
     def _swappable(self) -> Indices:
         """The twins' columns, unless fixed values, bounds or priors already tell them apart."""
@@ -206,16 +206,20 @@ class Problem:
             roots.append((wiring.columns, route.T @ root))
             if not math.isfinite(total):
                 break
+        bends = np.zeros(len(x))
         for column, prior in self._priors:
             pull, bend = prior.derivatives(values[column])
             total += float(prior.penalty(values[column]))
             gradient[column] += pull * stretch[column]
-            roots.append((np.array([column]), np.array([[math.sqrt(bend) * stretch[column]]])))
-        blocks = [(columns, root @ root.T) for columns, root in roots]
-        if not math.isfinite(total + sum(block.trace() for _, block in blocks)):
+            bends[column] = bend * stretch[column] ** 2
+        curvature = add_up(roots, bends, self._sparse)
+        if not math.isfinite(total + curvature.diagonal().sum()):
             total = math.inf
-        stacked = None if self._sparse else partial(stack, roots, len(x))
-        return Linearisation(total, gradient, add_up(blocks, len(x), self._sparse), stacked)
+
+        def stacked() -> Array:
+            return np.vstack([stack(roots, len(x)), np.diag(np.sqrt(bends))[bends > 0]])
+
+        return Linearisation(total, gradient, curvature, None if self._sparse else stacked)
 
     def information(self, x: Array) -> Array:
         """A (row, coordinate) matrix A whose AᵀA is the data's Fisher matrix.
