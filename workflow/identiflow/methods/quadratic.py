@@ -94,7 +94,7 @@ def _newton(
         step = apply(right)
         if not (length := norm(step)) > 1.2 * radius:
             break
-        damping += (length / radius - 1) * length**2 / (step @ apply(step))
+        damping += (length / radius - 1) * length**2 / float(step @ apply(step))
     whole[columns] = scale * (step if axes is None else step @ axes)
     return whole
 
