@@ -191,6 +191,16 @@ def test_a_tank_that_runs_dry(solver, agrees, power):
         agrees(solve, exact, {"c": c})
 
 
+@pytest.mark.parametrize("onset", [0, 2.5])
+@pytest.mark.parametrize("shape", ["u*exp(-u)", "2*(exp(-u) - exp(-2*u))"])
+def test_a_brief_pulse_that_rises_from_zero_is_never_missed(solver, shape, onset):
+    """Each shape has an area of 1, and is over long before a step's first node."""
+    rate = f"1 - x + if(u > 0, {shape}, 0)/tau" if onset else f"1 - x + {shape}/tau"
+    clock = {"expressions": {"u": f"(t - {onset})/tau"}}
+    solve = solver({"x": rate}, {"x": 1}, "x", {"tau": 1e-7}, [5.0], False, **clock)
+    assert solve()[0] == pytest.approx(1 + np.exp(onset - 5), rel=1e-6)
+
+
 def test_a_fast_ramp_at_a_late_time_is_not_held_up_by_the_rounding_of_the_time(solver):
     ramp = "if(t < 1e4, 0, if(t < 1e4 + 0.01, 1 + sin(100*pi*(t - 1e4 - 0.005)), 2))"
     chain = {"x": f"k*{ramp}", "v": "x", "w": "v"}

@@ -50,6 +50,9 @@ AIMS = 4
 """After this many steps that were cut to end at one switch, it is located less and less finely."""
 EXTINCT = 1e-10
 """Where the solver is stuck, a state below this fraction of its peak is taken to have run out."""
+BOLDEST = 30.0
+"""The first step after a start or a switch spans at most this many time constants of an input, so
+that its first node lies within a pulse."""
 CALM = 1e-3
 """A steady state is looked for once a step changes no state by more than this fraction."""
 
@@ -188,7 +191,7 @@ def integrate(
         sens.slight[j] = SLIGHT / ((abs(parameters[j]) if j < slopes.shape[2] else 0.0) or 1.0)
     set_switches(tape.code, tape.switches, memory)
     space.solved[1] = sens.solved[1] = 0.0
-    began, limit, resting_since, last_ideal = t, np.inf, np.inf, 0.0
+    began, fresh, limit, resting_since, last_ideal = t, t, np.inf, np.inf, 0.0
     triggered, misses, aims, passes = False, 0, 0, 0
 
     while clock[BUDGET] > 0:
@@ -202,6 +205,9 @@ def integrate(
             if stop == len(stops):
                 return RESTLESS if steady else FINISHED
         clock[BUDGET] -= 1
+
+        if t == fresh and wanted * memory[tape.pace, 0] > BOLDEST:
+            wanted = BOLDEST / memory[tape.pace, 0]
 
         # A table's knots are stops, which no step may pass.
         goal, aimed, limit = stop, limit < np.inf, min(limit, until)
@@ -231,7 +237,8 @@ def integrate(
                 limit, aims = t + before * h, aims + 1
             else:
                 triggered = _pass(tape, space, sens, t, h, after, moving)
-                t, aims, passes = memory[0, STAGES], 0, passes + 1
+                t = fresh = memory[0, STAGES]
+                aims, passes = 0, passes + 1
             continue
 
         # A solution such as t^1.5 looks no smoother on a smaller scale.
@@ -268,7 +275,7 @@ def integrate(
         # A step cut short by a stop says little about how long the next may be.
         t, wanted = end, max(h * min(factor, GROWTH), wanted if factor > 1 else 0.0)
         if before < 1:
-            triggered = _pass(tape, space, sens, t, 0.0, 0.0, moving)
+            triggered, fresh = _pass(tape, space, sens, t, 0.0, 0.0, moving), t
         elif t >= clock[SETTLE] and stop + 1 == len(stops) and until == np.inf and motion < CALM:
             if sensitivities_rest(tape.slopes, space, sens) and states_rest(tape, space, t):
                 # Beside fast fluxes a slow rate is lost in rounding before its state has arrived.

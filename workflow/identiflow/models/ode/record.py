@@ -46,14 +46,16 @@ def record(
     formulas, timed = ca.cse(ca.densify(formulas)), 0
     varied = [*range(1, parameters.start), *free]
     switches: list[ca.SX] = []
+    pace = ca.SX(0)
     if switched:
         states, terms = column(inputs[1 : parameters.start]), column(inputs[parameters.stop :])
-        switches, timed = _switches(formulas, inputs[0], states, terms)
+        marks, pace = _pulses(formulas, inputs[0], ca.vertcat(states, terms))
+        switches, timed = _switches(formulas, marks, inputs[0], states)
         arguments = [s.dep(0) - s.dep(1) if s.n_dep() == 2 else s.dep(0) for s in switches]
         formulas = ca.vertcat(formulas, *arguments)
         varied = [0, *varied] if switches else varied
     jacobian = ca.jacobian(formulas, column(inputs[i] for i in varied))
-    results = [formulas, column(switches), jacobian]
+    results = [formulas, column(switches), jacobian, pace]
     function = ca.Function("f", [ca.vertcat(*inputs)], results, {"live_variables": False})
 
     registers = [0.0] * len(inputs)
@@ -109,6 +111,7 @@ def record(
         slopes,
         np.column_stack([found[1], levels]).astype(np.uint32),
         timed,
+        int(found[3][0]),
     )
 
 
@@ -153,10 +156,12 @@ def nodes(formulas: ca.SX, operations: Collection[int]) -> list[ca.SX]:
     return ca.vertsplit(function.instructions_sx()[places]) if places else []
 
 
-def _switches(rates: ca.SX, time: ca.SX, states: ca.SX, terms: ca.SX) -> tuple[list[ca.SX], int]:
-    """The steps in the rates, those in time alone first, and how many of those there are."""
+def _switches(
+    rates: ca.SX, marks: list[ca.SX], time: ca.SX, states: ca.SX
+) -> tuple[list[ca.SX], int]:
+    """The `marks` and the rates' steps, those in time alone first, and how many those are."""
     steps = nodes(rates, (ca.OP_LT, ca.OP_LE, ca.OP_FLOOR))
-    steps += [*_pacing_waves(steps), *_marking_pulses(rates, time, ca.vertcat(states, terms))]
+    steps += [*_pacing_waves(steps), *marks]
     timed = [step for step in steps if _uses(step, time) and not _uses(step, states)]
     return timed + [step for step in steps if _uses(step, states)], len(timed)
 
@@ -178,14 +183,20 @@ def _pacing_waves(steps: list[ca.SX]) -> list[ca.SX]:
     return [ca.floor(phase / 2 + _OFF_BEAT) for phase in phases]
 
 
-def _marking_pulses(rates: ca.SX, time: ca.SX, others: ca.SX) -> list[ca.SX]:
-    """A long step could pass over a smooth pulse in time. So switches stop the solver at the peak
-    of each bell curve, and halfway up each sigmoid. The `others` are the states and the tables."""
-    marks = []
+def _pulses(rates: ca.SX, time: ca.SX, others: ca.SX) -> tuple[list[ca.SX], ca.SX]:
+    """Switches and a pace that keep a long step from passing over a smooth pulse in time.
+
+    The switches stop the solver at the peak of each bell curve, and halfway up each sigmoid. The
+    pace is that of the plain exponentials, since a pulse such as t·exp(−kt) rises from 0 right
+    after the start or a switch. The `others` are the states and the tables.
+    """
+    marks, squares = [], ca.SX(0)
     for argument in _arguments(rates, (ca.OP_EXP, ca.OP_TANH, ca.OP_ERF, ca.OP_COSH)):
         if _uses(argument, time) and not _uses(argument, others):
             if _uses(slope := ca.densify(ca.jacobian(argument, time)), time):
                 marks.append(slope < 0)
+            else:
+                squares += slope**2
             if not ca.substitute(argument, time, ca.SX(0)).is_zero():
                 marks.append(argument < 0)
-    return [mark for mark in marks if mark.is_op(ca.OP_LT)]
+    return [mark for mark in marks if mark.is_op(ca.OP_LT)], ca.sqrt(squares)

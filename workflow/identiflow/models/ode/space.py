@@ -1,6 +1,5 @@
 """The arrays that one solve works in. Compiled code allocates nothing."""
 
-import ctypes
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -33,8 +32,8 @@ how many more steps may be tried; and the time from which to look for a steady s
 def _rows(count: int) -> Array:
     """A block of zeros, each of whose rows fills one line of the cache."""
     numbers = np.zeros((count + 1) * LANES)
-    address = ctypes.addressof(ctypes.c_double.from_buffer(numbers))
-    return np.ndarray((count, LANES), float, numbers, -address % (LANES * numbers.itemsize))
+    skip = -numbers.ctypes.data % (LANES * numbers.itemsize)
+    return np.ndarray((count, LANES), float, numbers, skip)
 
 
 class Space(NamedTuple):

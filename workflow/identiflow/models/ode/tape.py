@@ -51,3 +51,5 @@ class Tape(NamedTuple):
     last of the `values`."""
     timed: int
     """How many of the switches, from the first, depend on no state."""
+    pace: int
+    """The register of a rate that none of the formulas' exponentials in time exceeds."""
