@@ -190,7 +190,7 @@ def _pulses(rates: ca.SX, time: ca.SX, others: ca.SX) -> tuple[list[ca.SX], ca.S
     pace is that of the plain exponentials, since a pulse such as t·exp(−kt) rises from 0 right
     after the start or a switch. The `others` are the states and the tables.
     """
-    marks, squares = [], ca.SX(0)
+    marks, squares = [], ca.SX(1e-300)  # CasADi would turn the root of one square into `fabs`.
     for argument in _arguments(rates, (ca.OP_EXP, ca.OP_TANH, ca.OP_ERF, ca.OP_COSH)):
         if _uses(argument, time) and not _uses(argument, others):
             if _uses(slope := ca.densify(ca.jacobian(argument, time)), time):
