@@ -1,4 +1,5 @@
-# A quick example. Each study writes results/<its name>/report.html.
+# Four examples. Keep the one that is most like your study, and edit it.
+# Each writes results/<its name>/report.html.
 # Every key is described in docs/config.md. Paths are relative to the folder that you run in.
 
 seed: 1

@@ -65,6 +65,8 @@ def test_a_config_saved_or_spelled_another_way_has_the_same_keys(saved, tmp_path
         ("    noise", "    sweep: {grid: {D: [1, 200]}}\n    noise", "outside its bounds"),
         ("    noise", "    sweep: {points: 1e9}\n    noise", "past the limit of 100,000,000"),
         ("{sigma: .02}", "0.02", "noise: expected a section with keys such as distribution,"),
+        ("{times: {start: 0, stop: 10, step: 1}}", "cell.csv", "write `{file: …}` for a file"),
+        ("seed: 3", "model: {type: frap}", "a study goes under `studies`"),
         ("1E+2", ".inf", "expected a finite number"),
         ("step: 1}", "step: 1}, time_unit: min", "simulated FRAP times are in seconds"),
         ("  NO:", "  ../up:", "cannot name a folder"),

@@ -187,6 +187,12 @@ def test_a_cell_reads_as_its_estimate_and_interval(page):
     assert lower < estimate < upper and estimate == pytest.approx(RATES[1], rel=0.1)
 
 
+def test_on_paper_the_answer_may_break_between_its_groups(browser, alone):
+    browser.open(alone, A4, "print")
+    headings = "[...document.querySelectorAll('.group h2')]"
+    assert set(browser.run(f"{headings}.map(h => getComputedStyle(h).breakAfter)")) == {"auto"}
+
+
 def test_printing_unfolds_every_part_and_folds_it_again(page):
     folded = "document.querySelectorAll('details:not([open])').length"
     before = page.run(folded)

@@ -157,6 +157,27 @@ def test_subjects_whose_rates_can_swap_get_a_typical_value_for_each_solution(run
     assert any("nearest the given values" in line for line in summary["answer"])
 
 
+def test_a_typical_value_between_two_solutions_is_not_called_determined(run_study):
+    """Each subject's two rates lie well apart, but the subjects' ranges overlap."""
+    rates = [(1.0, 0.5), (1.6, 0.8), (0.7, 0.35), (1.3, 0.6)]
+    tables = [
+        pd.DataFrame({"id": i, "t": TIMES, "y": np.exp(-a * TIMES) + np.exp(-b * TIMES)})
+        for i, (a, b) in enumerate(rates)
+    ]
+    settings = {
+        "model": {"type": "formula", "outputs": {"y": "exp(-a*t) + exp(-b*t)"}},
+        "parameters": {"a": 1, "b": 0.5},
+        "data": {"file": pd.concat(tables), "curve": "id"},
+        "noise": {"sigma": 1e-4},
+        "analyses": ["profile"],
+    }
+    summary = run_study(settings).summary
+    typical, answer = summary["groups"]["all"]["quantities"]["a"], " ".join(summary["answer"])
+    assert typical["fold_range"] < 10 and "gaps" not in typical
+    assert "determine a and b only weakly" in answer
+    assert f"the typical a is {stats.gmean(rates)[0]:.3g}" in answer
+
+
 def test_the_summary_of_many_subjects_has_the_keys_of_a_single_curve(run_study):
     summary = run_study(study("formula", analyses=["predict"], predict={"times": [0, 3]})).summary
     assert summary["fit"]["confirmed"] is True

@@ -40,7 +40,10 @@ class Settings(BaseModel):
         given = {} if given is None else given  # a section whose lines are all commented out
         if not isinstance(given, dict):
             keys = ", ".join(known[:4])
-            raise ValueError(f"expected a section with keys such as {keys}, not {given!r:.60}")
+            hint = "; write `{file: …}` for a file" * ("file" in known and isinstance(given, str))
+            raise ValueError(
+                f"expected a section with keys such as {keys}, not {given!r:.60}{hint}"
+            )
         for key in given:
             if key not in known:
                 raise ValueError(f"unknown key '{key}'; {suggestion(str(key), known)}")

@@ -138,7 +138,8 @@ class StudySettings(Settings):
             return settings_of(kind).model_validate(given)
         model, kinds = given.get("model"), list(catalogue.KINDS)
         if not isinstance(model, dict) or "type" not in model:
-            raise ValueError(f"needs `data` and a `model` with a `type` ({', '.join(kinds)})")
+            types = ", ".join(kind for kind in kinds if kind != "petab")
+            raise ValueError(f"needs a `model` with a `type` ({types}), or else `petab`")
         if (kind := str(model["type"])) not in kinds:
             raise ValueError(f"model: unknown type '{kind}'; {suggestion(kind, kinds)}")
         return settings_of(kind).model_validate(given)
@@ -232,6 +233,13 @@ class Config(Settings):
     """The SLURM account and partition, and what each job asks for."""
     studies: Annotated[dict[str, StudySettings], Field(min_length=1, max_length=1000)]
     """Each study, under the name of its folder in `results/`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_studies(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.keys() & {"model", "petab"}:
+            raise ValueError("a study goes under `studies` and its name: `studies: {mine: {…}}`")
+        return given
 
     @field_validator("points_per_job", mode="wrap")
     @classmethod

@@ -48,6 +48,11 @@ def _longest(text: str) -> int:
     return min(max(map(len, text.split()), default=0), LONGEST_WORD)
 
 
+def prose(text: str) -> Markup:
+    """The same as `unbroken`, for sentences, in which the config's keys stand in backticks."""
+    return Markup(re.sub(r"`([-a-z][^`]*)`", r"<code>\1</code>", str(unbroken(text))))
+
+
 def unbroken(text: str) -> Markup:
     """Escapes a text, and keeps lines from breaking within 9.06e-4 or, if they can, (1 to 2)."""
     if isinstance(text, Markup):

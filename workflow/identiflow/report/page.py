@@ -74,5 +74,6 @@ def _template() -> jinja2.Template:
         packed=packed,
         tiles=tiles,
         unbroken=layout.unbroken,
+        prose=layout.prose,
     )
     return environment.get_template("page.html")

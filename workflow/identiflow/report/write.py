@@ -105,7 +105,7 @@ def answer_of(view: CurveView | StudyView, reporters: Sequence[Reporter]) -> lis
         findings += one.findings(view) if isinstance(view, CurveView) else one.study_findings(view)
     if failed := sum(view.failed_calls.values()):
         text = f"{counted(failed, 'call')} of the model failed; the report gives the reasons."
-        findings.append(Finding("found", text))
+        findings.append(Finding("found", text, aside=True))
     return answer(findings, view.sound, view.may_be_noise)
 
 

@@ -21,8 +21,10 @@ class CommonDesign(Result):
         each: dict[str, list[tuple[str, Judged]]] = defaultdict(list)
         for curve in [curve for curve in curves if not doubt(curve)] or curves:
             for one in curve[Design].ranked:
-                each[one.name].append((curve.name, one))
-        # Samples are proposed for each subject alone, and may suit only a few.
+                # Each has its own best samples, which compete as one experiment.
+                key = "" if one is curve[Design].best_set else one.name
+                each[key].append((curve.name, one))
+        # What was proposed for only a few subjects says nothing of the rest.
         most = max(map(len, each.values()), default=0)
         middle = [
             sorted(own, key=lambda pair: pair[1].narrowing)[(len(own) - 1) // 2]

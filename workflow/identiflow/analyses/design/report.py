@@ -50,8 +50,8 @@ def study_findings(view: StudyView) -> list[Finding]:
     (name, best), one = ranked[0], view.advice.individual
     own = view.curves[name]
     text = (
-        f"Over all the {one}s, the best experiment is '{best.name}'. "
-        f"{promised(own, best, f'For a typical one ({name}), it')} {doubt(own, promise=True)}"
+        f"For a typical {one} ({name}), the best experiment is '{best.name}'. "
+        f"{promised(own, best, 'It')} {doubt(own, promise=True)}"
     )
     return [Finding("next", text.rstrip())]
 

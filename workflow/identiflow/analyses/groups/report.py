@@ -81,7 +81,10 @@ def _solutions(view: StudyView) -> list[Finding]:
     """The typical values that differ between the solutions, if the curves have several."""
     whole, one = view[Groups], view.advice.individual
     split = [
-        (g, n) for g, group in whole.groups.items() for n, t in group.quantities.items() if t.gaps
+        (label, name)
+        for label, group in whole.groups.items()
+        for name, typical in group.quantities.items()
+        if typical.gaps or typical.split
     ]
     if not whole.solutions:
         return []

@@ -15,7 +15,7 @@ from identiflow.arrays import Indices
 from identiflow.engine.context import Context
 from identiflow.engine.step import record_of
 from identiflow.methods.groups import Span, paired, spread
-from identiflow.report.interval import Interval
+from identiflow.report.interval import Grade, Interval
 from identiflow.report.result import Result, known
 from identiflow.report.views import CurveView, StudyView
 
@@ -41,6 +41,14 @@ class Typical(Interval):
     """How many of the group's curves have that grade. The `spread` is that of their estimates."""
     unit: str
     mean: str
+    split: bool | None = None
+    """True if over a quarter of the curves have separate ranges of it, which this spans."""
+
+    @property
+    def grade(self) -> Grade:
+        """A value between separate solutions belongs to none of them."""
+        grade = super().grade
+        return "weak" if self.split and grade == "determined" else grade
 
 
 @dataclass(frozen=True)
@@ -111,11 +119,13 @@ class Groups(Result):
             members, typical = [curves[place] for place in places], {}
             for name, i in done.items():
                 values = [c.intervals[name].value for c in members if c.grade(name) == "determined"]
+                entries = (curve.intervals.get(name) for curve in members)
                 typical[name] = Typical(
                     *_interval(stored["typical"][i, g], stored["limits"][i, g], ratio=True),
                     spread=known(spread(values, stored["logarithmic"][i])),
                     determined=len(values),
                     unit=units[name],
+                    split=4 * sum(bool(e and e.gaps) for e in entries) > len(members) or None,
                     mean="geometric" if stored["logarithmic"][i] else "arithmetic",
                 )
             groups[group] = Group([curve.name for curve in members], len(days[group]), typical)

@@ -16,14 +16,14 @@ WIDEST_DIFFERENCE = 0.5
 
 TYPICAL = (
     "The typical value is a geometric mean with its 95% interval; for a fraction, or a value of "
-    "either sign, it is a plain mean. If a group has several days, they are the replicates. A {0} "
+    "either sign, it is a plain mean. A {0} "
     "that leaves a quantity open counts with all the values that it allows, so with many such "
     "{0}s the group's answer is open too. The count and the SD are of the {0}s that have a "
     "dot in the figure, which leaves out any that the model misses."
 )
 CONTRASTS = (
-    "A ratio of 1, or a difference of 0, means no change. Groups measured on the same days are "
-    "compared day by day. No allowance is made for the number of comparisons."
+    "A ratio of 1, or a difference of 0, means no change. No allowance is made for the number of "
+    "comparisons."
 )
 FIGURE = (
     "Each coloured line is one {0}'s 95% interval, with a dot if that determines it{1}. "
@@ -60,7 +60,10 @@ def study_sections(view: StudyView) -> list[Section]:
         f"{one.title()}s that determine it",
         "Their SD",
     ]
-    blocks: list[Block] = [Table(header, rows, TYPICAL.format(one))]
+    caption = TYPICAL.format(one)
+    if any(group.days > 1 for group in groups.values()):
+        caption += " If a group has several days, they are the replicates."
+    blocks: list[Block] = [Table(header, rows, caption)]
     drawn = [name for name in names if _has_a_limit(view, name)]
     if drawn and len(groups) <= MOST_DRAWN:
         figure, axes = panels(len(drawn), columns=4 if len(groups) < 4 else 2, height=2.5)
@@ -95,7 +98,10 @@ def _contrasts(view: StudyView) -> Table:
         ]
         for c in view[Groups].contrasts
     ]
-    return Table(["Contrast", "Quantity", "Estimate (95% interval)", "Verdict"], rows, CONTRASTS)
+    caption = CONTRASTS
+    if any(contrast.paired for contrast in view[Groups].contrasts):
+        caption += " Groups measured on the same days are compared day by day."
+    return Table(["Contrast", "Quantity", "Estimate (95% interval)", "Verdict"], rows, caption)
 
 
 def _verdict(view: StudyView, contrast: Contrast) -> str:

@@ -80,9 +80,7 @@ def _features(view: CurveView, one: Prediction) -> list[str]:
 def study_findings(view: StudyView) -> list[Finding]:
     whole, one = view[TypicalCurves], view.advice.individual
     if not whole.by_name:
-        text = (
-            f"summary.json has each {one}'s own. A typical one needs several at the same `times`."
-        )
+        text = f"the report has each {one}'s. For the typical one's, give `times` under `predict`."
         return [Finding("found", text, "Predictions")]
     warning = f" Do not rely on this, as the model or its fit is in doubt for many {one}s."
     return [

@@ -1,6 +1,6 @@
 """The intervals, the profiles that they come from, and the other parameters' paths."""
 
-from identiflow.analyses.intervals.panels import HOW_TO_READ, profile_panel, verdict_cell
+from identiflow.analyses.intervals.panels import HOW_TO_READ, MARKS, profile_panel, verdict_cell
 from identiflow.analyses.profile.paths import path_blocks
 from identiflow.analyses.profile.result import Profiles
 from identiflow.analyses.profile.solutions import solution_sections
@@ -23,7 +23,8 @@ def sections(view: CurveView) -> list[Section]:
         profile_panel(
             panel, stored.sel(quantity=name), entries[name], view.axis_label(name), view.sound
         )
-    blocks: list[Block] = [_table(view, names), Picture("profiles", figure, HOW_TO_READ)]
+    caption = HOW_TO_READ if any(map(held, entries.values())) else MARKS
+    blocks: list[Block] = [_table(view, names), Picture("profiles", figure, caption)]
     if not view.sound:
         blocks.insert(0, Caution("These intervals assume that the model fits, and it does not."))
     paths = path_blocks(view.problem, stored, view)
@@ -33,15 +34,22 @@ def sections(view: CurveView) -> list[Section]:
 
 def _table(view: CurveView, names: list[str]) -> Table:
     header = ["Quantity", "Estimate", "95% interval", "Verdict", "Remark"]
-    caption = (
-        f"“Weakly” means a range of more than {WEAK:g}-fold. An estimate in brackets is one of "
-        "many values that fit about as well. A missing limit was sought as far as the bounds."
-    )
-    if any(held(entry) for entry in view[Profiles].by_name.values()):
-        caption += (
-            " A side that rests on another parameter's bound moves if that bound moves. It counts "
-            "as a limit only where the bound states what is physically possible."
-        )
+    entries = view[Profiles].by_name.values()
+    remarks = {
+        f"“Weakly” means a range of more than {WEAK:g}-fold.": any(
+            entry.verdict == "identifiable" and entry.grade == "weak" for entry in entries
+        ),
+        "An estimate in brackets is one of many values that fit about as well.": any(
+            entry.grade != "determined" for entry in entries
+        ),
+        "A missing limit was sought as far as the bounds.": any(
+            None in (entry.lower, entry.upper) for entry in entries
+        ),
+        "Another parameter's bound counts as a limit only if it is physical.": any(
+            map(held, entries)
+        ),
+    }
+    caption = " ".join(text for text, applies in remarks.items() if applies)
     rows: list[list[str | Cell]] = []
     for name in names:
         entry = view[Profiles].by_name[name]

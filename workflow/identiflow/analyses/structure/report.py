@@ -12,10 +12,8 @@ MOST_FORMULAS = 6
 """In such a sentence."""
 HOW_TO_READ = (
     "This comes from the equations alone, in exact arithmetic. It supposes noiseless data at any "
-    "{points}, and typical values of the parameters, so real data may determine much less. Each "
-    "combination is all that such data could tell; any function of them is determined too, so the "
-    "set is not unique. The result is local: it does not rule out separate solutions, as when two "
-    "rates can swap."
+    "{points}, and typical values of the parameters, so real data may determine much less. The "
+    "result is local: it does not rule out separate solutions, as when two rates can swap."
 )
 
 
@@ -135,7 +133,8 @@ def sections(view: CurveView | StudyView) -> list[Section]:
             [", ".join(g.parameters), str(g.rank), ";  ".join(g.combinations) or "none"]
             for g in result.groups
         ]
-        blocks.append(Table(["Parameters", "Rank", "Combinations"], rows))
+        caption = "Any function of the combinations is determined too, so the set is not unique."
+        blocks.append(Table(["Parameters", "Rank", "Combinations"], rows, caption))
         blocks += [
             Caution(f"{listed(group.parameters)}: {text}")
             for group in result.groups

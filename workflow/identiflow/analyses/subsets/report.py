@@ -46,6 +46,8 @@ def findings(view: CurveView) -> list[Finding]:
         text += f"{counted(size, 'parameter')}, locally."
         result.append(Finding("headline", text))
     wanting = [component for component in shown if _wanting(view, component.parameters)]
+    if not view.sound:  # the model must be mended first
+        return result
     return result + [Finding("next", step) for step in _steps(view, wanting)]
 
 

@@ -1,5 +1,6 @@
 """What each name in a formula means."""
 
+import re
 from collections.abc import Collection, Mapping
 
 import casadi as ca
@@ -51,7 +52,9 @@ def refuse_clashes(sections: Mapping[str, Collection[str]]) -> dict[str, str]:
     for kind, names in sections.items():
         for name in names:
             if not name.isidentifier():
-                raise InputError(f"'{name}' cannot name {kind}: use letters, digits and _")
+                rate = re.fullmatch(r"d(\w+)/dt|(\w+)'", name)
+                hint = f"write just '{rate[1] or rate[2]}'" if rate else "use letters, digits and _"
+                raise InputError(f"'{name}' cannot name {kind}: {hint}")
             if name in kinds:
                 raise InputError(f"'{name}' is both {kinds[name]} and {kind}")
             kinds[name] = kind
