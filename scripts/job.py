@@ -1,4 +1,4 @@
-"""The entry point of every job."""
+"""The entry point of every job and, without arguments, of the process that they are forked from."""
 
 import sys
 from pathlib import Path
@@ -7,7 +7,10 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "workflow"))
 
 from identiflow.collector import collect_seldom
-from identiflow.jobs import main
+from identiflow.jobs import main, serve
 
 collect_seldom()
-main(*sys.argv[1:])
+if sys.argv[1:]:
+    main(*sys.argv[1:])
+else:
+    serve()

@@ -192,3 +192,29 @@ def test_a_full_disk_damages_no_finished_result(anywhere):
         assert not anywhere.stored()
         (anywhere / "results/filler").unlink()
         assert "Report:" in anywhere.run()
+
+
+def test_a_forked_job_that_is_killed_fails_the_run_and_is_redone(tmp_path):
+    project = Project(tmp_path).configure(SMALL, points_per_job=100)
+    project.slow(0.05)
+    run = project.start("sweep")
+    project.await_file("results/one/logs/sweep/sweep_blocks*/*.log", run)
+    while not (workers := model_workers(project)):
+        assert run.poll() is None
+        time.sleep(0.05)
+    fork = workers[0].parent()
+    assert fork.cmdline()[-1].endswith("job.py")
+    fork.kill()
+    assert "a job was killed" in run.communicate()[0] and run.returncode
+    project.slow(0)
+    project.run("sweep")
+    assert (project / "results/one/sweep.nc").exists()
+
+
+def model_workers(project):
+    return [
+        process
+        for process in psutil.process_iter(["cmdline", "cwd"])
+        if process.info["cwd"] == str(project.folder)
+        and "identiflow.models.python.worker" in (process.info["cmdline"] or [])
+    ]

@@ -4,11 +4,15 @@ import errno
 import os
 import sys
 import traceback
+import warnings
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from identiflow.engine import files, studies, watched
+from identiflow.catalogue import analyses
+from identiflow.engine import files, studies, warm, watched
 from identiflow.engine.claim import end_with
 from identiflow.engine.retire import install
 from identiflow.engine.schedule import LOCAL, Schedule, StudySchedule, run_folder
@@ -27,6 +31,32 @@ def main(name: str, kind: str, *arguments: str) -> None:
     if study.environment and not os.environ.get("IDENTIFLOW_ENVIRONMENT"):
         python = f"{study.environment}/bin/python"
         os.execve(python, [python, *sys.argv], os.environ | {"IDENTIFLOW_ENVIRONMENT": python})
+    if os.environ.get(LOCAL) and warm.suits(study):
+        warm.hand_over([name, kind, *arguments])
+    _job(name, kind, *arguments)
+
+
+def serve() -> None:
+    warm.serve(_warm_up, _job)
+
+
+def _warm_up() -> None:
+    """Loads what each job would: the libraries, the analyses and a solver of each kind."""
+    for module in ("identiflow.engine.tasks", "identiflow.engine.results", "netCDF4", "dask.array"):
+        import_module(module)
+    served = {one.plan.kind: one for one in Schedule.saved().studies.values() if warm.suits(one)}
+    for study in served.values():
+        for stage in analyses(study.plan.kind).keys() & set(study.pending):
+            import_module(f"{analyses(study.plan.kind)[stage].package}.steps")
+        if not study.plan.user_code:
+            # Any fault is for the study's own jobs to report.
+            with suppress(Exception), warnings.catch_warnings(action="ignore"):
+                problem = context_of(study, "prepare").problem(0)
+                problem.linearise(problem.start)
+
+
+def _job(name: str, kind: str, *arguments: str) -> None:
+    study = Schedule.saved().studies[name]
     if os.environ.get(LOCAL):
         end_with(run_folder())
     jobs = {"plan": _plan, "tasks": _tasks, "gather": _gather, "report": _report, "study": _study}

@@ -15,6 +15,7 @@ ROOT = Path(str(workflow.current_basedir.get_path_or_uri(secret_free=True))).res
 sys.path.insert(0, str(ROOT / "workflow"))
 
 from identiflow.catalogue import STAGES
+from identiflow.engine import warm
 from identiflow.engine.invocation import Invocation, Targets, give_up
 from identiflow.engine.schedule import LOCAL, VARIABLE, Schedule, run_folder
 from identiflow.errors import InputError

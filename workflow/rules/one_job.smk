@@ -1,7 +1,7 @@
 # Starting a job can take longer than a step does. So `identiflow run` on one machine, and
 # `points_per_job: auto` on a cluster, give a study to one job, which runs the same tasks and gathers
 # and leaves the same files. It spends its threads on processes of its own, and not on BLAS.
-ONE_THREAD = "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 "
+ONE_THREAD = "".join(f"{name}={value} " for name, value in warm.ONE_THREAD.items())
 
 
 rule run_study:

@@ -20,6 +20,9 @@ JOB_SECONDS = 20 * START_SECONDS
 STUDY_SECONDS = 600.0
 """`auto` gives a study with less work than this to one job, as each step must wait for the last."""
 
+Seconds = dict[str, float]
+"""What a task of each step is expected to take."""
+
 
 @dataclass
 class Packer:
@@ -30,11 +33,15 @@ class Packer:
     notes: list[str] = field(default_factory=list)
 
     def pack(self, study: StudySchedule) -> StudySchedule:
-        packed = self._for_a_cluster(study) if self.cluster else self._for_one_machine(study)
+        timed = self.cluster and (study.pending or self.config.points_per_job == "auto")
+        seconds = task_seconds(study.plan) if timed else None
+        packed = (
+            self._for_a_cluster(study, seconds) if self.cluster else self._for_one_machine(study)
+        )
         if isinstance(asked := self.config.points_per_job, int):
             packed = replace(packed, per_job=dict.fromkeys(packed.per_job, asked), workers=0)
         if self.cluster and study.pending:
-            self.notes.append(self._estimate(packed))
+            self.notes.append(self._estimate(packed, seconds))
         return packed
 
     def _for_one_machine(self, study: StudySchedule) -> StudySchedule:
@@ -48,10 +55,10 @@ class Packer:
             workers = math.ceil(CORES / len(self.config.studies)) if small else CORES
         return replace(study, per_job=per_job, workers=workers)
 
-    def _for_a_cluster(self, study: StudySchedule) -> StudySchedule:
+    def _for_a_cluster(self, study: StudySchedule, seconds: Seconds | None) -> StudySchedule:
         most = self.config.max_jobs
         per_job = {step: max(math.ceil(tasks / most), 1) for step, tasks in study.tasks.items()}
-        if self.config.points_per_job == "auto" and (seconds := task_seconds(study.plan)):
+        if self.config.points_per_job == "auto" and seconds:
             general = study.resources["prepare"]
             alike = all(asked == general for asked in study.resources.values())
             # A third of the time that is asked for leaves room for a poor estimate.
@@ -70,11 +77,11 @@ class Packer:
             ]
         return replace(study, per_job=per_job)
 
-    def _estimate(self, study: StudySchedule) -> str:
+    def _estimate(self, study: StudySchedule, seconds: Seconds | None) -> str:
         name, overhead = study.plan.name, study.jobs * START_SECONDS
         jobs = f"{study.jobs:,} jobs" if study.jobs > 1 else "1 job"
         said = f"{name}: {jobs}, with about {duration(overhead)} of overhead"
-        if (seconds := task_seconds(study.plan)) is None:
+        if seconds is None:
             return (
                 f"{said}. Run the stage `prepare` first to time the model; then the work can be "
                 "estimated too, and `points_per_job: auto` can pack by it."
@@ -85,6 +92,6 @@ class Packer:
         return said
 
 
-def _work(study: StudySchedule, seconds: dict[str, float]) -> float:
+def _work(study: StudySchedule, seconds: Seconds) -> float:
     pending = (step for stage in study.pending for step in study.plan.stages[stage].steps)
     return sum(study.tasks[step] * seconds[step] for step in pending)

@@ -1,7 +1,7 @@
 """Cut a table, wide or long, into records: the regions that were imaged together."""
 
 from dataclasses import dataclass, replace
-from itertools import accumulate, combinations
+from itertools import combinations
 
 import numpy as np
 
@@ -112,7 +112,9 @@ def _varies(table: Table, column: int, groups: dict[str, Indices]) -> bool:
 def _filled_down(table: Table, column: int) -> list[str]:
     """A label that is written once, or in merged cells, holds for the rows below it."""
     texts = table.texts(column)
-    return list[str](accumulate(texts, lambda above, text: text or above))
+    for row in range(1, len(texts)):
+        texts[row] = texts[row] or texts[row - 1]
+    return texts
 
 
 def _group_rows(table: Table, ids: list[int]) -> dict[str, Indices]:
