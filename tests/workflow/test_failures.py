@@ -197,7 +197,7 @@ def test_a_full_disk_damages_no_finished_result(anywhere):
 def test_a_forked_job_that_is_killed_fails_the_run_and_is_redone(tmp_path):
     project = Project(tmp_path).configure(SMALL, points_per_job=100)
     project.slow(0.05)
-    run = project.start("sweep")
+    run = project.start("fit")
     project.await_file("results/one/logs/sweep/sweep_blocks*/*.log", run)
     while not (workers := model_workers(project)):
         assert run.poll() is None
