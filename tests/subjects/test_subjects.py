@@ -178,6 +178,15 @@ def test_a_typical_value_between_two_solutions_is_not_called_determined(run_stud
     assert f"the typical a is {stats.gmean(rates)[0]:.3g}" in answer
 
 
+def test_many_subjects_are_told_which_combinations_they_determine(run_study):
+    settings = study("formula", {"exclude": ["p2", "p5"]}, analyses=["profile", "combinations"])
+    settings["model"] = {"type": "formula", "outputs": {"y": "F*dose/V*exp(-CL/V*t)"}}
+    settings["parameters"]["F"] = 0.5
+    summary = run_study(settings).summary
+    assert len(formulas := summary["structure"]["combinations"]) == 2
+    assert all(formula in " ".join(summary["answer"]) for formula in formulas)
+
+
 def test_the_summary_of_many_subjects_has_the_keys_of_a_single_curve(run_study):
     summary = run_study(study("formula", analyses=["predict"], predict={"times": [0, 3]})).summary
     assert summary["fit"]["confirmed"] is True

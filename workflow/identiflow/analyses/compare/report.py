@@ -69,7 +69,7 @@ def sections(view: View) -> list[Section]:
         rows.append(
             [
                 words[name],
-                Cell(standing, "determined") if name in compare.contenders else "",
+                Cell(standing, "determined") if name in compare.contenders else "rejected",
                 str(model.free // (len(curves) or 1)),
                 f"{model.nll:,.2f}",
                 *map(_tenths, (model.delta_aicc, model.delta_bic)),

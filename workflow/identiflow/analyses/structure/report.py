@@ -24,12 +24,14 @@ def findings(view: View) -> list[Finding]:
         if alone:
             step = "Give `data` with `times`, and values, and run the study for a numerical answer."
             return [Finding("headline", text), Finding("next", step)]
+        if not view.context.ran("subsets"):
+            text += " The analysis `combinations` would give a numerical answer."
         return [Finding("found", text, aside=True)]
 
     found = [Finding("headline" if alone else "found", _verdict(result), aside=not result.groups)]
     linked = [group for group in result.groups if group.rank]
-    # A report with intervals has the formulas beside those.
-    if alone or not view.context.ran("combinations"):
+    # One curve's report has the formulas beside their intervals.
+    if isinstance(view, StudyView) or not view.context.ran("combinations"):
         shown = linked if alone else linked[:MOST_NAMED]
         found += [Finding("found", _group(result, group, alone)) for group in shown]
         if rest := linked[len(shown) :]:
@@ -104,6 +106,9 @@ def _cure(cure: Cure) -> str:
 
 def study_findings(view: StudyView) -> list[Finding]:
     found, best = findings(view), view[Structure]
+    if best.combinations and view.context.ran("groups"):
+        step = f"For the typical {view.advice.individual}'s value of a combination"
+        found.append(Finding("next", f"{step}, list it under `derived`."))
     fewer = [
         name
         for name, curve in view.curves.items()

@@ -69,7 +69,7 @@ class Structure(Result):
             outputs=list(dict.fromkeys(one.name for one in series)),
             groups=[],
             cures=[
-                Cure(observe.split(", ") if observe else [], names[know].tolist(), bool(smallest))
+                Cure(_states(observe), names[know].tolist(), bool(smallest))
                 for observe, know, smallest in cures
                 if observe or know.any()
             ],
@@ -117,3 +117,8 @@ class Structure(Result):
                 groups.append(Group(members, max(len(members) - missing, 0), own))
         rank = len(self.parameters) - sum(len(g.parameters) - g.rank for g in groups)
         return replace(self._with(groups), rank=rank, basis="numerical")
+
+
+def _states(listed: str) -> list[str]:
+    """As a config names them, where an SBML model's `x(t)` is plain `x`."""
+    return [name.removesuffix("(t)") for name in listed.split(", ") if name]
