@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 OWN = "frap_solver ode_solver chains combinations reading workflow cells interval_coverage"
-OWN += " frap_truth noise_coverage noise_time structure random_structure subjects"
+OWN += " frap_truth percentages noise_coverage noise_time structure random_structure subjects"
 OWN += " movie_speed movie_coverage predictions design"
 PETAB = "Boehm Bruno Rahman Perelson Brannmark Weber Zheng"
 

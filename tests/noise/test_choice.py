@@ -96,7 +96,7 @@ def test_rivals_widen_the_interval_and_leave_the_estimate(seed):
     chosen, problem, x = analysed(short(seed))
     leader, *rivals = chosen.choice.accounts["y"]
     assert rivals
-    lone = NoiseChoice({"y": [leader]}, chosen.choice.temperature)
+    lone = NoiseChoice({"y": [leader]}, chosen.choice.widening)
     alone, best = settled(short(seed), lone, chosen.fits[0])
     assert x == pytest.approx(best, abs=2e-3)
     (lower, upper), (low, high) = limits(problem, x, chosen.fits[1:]), limits(alone, best)

@@ -1,11 +1,11 @@
 """The noise, the search and the bounds, as the Methods state them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from identiflow.analyses.fit.noise_report import RIVALS
+from identiflow.analyses.fit.noise_report import FORMS, RIVALS
 from identiflow.analyses.fit.result import Fit, best_of
 from identiflow.problem.experiment import Series
 from identiflow.problem.noise import Noise
@@ -119,6 +119,8 @@ def _allowances(view: StudyView) -> list[str]:
             f"The intervals were widened{view.among(len(allowed))} to allow for a correlation of "
             f"{across(allowed, 2)} between neighbouring points."
         )
+    for form, count in Counter(fit.allowed_form for fit in fits if fit.allowed_form).items():
+        found.append(f"The intervals were widened{view.among(count)} to allow for {FORMS[form]}.")
     if censored := sum(
         np.count_nonzero(one.censored) for one in series if one.censored is not None
     ):

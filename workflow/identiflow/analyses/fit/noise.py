@@ -1,5 +1,6 @@
 """How the fit's dataset records what a curve's residuals showed of its noise."""
 
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from identiflow.analyses.scatter.steps import undecided_outputs
 from identiflow.engine.context import Context
 from identiflow.engine.step import Variable
 from identiflow.methods.noise.choice import NoiseChoice
+from identiflow.methods.noise.widening import Widening
 from identiflow.problem.noise.accounts import KINDS, Account
 
 _EACH = ("output", "account")
@@ -19,8 +21,9 @@ _ACCOUNTS = {
     "noise_reml_handicap": Variable("the same, in the objective with the REML term", _EACH),
 }
 _WIDENING = {
-    "temperature": Variable("what the objective is divided by, to allow for correlated noise"),
+    "temperature": Variable("what the objective is divided by, to widen the intervals"),
     "noise_correlation": Variable("the correlation that this allows for"),
+    "noise_form": Variable("`shares` or `normalised`, if it allows for such data", (), str),
 }
 
 
@@ -32,9 +35,7 @@ def noise_variables(context: Context) -> tuple[dict[str, Variable], dict[str, An
 
 
 def noise_record(context: Context, choice: NoiseChoice) -> dict[str, Any]:
-    record: dict[str, Any] = dict(
-        zip(_WIDENING, (choice.temperature, choice.correlation), strict=True)
-    )
+    record: dict[str, Any] = dict(zip(_WIDENING, astuple(choice.widening), strict=True))
     if outputs := undecided_outputs(context):
         cells = np.full((len(_ACCOUNTS), len(outputs), len(KINDS)), np.nan, dtype=object)
         cells[0] = ""
@@ -56,4 +57,4 @@ def stored_noise(context: Context, curve: int) -> NoiseChoice:
         ]
         if own:
             accounts[name] = own
-    return NoiseChoice(accounts, *(stored[variable].item() for variable in _WIDENING))
+    return NoiseChoice(accounts, Widening(*(stored[variable].item() for variable in _WIDENING)))

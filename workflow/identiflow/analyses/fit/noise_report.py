@@ -24,6 +24,14 @@ RIVALS: dict[Kind, str] = {
     "proportional": "proportional",
     "combined": "partly proportional",
 }
+FORMS = {
+    "shares": "the scatter of shares of a whole, which is largest at a half",
+    "normalised": "the error that all values share once they are divided by the first",
+}
+UNLESS = {
+    "shares": "If these data are no shares, give their `noise`.",
+    "normalised": "If the first value is known and was not measured, delete its row.",
+}
 MOST_SIZED = 3
 """With more outputs, the answer groups them by their kind of noise and leaves out its size."""
 POISSON = 1e-9

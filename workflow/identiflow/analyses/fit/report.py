@@ -3,7 +3,7 @@
 from identiflow.analyses.fit import bounds
 from identiflow.analyses.fit.each_curve import each_curve
 from identiflow.analyses.fit.methods import methods
-from identiflow.analyses.fit.noise_report import noise_findings
+from identiflow.analyses.fit.noise_report import FORMS, UNLESS, noise_findings
 from identiflow.analyses.fit.overall import AllFits
 from identiflow.analyses.fit.result import Fit
 from identiflow.analyses.fit.sections import sections
@@ -37,6 +37,9 @@ def findings(view: CurveView) -> list[Finding]:
             "independent, give `correlation: 0` with the `noise`."
         )
         found.append(Finding("found", text, aside=True))
+    if fit.allowed_form and view.sound:
+        text = f"The intervals allow for {FORMS[fit.allowed_form]}. {UNLESS[fit.allowed_form]}"
+        found.append(Finding("found", text))
     if view.sound and not fit.tested:
         found += _untested("There are too few points to test whether the model fits")
     if aside := [curve.name for curve in view.study.set_aside]:

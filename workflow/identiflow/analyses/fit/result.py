@@ -54,6 +54,8 @@ class Fit(Result):
     """Whether correlated noise would explain every sign, and the intervals allow for it."""
     allowed_correlation: float = 0.0
     """The correlation in time that the intervals were widened for."""
+    allowed_form: str | None = None
+    """`shares` or `normalised`, if they were widened for the errors of such data."""
     noise: dict[str, NoiseTaken] = field(default_factory=dict)
     """By output."""
     noise_labels: dict[str, str] = field(default_factory=dict)
@@ -93,8 +95,9 @@ class Fit(Result):
             evaluations=fits["search_evaluations"].item(),
             misfit=[*unlike, *together.signs, *own.signs],
             tested=own.tested or together.tested or bool(unlike) or context.study.simulated,
-            correlated=bool(serial and all(serial) and choice.correlation and not unlike),
-            allowed_correlation=choice.correlation,
+            correlated=bool(serial and all(serial) and choice.widening.correlation and not unlike),
+            allowed_correlation=choice.widening.correlation,
+            allowed_form=choice.widening.form or None,
             noise=noise_taken(best.problem, values, choice),
             noise_labels={p.name: p.label for p in plain.free if p.role == "noise"},
             pooled=bool(subjects),

@@ -15,7 +15,7 @@ from identiflow.methods.fit import Estimate, conclude, fit, multistart, resume
 from identiflow.methods.noise.standings import HOPELESS, STANDING, Comparison, Standings, leaders
 from identiflow.methods.noise.together import StudyNoise
 from identiflow.methods.noise.trials import Trial, Trials
-from identiflow.methods.noise.widening import widening
+from identiflow.methods.noise.widening import Widening, widening
 from identiflow.methods.optimise import minimise
 from identiflow.methods.search.fits import NEARLY_AS_GOOD, Fits, same_optimum
 from identiflow.problem.noise.accounts import Account, Kind, undecided, with_accounts
@@ -37,15 +37,12 @@ class NoiseChoice:
 
     accounts: Mapping[str, Sequence[Account]] = field(default_factory=dict)
     """For each output whose noise the data chose: the account taken, and then its rivals."""
-    temperature: float = 1.0
-    """Divides the objective, to allow for correlated residuals."""
-    correlation: float = 0.0
-    """The correlation that the temperature allows for."""
+    widening: Widening = field(default_factory=Widening)
 
     def applied(self, problem: Problem) -> Problem:
-        if not self.accounts and self.temperature == 1:
+        if not self.accounts and self.widening.temperature == 1:
             return problem
-        return with_accounts(problem, self.accounts, self.temperature)
+        return with_accounts(problem, self.accounts, self.widening.temperature)
 
 
 def choose(
@@ -59,11 +56,12 @@ def choose(
     measured = sum(s.counted for experiment in problem.experiments for s in experiment.series)
     spare = measured - int(np.sum(~problem.of_noise))
     if not undecided(problem) or (spare < FEWEST_TO_CHOOSE and not study):
-        return NoiseChoice({}, *widening(problem, best.x, correlation)), best
+        return NoiseChoice({}, widening(problem, best.x, correlation)), best
     comparison, standings, best = _compare(problem, best, rng, study)
     kinds, trials = leaders(standings, problem), comparison.trials
     leader = comparison.trial(kinds)
-    temperature, correlation = widening(leader.problem, leader.x, correlation)
+    widened = widening(leader.problem, leader.x, correlation)
+    temperature = widened.temperature
     rivals = [
         (name, comparison.trial(kinds | {name: kind}), behind)
         for name in kinds
@@ -84,7 +82,7 @@ def choose(
             accounts[name].append(replace(own.accounts[name], handicaps=handicaps))
             fits.append(trials.placed({name: settled.accounts[name]}, own.x))
     alternatives = np.vstack([best.alternatives[:1], *fits, best.alternatives[1:]])
-    return NoiseChoice(accounts, temperature, correlation), replace(best, alternatives=alternatives)
+    return NoiseChoice(accounts, widened), replace(best, alternatives=alternatives)
 
 
 def _compare(

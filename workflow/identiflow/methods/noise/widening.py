@@ -1,4 +1,4 @@
-"""How far intervals must widen, when noise that was taken as independent may be correlated.
+"""How far intervals must widen, when the noise may be correlated or follow the form of the data.
 
 The estimate stays that of independent errors, which is still a sound one. Only its variance grows,
 by the largest factor of the sandwich formula, and dividing the objective gives that to every
@@ -6,12 +6,13 @@ profile and posterior.
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.methods import adequacy
-from identiflow.methods.noise import serial
+from identiflow.methods.noise import forms, serial
 from identiflow.methods.noise.residuals import Residuals
 from identiflow.problem.problem import Problem
 
@@ -24,20 +25,32 @@ TYPICAL = 0.6
 """A correlation in doubt is taken as this, unless the residuals show it to be smaller."""
 WORTH_ALLOWING = 0.3
 """A suspicion is dropped if the residuals show any correlation to be under this."""
+WORTH_WIDENING = 1.1
+"""A smaller growth of the variance would cost a 95% interval about 1% of its coverage."""
 
 
-def widening(problem: Problem, x: Array, shared: float | None = None) -> tuple[float, float]:
-    """What to divide the objective by, and the correlation that this allows for.
+@dataclass(frozen=True)
+class Widening:
+    temperature: float = 1.0
+    """Divides the objective."""
+    correlation: float = 0.0
+    """The correlation that this allows for."""
+    form: str = ""
+    """The `forms.Form` that it allows for, if any."""
+
+
+def widening(problem: Problem, x: Array, shared: float | None = None) -> Widening:
+    """The largest that any of these calls for.
 
     `shared` is the correlation that a study's curves allow for together. It takes the place of what
     one curve alone would only suspect.
     """
     every = [series for experiment in problem.experiments for series in experiment.series]
     if not any(series.noise.presumed_independent for series in every):
-        return 1.0, 0.0
+        return Widening()
     residuals = Residuals.of(problem, x).presumed_independent()
     if not _can_tell(residuals):
-        return 1.0, 0.0
+        return Widening()
     parts = [(part, _allowance(part)) for _, part in adequacy.patterned(residuals)]
     if shared is not None:
         parts.append((residuals, shared))
@@ -48,7 +61,12 @@ def widening(problem: Problem, x: Array, shared: float | None = None) -> tuple[f
     for part, rho in parts:
         if rho and (factor := serial.inflation(part, rho, estimated)) > 1:
             widest = max(widest, (serial.temperature(factor, freedom), rho))
-    return widest
+    found = Widening(*widest)
+    for form, covariance in forms.suggested(residuals).items():
+        if (factor := covariance.inflation(residuals, estimated)) > WORTH_WIDENING:
+            temperature = max(found.temperature, serial.temperature(factor, freedom))
+            found = Widening(temperature, found.correlation, form)
+    return found
 
 
 def correlation_to_allow(residuals: Residuals) -> float:

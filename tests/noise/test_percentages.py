@@ -1,0 +1,62 @@
+"""Shares of a whole, and values divided by the first, against variances worked out on paper."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import t as student
+
+
+def summary_of(run_study, formula, guesses, t, y, **more):
+    study = {
+        "model": {"type": "formula", "outputs": {"y": formula}},
+        "parameters": guesses,
+        "data": {"file": pd.DataFrame({"t": t, "y": y})},
+        "analyses": ["profile"],
+        "fit": {"starts": 4},
+        "profile": {"points": 3},
+    }
+    return run_study(study | more).summary
+
+
+def width(summary, name):
+    return summary["profile"][name]["upper"] - summary["profile"][name]["lower"]
+
+
+@pytest.mark.parametrize("whole", [1, 100])
+def test_values_divided_by_the_first_share_its_error(run_study, whole):
+    t = np.arange(12.0)
+    logs = -0.25 * t + 0.05 * np.random.default_rng(1).normal(size=len(t))
+    logs -= logs[0]
+    formula, y = f"{whole}*exp(-k*t)", whole * np.exp(logs)
+    noise = {"distribution": "lognormal"}
+    summary = summary_of(run_study, formula, {"k": 1}, t, y, noise=noise)
+    # The slope through the origin is t·y / t·t, and y has the covariance σ²(I + 11ᵀ) after t = 0.
+    factor = 1 + t.sum() ** 2 / (t @ t)
+    rest = logs - t * (t @ logs) / (t @ t)
+    variance = rest @ rest / (2 * 11 - factor) * factor / (t @ t)
+    assert summary["fit"]["allowed_form"] == "normalised"
+    assert width(summary, "k") == pytest.approx(
+        2 * student.ppf(0.975, 11) * variance**0.5, rel=0.05
+    )
+    assert any("divided by the first" in line for line in summary["answer"])
+
+    known_start = summary_of(run_study, formula, {"k": 1}, t[1:], y[1:], noise=noise)
+    assert not known_start["fit"].get("allowed_form")
+
+
+def test_shares_get_about_the_interval_of_a_binomial_model(run_study):
+    doses = np.repeat(np.geomspace(0.01, 100, 9), 12)
+    p = 1 / (1 + 1.5 / doses)
+    y = np.random.default_rng(2).binomial(20, p) / 20
+    summary = summary_of(run_study, "1/(1 + e/t)", {"e": 1}, doses, y)
+    # The sandwich variance of least squares, by log e, whose slopes are p(1 − p).
+    slopes = p * (1 - p)
+    sd = np.sqrt(np.sum(slopes**3 / 20)) / np.sum(slopes**2)
+    assert summary["fit"]["allowed_form"] == "shares"
+    assert np.log(summary["profile"]["e"]["fold_range"]) == pytest.approx(2 * 1.96 * sd, rel=0.15)
+
+
+def test_percentages_whose_scatter_is_plainly_constant_are_left_alone(run_study):
+    doses = np.repeat(np.geomspace(0.05, 50, 9), 12)
+    y = 100 / (1 + 1.5 / doses) + 0.5 * np.random.default_rng(3).normal(size=len(doses))
+    assert not summary_of(run_study, "100/(1 + e/t)", {"e": 1}, doses, y)["fit"].get("allowed_form")

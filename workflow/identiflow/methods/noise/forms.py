@@ -1,0 +1,104 @@
+"""Errors that the form of the data suggests: of shares of a whole, and of a share of the start.
+
+Neither moves the estimate much, but each makes it vary more than the chosen noise would say.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from identiflow.arrays import Array
+from identiflow.methods.noise.residuals import Fitted, Residuals
+from identiflow.methods.profile.axis import THRESHOLD
+
+Form = Literal["shares", "normalised"]
+
+WHOLES = (1.0, 100.0)
+NEARLY_ALL = 0.8
+"""Data are taken for shares only if they come this near to the whole, and never pass it."""
+FLOORS = (0.003, 0.01, 0.03, 0.1)
+"""Those that are tried, as what is added to the variance p(1 − p) of a share p."""
+PRIOR = 1.0
+"""Minus the log odds that such data are shares."""
+EXACTLY = 1e-7
+"""A prediction this close to its measurement was not fitted to it."""
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """Of the residuals' scores."""
+
+    own: Array
+    """The variance that each point has by itself."""
+    shared: Array
+    """(point, source): errors that many points have in common."""
+    unabsorbed: float = 0.0
+    """Further variance, summed over the points, that moves no estimate."""
+
+    def inflation(self, residuals: Residuals, size_estimated: bool) -> float:
+        """How many times larger the variance of an estimate is, at most, than was assumed."""
+        basis, along = residuals.absorbed, residuals.absorbed.T @ self.shared
+        factors = np.linalg.eigvalsh(basis.T * self.own @ basis + along @ along.T)
+        total = self.own.sum() + np.sum(self.shared**2) + self.unabsorbed
+        left = (total - factors.sum()) / residuals.freedom if size_estimated else 1.0
+        return float(factors.max(initial=0.0) / left)
+
+
+def suggested(residuals: Residuals) -> dict[Form, Covariance]:
+    found = {"shares": _of_shares(residuals), "normalised": _of_normalised(residuals)}
+    return {form: one for form, one in found.items() if one}  # type: ignore[misc]
+
+
+def _of_shares(residuals: Residuals) -> Covariance | None:
+    """A share, such as that of the cells which survive a dose, scatters most at a half."""
+    observed, mean, sd = _points(residuals)
+    chosen = np.array([one.series.noise.chosen for one in residuals.fitted])[residuals.owner]
+    own = np.ones(len(mean))
+    for points in residuals.each_output().values():
+        least, most = observed[points].min(), observed[points].max()
+        whole = next((whole for whole in WHOLES if NEARLY_ALL * whole <= most <= whole), None)
+        if whole and least >= 0 and chosen[points].all():
+            part, share = residuals.within(points), np.clip(mean[points] / whole, 0, 1)
+            tried = [(share * (1 - share) + floor) / sd[points] ** 2 for floor in FLOORS]
+            best = min(tried, key=lambda variances: _cost(part, variances))
+            if _cost(part, best) + PRIOR < _cost(part, own[points]) + THRESHOLD:
+                own[points] = best * np.mean(part.rest**2 / best) / np.mean(part.rest**2)
+    return None if (own == 1).all() else Covariance(own, np.zeros((len(own), 0)))
+
+
+def _cost(residuals: Residuals, variances: Array) -> float:
+    """The negative restricted log-likelihood of independent errors in these proportions."""
+    both = np.column_stack([residuals.absorbed, residuals.rest]) / np.sqrt(variances)[:, None]
+    logs = np.log(np.linalg.cholesky(both.T @ both).diagonal())
+    return float(residuals.freedom * logs[-1] + logs[:-1].sum() + np.log(variances).sum() / 2)
+
+
+def _of_normalised(residuals: Residuals) -> Covariance | None:
+    """Where a series was divided by its first value, every later one bears that value's error."""
+    _, mean, sd = _points(residuals)
+    own, shared, unabsorbed = np.ones(len(mean)), [], 0.0
+    for place, one in enumerate(residuals.fitted):
+        points = residuals.owner == place
+        if points.any() and _starts_at_whole(one):
+            first = points & (residuals.times == one.series.times[0])
+            error = np.where(points & ~first, mean / sd, 0.0) / (mean / sd)[first][0]
+            own[first] = 0.0
+            # Each replicate has such an error of its own, and only their mean moves the estimate.
+            shared.append(error / np.sqrt(first.sum()))
+            unabsorbed += error @ error * (1 - 1 / first.sum())
+    return Covariance(own, np.column_stack(shared), unabsorbed) if shared else None
+
+
+def _starts_at_whole(one: Fitted) -> bool:
+    """Whether data and model both start at exactly 1 or 100. A count of 1 may do so by chance."""
+    observed, first = one.series.observed, one.series.times == one.series.times[0]
+    counts = observed[0] == 1 and (observed == observed.round()).all()
+    agree = np.allclose([observed[first], one.at.mean[first]], observed[0], EXACTLY, 0)
+    return observed[0] in WHOLES and agree and not (counts or first.all())
+
+
+def _points(residuals: Residuals) -> list[Array]:
+    """Each point's measurement, prediction and SD."""
+    each = [np.broadcast_arrays(f.series.observed, f.at.mean, f.at.sd) for f in residuals.fitted]
+    return [residuals.gather(list(arrays)) for arrays in zip(*each, strict=True)]
