@@ -110,7 +110,11 @@ def _misfit(view: CurveView) -> list[Finding]:
             "the noise to be correlated, give `correlation: estimated` with the `noise`."
         )
         return [*warnings, Finding("warning", text), Finding("next", step)]
-    warnings.append(Finding("warning", "So do not rely on any estimate or interval below."))
+    # A kind's own measures, such as a half-time, come from another model.
+    which = (
+        "this model's estimates or intervals" if view.measures else "any estimate or interval below"
+    )
+    warnings.append(Finding("warning", f"So do not rely on {which}."))
     if _search_in_doubt(view):  # the search may be at fault, and not the model
         return warnings
     if view[Fit].pooled:
@@ -150,8 +154,8 @@ def study_findings(view: StudyView) -> list[Finding]:
     if misfits := [name for name in misfits if name not in doubted]:
         text = (
             f"The model does not fit {len(misfits)} of the {len(curves)} curves "
-            f"({quoted(misfits, 4)}), so {'their' if misfits[1:] else 'its'} intervals are "
-            "unreliable."
+            f"({quoted(misfits, 4)}), so its intervals for "
+            f"{'them' if misfits[1:] else 'that one'} are unreliable."
         )
         shared = set.intersection(*(set(curves[name].signs) for name in misfits)) - set(view.signs)
         text = " ".join([text, *sorted(shared)[:1]])
