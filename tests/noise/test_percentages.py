@@ -22,7 +22,7 @@ def width(summary, name):
     return summary["profile"][name]["upper"] - summary["profile"][name]["lower"]
 
 
-@pytest.mark.parametrize("whole", [1, 100])
+@pytest.mark.parametrize("whole", [1, 100, 9.87])
 def test_values_divided_by_the_first_share_its_error(run_study, whole):
     t = np.arange(12.0)
     logs = -0.25 * t + 0.05 * np.random.default_rng(1).normal(size=len(t))
@@ -38,7 +38,7 @@ def test_values_divided_by_the_first_share_its_error(run_study, whole):
     assert width(summary, "k") == pytest.approx(
         2 * student.ppf(0.975, 11) * variance**0.5, rel=0.05
     )
-    assert any("divided by the first" in line for line in summary["answer"])
+    assert any("error of the first value" in line for line in summary["answer"])
 
     known_start = summary_of(run_study, formula, {"k": 1}, t[1:], y[1:], noise=noise)
     assert not known_start["fit"].get("allowed_form")
@@ -60,3 +60,11 @@ def test_percentages_whose_scatter_is_plainly_constant_are_left_alone(run_study)
     doses = np.repeat(np.geomspace(0.05, 50, 9), 12)
     y = 100 / (1 + 1.5 / doses) + 0.5 * np.random.default_rng(3).normal(size=len(doses))
     assert not summary_of(run_study, "100/(1 + e/t)", {"e": 1}, doses, y)["fit"].get("allowed_form")
+
+
+def test_a_known_start_of_1_is_no_error_that_a_long_rise_could_hide(run_study):
+    t = np.arange(16.0)
+    y = 200 / (1 + 199 * np.exp(-0.7 * t)) + (t > 0) * np.random.default_rng(4).normal(size=len(t))
+    formula = "K/(1 + (K - 1)*exp(-r*t))"
+    summary = summary_of(run_study, formula, {"K": 100, "r": 1}, t, y)
+    assert not summary["fit"].get("allowed_form") and summary["profile"]["K"]["fold_range"] < 1.03

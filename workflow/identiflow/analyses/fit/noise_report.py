@@ -26,7 +26,7 @@ RIVALS: dict[Kind, str] = {
 }
 FORMS = {
     "shares": "the scatter of shares of a whole, which is largest at a half",
-    "normalised": "the error that all values share once they are divided by the first",
+    "normalised": "the error of the first value, at which the model is made to start",
 }
 UNLESS = {
     "shares": "If these data are no shares, give their `noise`.",

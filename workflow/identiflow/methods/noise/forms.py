@@ -75,27 +75,42 @@ def _cost(residuals: Residuals, variances: Array) -> float:
 
 
 def _of_normalised(residuals: Residuals) -> Covariance | None:
-    """Where a series was divided by its first value, every later one bears that value's error."""
+    """Where a series was divided by its first value, every later one bears that value's error.
+
+    Starting the model at the first measurement comes to the same, if the model is linear.
+    """
     _, mean, sd = _points(residuals)
     own, shared, unabsorbed = np.ones(len(mean)), [], 0.0
     for place, one in enumerate(residuals.fitted):
         points = residuals.owner == place
-        if points.any() and _starts_at_whole(one):
+        if points.any() and _starts_at_first_value(one):
             first = points & (residuals.times == one.series.times[0])
             error = np.where(points & ~first, mean / sd, 0.0) / (mean / sd)[first][0]
-            own[first] = 0.0
             # Each replicate has such an error of its own, and only their mean moves the estimate.
-            shared.append(error / np.sqrt(first.sum()))
-            unabsorbed += error @ error * (1 - 1 / first.sum())
+            if _cost_of_sharing(residuals, common := error / np.sqrt(first.sum())) < THRESHOLD:
+                own[first] = 0.0
+                shared.append(common)
+                unabsorbed += error @ error - common @ common
     return Covariance(own, np.column_stack(shared), unabsorbed) if shared else None
 
 
-def _starts_at_whole(one: Fitted) -> bool:
-    """Whether data and model both start at exactly 1 or 100. A count of 1 may do so by chance."""
+def _starts_at_first_value(one: Fitted) -> bool:
+    """Whether data and model start at exactly 1, 100 or a value that looks measured.
+
+    A round number is more likely a known dose, and a count may agree by chance.
+    """
     observed, first = one.series.observed, one.series.times == one.series.times[0]
-    counts = observed[0] == 1 and (observed == observed.round()).all()
-    agree = np.allclose([observed[first], one.at.mean[first]], observed[0], EXACTLY, 0)
-    return observed[0] in WHOLES and agree and not (counts or first.all())
+    start, counts = observed[0], (observed == observed.round()).all()
+    measured = start != round(start) and start != float(f"{start:.1g}")
+    agree = np.allclose([observed[first], one.at.mean[first]], start, EXACTLY, 0)
+    return agree and not first.all() and (start == 100 or (not counts and (start == 1 or measured)))
+
+
+def _cost_of_sharing(residuals: Residuals, error: Array) -> float:
+    """What an error of this shape and size takes from the restricted log-likelihood."""
+    seen, rest = error - residuals.absorbed @ (error @ residuals.absorbed), residuals.rest
+    explained = (seen @ rest) ** 2 / (1 + seen @ seen) / (rest @ rest)
+    return float(residuals.freedom * np.log1p(-explained) + np.log1p(seen @ seen)) / 2
 
 
 def _points(residuals: Residuals) -> list[Array]:
