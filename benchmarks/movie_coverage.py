@@ -34,6 +34,23 @@ UNBOUND = {
     "unevenly thick": Case(on=0, thickness=lambda x, y: nucleus(x, y) * mottled(x, y)),
     "featureless membrane": CASES["membrane"].but(on=0),
 }
+COARSE = Case(field=(44, 56), pixel=0.4, photons=64, drift=(1.1, -1.5))
+DEPARTURES = {
+    "slow exchange": COARSE.but(exchange=0.03),
+    "fast exchange": COARSE.but(exchange=0.3),
+    "a short movie of exchange": COARSE.but(exchange=0.1, after=60),
+    "exchange after a half-bleach": COARSE.but(exchange=0.03, dose=CASES["half-bleach"].dose),
+    "reversal in 2 s": COARSE.but(reversible=(0.15, 0.5)),
+    "reversal in 10 s": COARSE.but(reversible=(0.15, 0.1)),
+    "reversal in 50 s": COARSE.but(reversible=(0.15, 0.02)),
+    "a cone of bleach": COARSE.but(depth=12),
+    "a blinded detector": COARSE.but(blinding=0.1),
+    "a blinded detector on a membrane": CASES["membrane"].but(blinding=0.1),
+    "a noisy camera": COARSE.but(gain=2.2, read_noise=5, offset=400),
+    "few grey levels": COARSE.but(gain=0.15, offset=0),
+}
+"""What real movies do and the model does not. Each is tried with binding and without, in a
+tenth of the repeats."""
 BETWEEN_CELLS = 0.2
 """The SD of log D among a group's cells."""
 
@@ -61,8 +78,8 @@ def limits(problem: Problem, best: Estimate, name: str) -> list[float]:
     return [axis.natural(s.point.position) if s.state == "closed" else end for s, end in sides]
 
 
-def coverage(name: str, repeats: int, folder: Path) -> None:
-    case, found, misfits, established = CASES[name], [], 0, 0
+def coverage(name: str, case: Case, repeats: int, folder: Path) -> None:
+    found, misfits, established = [], 0, 0
     truth = {"D": case.D, "beta1": case.off, "beta2": case.on}
     for problem, best, rival, missed in fits(case, repeats, folder):
         found.append([limits(problem, best, quantity) for quantity in truth])
@@ -78,9 +95,9 @@ def coverage(name: str, repeats: int, folder: Path) -> None:
         )
 
 
-def false_binding(name: str, repeats: int, folder: Path) -> None:
+def false_binding(name: str, case: Case, repeats: int, folder: Path) -> None:
     """The rates have limits only if binding is established."""
-    case, established, determined, misfits, held = UNBOUND[name], 0, 0, 0, []
+    established, determined, misfits, held = 0, 0, 0, []
     for problem, best, rival, missed in fits(case, repeats, folder):
         misfits += missed
         if rival.fits:
@@ -121,17 +138,24 @@ def groups(repeats: int, folder: Path) -> None:
 
 
 def main() -> None:
-    parts = [*CASES, *UNBOUND, "groups"]
+    parts = [*CASES, *UNBOUND, *DEPARTURES, "groups"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=200)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as temporary:
+        repeats, folder = options.repeats, Path(temporary)
         for name in options.only:
-            if name == "groups":
-                groups(options.repeats, Path(folder))
+            if name in CASES:
+                coverage(name, CASES[name], repeats, folder)
+            elif name in UNBOUND:
+                false_binding(name, UNBOUND[name], repeats, folder)
+            elif name in DEPARTURES:
+                fewer = max(1, repeats // 10)
+                coverage(name, DEPARTURES[name], fewer, folder)
+                false_binding(name, DEPARTURES[name].but(on=0, D=1), fewer, folder)
             else:
-                (coverage if name in CASES else false_binding)(name, options.repeats, Path(folder))
+                groups(repeats, folder)
             sys.stdout.flush()
 
 

@@ -14,6 +14,8 @@ from scipy import ndimage, sparse, special
 from scipy.sparse.linalg import splu
 
 FINE = 2
+LAYERS = 4
+"""In the upper half of a cell with depth, which the lower half mirrors."""
 
 
 def ellipse(x, y, a, b):
@@ -63,6 +65,12 @@ class Case:
     flow: float = 0.0
     exchange: float = 0.0
     """The permeability of the edge to unbleached molecules from outside, in µm/s."""
+    reversible: tuple = (0.0, 0.0)
+    """The share of bleached molecules that light up again, and the rate at which they do."""
+    depth: float = 0.0
+    """If not 0, the cell is this deep, and only a thin section through its middle is seen."""
+    cone: float = 0.5
+    """How much the bleach is blurred for each µm from that section."""
     bleach_rate: float = 4.0
     bleach_time: float = 0.5
     before: int = 10
@@ -70,10 +78,15 @@ class Case:
     interval: float = 0.5
     blur: float = 0.2
     fading: float = 0.002
+    blinding: float = 0.0
+    """The share of its gain that the detector lacks after the bleach, for about two frames."""
     drift: tuple = (1.8, -2.4)
     """In pixels down and to the right, over the whole movie."""
     photons: float = 25.0
     offset: float = 100.0
+    gain: float = 1.0
+    read_noise: float = 0.0
+    """In photons."""
 
     def but(self, **changes):
         return replace(self, **changes)
@@ -110,20 +123,28 @@ def solve(case):
     h = case.pixel / FINE
     y, x = (np.indices(np.multiply(case.field, FINE)) + 0.5) * h
     y, x = y - y.mean(), x - x.mean()
-    room = case.thickness(x, y)
+    layers = LAYERS if case.depth else 1
+    layer = case.depth / 2 / layers or 1.0
+    room = np.repeat(case.thickness(x, y)[..., None], layers, axis=2)
     inside = room > 0
     n = inside.sum()
     number = np.cumsum(inside).reshape(inside.shape) - 1
     spread = sparse.csr_array((n, n))
-    for a, b, speed in ((np.s_[:-1], np.s_[1:], 0), (np.s_[:, :-1], np.s_[:, 1:], case.flow)):
+    for a, b, step, speed in (
+        (np.s_[:-1], np.s_[1:], h, 0),
+        (np.s_[:, :-1], np.s_[:, 1:], h, case.flow),
+        (np.s_[..., :-1], np.s_[..., 1:], layer, 0),
+    ):
         both = inside[a] & inside[b]
         i, j, face = number[a][both], number[b][both], np.minimum(room[a], room[b])[both]
-        forth, back = (face * (case.D / h**2 + sign * speed / 2 / h) for sign in (1, -1))
+        forth, back = (face * (case.D / step**2 + sign * speed / 2 / h) for sign in (1, -1))
         entries = np.r_[-forth, forth, -back, back], (np.r_[i, j, j, i], np.r_[i, i, j, j])
         spread += sparse.csr_array(entries, shape=(n, n))
     spread = sparse.diags_array(1 / room[inside]) @ spread
-    on = case.on * case.sites(x, y)[inside]
-    dose = case.bleach_rate * case.dose(x, y)[inside]
+    on = case.on * (case.sites(x, y)[..., None] * inside)[inside]
+    blurs = case.cone * layer / h * np.arange(layers)
+    dose = np.stack([ndimage.gaussian_filter(case.dose(x, y), blur) for blur in blurs], axis=2)
+    dose = case.bleach_rate * dose[inside]
 
     def stepper(span, steps, loss):
         """Alexander's L-stable method of second order."""
@@ -147,17 +168,19 @@ def solve(case):
     unbleached = (1 - case.immobile) * state.sum(axis=0) + case.immobile
     # From here on the state is what the bleach took, which leaves through the edge.
     state = state - stepper(case.bleach_time, 20, dose)(state)
-    leak = case.exchange / h * ~ndimage.binary_erosion(inside)[inside]
+    within = ndimage.binary_erosion(ndimage.binary_fill_holes(inside[..., 0]))
+    leak = case.exchange / h * (inside & ~within[..., None])[inside]
     early, late = stepper(case.interval, 16, leak), stepper(case.interval, 2, leak)
     stuck = case.immobile * (1 - np.exp(-dose * case.bleach_time))
     light = np.zeros((case.before + case.after, *room.shape), np.float32)
     light[: case.before, inside] = unbleached
     for frame in range(case.after):
-        light[case.before + frame, inside] = (
-            unbleached - (1 - case.immobile) * state.sum(axis=0) - stuck
-        )
+        share, rate = case.reversible
+        dark = 1 + share * np.expm1(-rate * frame * case.interval)
+        lost = (1 - case.immobile) * state.sum(axis=0) + stuck
+        light[case.before + frame, inside] = unbleached - dark * lost
         state = (early if frame < 8 else late)(state)
-    return light * (room * case.lighting(x, y)).astype(np.float32)
+    return light[..., 0] * (room[..., 0] * case.lighting(x, y)).astype(np.float32)
 
 
 def expected(case, light=None):
@@ -172,13 +195,17 @@ def expected(case, light=None):
         spectrum = ndimage.fourier_gaussian(spectrum, FINE * case.blur / case.pixel, **options)
         image = np.fft.irfft2(ndimage.fourier_shift(spectrum, shift, **options), image.shape)
         pixels = image.reshape(case.field[0], FINE, case.field[1], FINE).mean(axis=(1, 3))
-        frames.append(pixels[case.view].clip(0) * case.photons * np.exp(-case.fading * index))
+        gain = 1 - case.blinding * np.exp((case.before - index) / 2) * (index >= case.before)
+        frames.append(pixels[case.view].clip(0) * case.photons * gain / np.exp(case.fading * index))
     return np.array(frames)
 
 
 def record(case, photons, rng):
     """What the camera stores. Stray light adds half a photon to each pixel."""
-    return (rng.poisson(photons + 0.5) + case.offset).astype(np.uint16)
+    counts = rng.poisson(photons + 0.5)
+    if case.read_noise:
+        counts = rng.normal(counts, case.read_noise)
+    return (case.gain * counts + case.offset).round().clip(0).astype(np.uint16)
 
 
 def save(path, case, frames, **options):
