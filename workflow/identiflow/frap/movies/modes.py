@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import eigsh
+from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from identiflow.arrays import Array, Mask
 
@@ -48,9 +48,15 @@ def find_modes(region: Mask, room: Array, open_edge: Mask, count: int) -> Modes:
     scale = sparse.diags_array(1 / np.sqrt(w))
     operator = scale @ sparse.csgraph.laplacian(faces + faces.T) @ scale
     start = np.random.default_rng(0).standard_normal(len(w))
-    values, vectors = eigsh(operator.tocsc(), count, sigma=-1 / len(w), v0=start, tol=1e-5)
-    order = np.argsort(values)
-    values, shapes = values[order], vectors.T[order] * np.sqrt(w.sum() / w)
+    shift = 1 / len(w)
+    shifted = (operator + shift * sparse.eye_array(len(w))).tocsc()
+    factors = splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    # The slowest modes are the inverse's largest, for which single precision is enough.
+    inverse = LinearOperator(shifted.shape, factors.solve, dtype=np.float32)
+    inverted, vectors = eigsh(inverse, count, v0=start, tol=1e-4)
+    order = np.argsort(-inverted)
+    values = 1 / inverted[order].astype(float) - shift
+    shapes = vectors.T[order] * np.sqrt(w.sum() / w)
     values[0], shapes[0] = 0.0, 1.0
     # Five-point differences give k² − k⁴/16, on average over directions.
     values *= 1 + values / 16

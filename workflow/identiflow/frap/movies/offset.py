@@ -82,7 +82,7 @@ def _from_noise(frames: Array, darkest: float) -> float:
     changes = np.diff(frames, axis=0)
     means = smooth((frames[1:] + frames[:-1]) / 2, 1.5).ravel().astype(float)
     squares = (changes - smooth(changes, 1.5)).ravel() ** 2
-    if not (np.ptp(squares) and np.corrcoef(means, squares)[0, 1] > 5 / np.sqrt(len(means))):
+    (of_means, joint), (_, of_squares) = np.cov(means, squares)
+    if not joint > 5 * np.sqrt(of_means * of_squares / len(means)):
         return 0.0
-    slope, intercept = np.polyfit(means, squares, 1)
-    return float(np.clip(-intercept / slope, 0, max(0, darkest)))
+    return float(np.clip(means.mean() - squares.mean() * of_means / joint, 0, max(0, darkest)))
