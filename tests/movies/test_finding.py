@@ -108,6 +108,8 @@ def test_saturated_pixels_are_left_out_or_named(film, load):
     [
         (lambda light: light[[0] * 40], "no bleach was found"),
         (lambda light: light[12:], "no bleach was found"),
+        (lambda light: light[::-1], "reverse order"),
+        (lambda light: np.abs(1.1 * light[0] - light), "photo-activation"),
         (lambda light: light[:10], "ends too soon"),
         (lambda light: light[:1], "no FRAP movie"),
         (lambda light: 0 * light + 20, "no bleach was found"),

@@ -15,6 +15,8 @@ STANDS_OUT = 2.5
 """A bleach darkens some place this many times as much as a typical step between frames does."""
 SHALLOWEST, CLEAR = 0.05, 7.0
 """A hole takes at least this share of the light, and is this many times as deep as the noise."""
+SUDDEN = 1.5
+"""A rise of this many times the largest drop is no recovery, even after a bleach in pulses."""
 MOST_BEFORE = 50
 """Earlier frames add little, and the cell has had longer to change since them."""
 
@@ -47,12 +49,19 @@ def find_bleach(frames: Array, prebleach_frames: int | None = None) -> Bleach:
     else:
         raise InputError(
             "no bleach was found: no frame is much darker in one place than those before it. The "
-            "movie must begin before the bleach; if it does, give `prebleach_frames`"
+            "movie must begin before the bleach, and not be in reverse order; if that is so, give "
+            "`prebleach_frames`"
         )
     if prebleach_frames:
         index = min(int(np.searchsorted(lit, prebleach_frames)), len(lit) - 1)
     loss = np.median(soft[max(0, index - MOST_BEFORE) : index], axis=0) - soft[index]
     course = frames[:, loss >= loss.max() / 2].mean(axis=1) if loss.max() > 0 else frames[:, 0, 0]
+    changed = np.abs(loss) >= np.abs(loss).max() / 2
+    if not prebleach_frames and (jump := _brightens_at_once(frames[:, changed].mean(axis=1))):
+        raise InputError(
+            f"a spot brightens at once at frame {lit[jump] + 1}, by more than it ever darkens. The "
+            "frames may be in reverse order, or show photo-activation, which is not fitted"
+        )
     depth = np.median(course[:index]) - course[index]
     slack = max(0.1 * depth, 4 * scatter(np.diff(course)))
     # A bleach may be given in several pulses, with frames between them or lit up by them.
@@ -64,6 +73,12 @@ def find_bleach(frames: Array, prebleach_frames: int | None = None) -> Bleach:
         stop -= 1
     before = np.arange(max(0, stop - MOST_BEFORE), stop)
     return Bleach(lit[before], lit[first:], soft[before[-5:]].mean(axis=0) - soft[first])
+
+
+def _brightens_at_once(course: Array) -> int | None:
+    """No step of a recovery is larger than the bleach. A flash does not count, as it ends."""
+    rises = np.minimum(course[1:-1], course[2:]) - course[:-2]
+    return int(np.argmax(rises)) + 1 if rises.max() > -SUDDEN * np.diff(course).min() else None
 
 
 def _blank(soft: Array) -> Mask:
