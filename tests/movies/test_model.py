@@ -76,9 +76,12 @@ def test_sensitivities_match_differences(kinetics, rates, inflow, own_starts):
         kinetics=kinetics,
         immobile=True,
         fading=True,
+        refill=True,
         own_starts=own_starts,
     )
-    values = np.array([*rates, 0.15, *[1.1] * (kinetics != "diffusion"), 1.3, 0.002, 1.01])
+    values = np.array(
+        [*rates, 0.15, *[1.1] * (kinetics != "diffusion"), 1.3, 0.002, 0.2, 0.05, 0.4, 1.01]
+    )
     steps = 1e-4 * np.diag(values)
     differences = (model.simulate(values + steps) - model.simulate(values - steps)).T / 2e-4
     slopes = model.sensitivities(values)[1] * values

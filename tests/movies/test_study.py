@@ -66,6 +66,29 @@ def test_exchange_across_the_edge_is_found_or_given(film, run_study, frames, per
     assert permeable or "edge is taken as open" in summary["warnings"][0]
 
 
+@pytest.mark.parametrize(
+    "case",
+    [
+        CELL.but(exchange=0.03),
+        CELL.but(reversible=(0.2, 0.5)),
+        CELL.but(blinding=0.1),
+        CASES["membrane"].but(blinding=0.1, after=60),
+    ],
+    ids=["hidden exchange", "reversible bleaching", "blinding", "blinding in an open view"],
+)
+def test_light_that_comes_back_by_itself_is_not_taken_for_diffusion(film, run_study, case):
+    summary = run_study(study(film(case.but(on=0, D=1)), kinetics="diffusion")).summary
+    assert holds(summary["profile"]["D"], 1) and summary["profile"]["D"]["fold_range"] < 1.25
+    assert not summary["fit"]["misfit"]
+
+
+def test_reversible_bleaching_is_not_taken_for_unbinding(film, run_study):
+    path = film(CELL.but(reversible=(0.4, 0.1)))
+    summary = run_study(study(path, profile={"parameters": ["D", "beta1"]})).summary
+    assert holds(summary["profile"]["D"], 4) and holds(summary["profile"]["beta1"], 0.08)
+    assert summary["rivals"]["established"] and "Light comes back" in summary["warnings"][0]
+
+
 def test_uneven_light_is_not_taken_for_binding(film, run_study):
     path = film(CELL.but(on=0, D=1, lighting=mottled))
     summary = run_study(study(path, ["profile", "compare"])).summary

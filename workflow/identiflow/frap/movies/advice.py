@@ -10,6 +10,7 @@ from identiflow.analyses.fit.result import Fit
 from identiflow.arrays import Array
 from identiflow.frap.analyses.rivals.result import Rivals
 from identiflow.frap.methods import PAPERS, equations, kinetics
+from identiflow.frap.movies.courses import MOST_REFILL, NO_REFILL
 from identiflow.frap.movies.figures import contact_sheet, fit_pictures, survey_picture
 from identiflow.frap.movies.movie import Movie
 from identiflow.frap.movies.parameters import fitted_courses
@@ -61,6 +62,12 @@ class MovieAdvice(Advice):
             where = f"In {count} of the movies, molecules" if len(movies) > 1 else "Molecules"
             sentences.append(
                 f"{where} could cross the edge of the fitted region, at estimated rates."
+            )
+        if count := sum(one.most_refill > NO_REFILL for one in courses):
+            where = f"In {count} of the movies, up" if len(movies) > 1 else "Up"
+            sentences.append(
+                f"{where} to {MOST_REFILL:.0%} of the hole could refill everywhere alike, at an "
+                "estimated rate, to allow for reversible bleaching and slow exchange."
             )
         return [" ".join(filter(None, sentences)), equations(view)]
 

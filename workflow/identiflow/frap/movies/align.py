@@ -8,14 +8,11 @@ from scipy import ndimage
 from identiflow.arrays import Array, Indices, Mask
 from identiflow.frap.movies.bleach import Spot, find_spot
 from identiflow.frap.movies.drift import find_drift, follow_hole
-from identiflow.frap.movies.images import in_blocks, moved_back, scatter
+from identiflow.frap.movies.images import moved_back, scatter
 from identiflow.frap.movies.locate import Located, require_frames
 from identiflow.frap.movies.outline import Outline
 from identiflow.frap.movies.quality import first_change
 from identiflow.frap.movies.stack import Grid
-
-LEAK = 0.02
-"""A closed cell cannot brighten after the bleach. One that gains this share is open."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +83,6 @@ def align(located: Located, times: Array) -> Aligned:
     seen = ndimage.binary_erosion(in_view(grid, shifts))
     total = frames[:, outline.cell].mean(axis=1).astype(float)
     whole = not (outline.body & ~seen).any()
-    leaks = whole and _brightens(total[before:])
     return Aligned(
         grid,
         used,
@@ -98,8 +94,8 @@ def align(located: Located, times: Array) -> Aligned:
         outline,
         spot,
         noise,
-        total if whole and not leaks else None,
-        leaks,
+        total if whole else None,
+        False,
         tuple(found),
         tuple(warnings),
         misfit,
@@ -113,9 +109,3 @@ def in_view(grid: Grid, shifts: Array) -> Mask:
         for count, shift in zip(grid.shape, shifts.T, strict=True)
     )
     return np.outer(down, across)
-
-
-def _brightens(total: Array) -> bool:
-    means = [total[part].mean() for part in in_blocks(np.arange(len(total)), 8, early=True)]
-    gain = np.max(means - np.minimum.accumulate(means))
-    return bool(gain > LEAK * total[0] + 3 * scatter(np.diff(total)))

@@ -13,6 +13,9 @@ exponential over such a span differs from its middle value by under 0.03% of its
 OUTLINE_ERROR = 0.015
 """How far a blurred outline on a grid of pixels leaves the modes' rates uncertain, however bright
 the movie."""
+MOST_REFILL, NO_REFILL = 0.5, 1e-4
+"""Of the hole. Bleached fluorescent proteins that light up again are fewer than half, and an
+exchange that brings back more leaves a pattern."""
 PREBLEACH_POINTS = 3
 """Enough to show how fast the unbleached cell fades."""
 
@@ -41,6 +44,8 @@ class Courses:
     A closed cell has no patterns."""
     rate_error: float = OUTLINE_ERROR
     """The SD of the logarithm of a factor by which all the eigenvalues may be wrong."""
+    most_refill: float = MOST_REFILL
+    """The largest share of the hole that may refill everywhere alike."""
     widening: float = 1.0
     """The factor by which `point_noise` was raised, for what the model cannot capture."""
 
@@ -73,6 +78,12 @@ def averaging(times: Array) -> Array:
     for row, part in zip(matrix, parts, strict=True):
         row[part] = 1 / len(part)
     return matrix
+
+
+def refill_rates(times: Array) -> Array:
+    """From one that is nearly steady over the movie to one that takes a frame."""
+    frame, span = times[times > 0][[0, -1]]
+    return np.geomspace(2 / span, 1 / frame, 5)
 
 
 def mode_noise(standard: Array) -> Array:

@@ -23,7 +23,7 @@ from identiflow.frap.movies.stack import Stack
 
 SMALLEST_FIELD = 12
 CLEARLY_BETTER = 0.8
-"""An open edge is believed if it leaves no pattern, or residuals of this share of their size."""
+"""An open edge is believed if it leaves no more than this share of a pattern in the residuals."""
 
 
 def load(source: MovieSource, data: MovieData) -> Movie:
@@ -86,6 +86,12 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
             "Fresh molecules enter across the outline, so its edge is taken as open. If the cell "
             "should be closed, the outline holds only part of it."
         )
+    if reduction.brightens and not cell.leaks:
+        warnings.append(
+            "Light comes back after the bleach that diffusion within the cell cannot bring. The "
+            "cause may be reversible bleaching, slow exchange or a blinded detector. The intervals "
+            "allow for it."
+        )
     if region.saturated:
         warnings.append("Some saturated pixels were left out, and made up from their neighbours.")
     fading = np.exp(-reduction.settled.fading * cell.used)
@@ -123,13 +129,15 @@ def _closed_or_open(
     binding, or for an immobile fraction."""
     region = find_region(stack, cell)
     closed = reduce(cell, region, pixel_size)
-    missed = closed.settled.pattern.widening
-    if cell.total is not None and (closed.refills or missed > 1):
+    missed = closed.settled.pattern.size
+    if cell.total is not None and (closed.exchanges or missed):
         leaky = replace(cell, total=None, leaks=True)
         open_region = find_region(stack, leaky)
         opened = reduce(leaky, open_region, pixel_size)
-        allowed = missed if closed.refills else max(1.0, CLEARLY_BETTER * missed)
-        if opened.settled.pattern.widening <= allowed:
+        allowed = missed if closed.brightens else CLEARLY_BETTER * missed
+        # Beside a stationary pool, a refill that leaves no pattern stands for exchange well enough.
+        needed = missed > 0 or not opened.settled.stationary
+        if needed and opened.settled.pattern.size <= allowed:
             return leaky, open_region, opened
     return cell, region, closed
 

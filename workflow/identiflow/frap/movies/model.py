@@ -50,12 +50,23 @@ class MovieModel:
     free ones. `bound_depth` and `immobile_depth` are the depths of their holes at the core, over
     that of the first frame. With `own_starts` the free pool has one starting image and the
     stationary pools have another; without, all the pools' holes differ in depth alone.
+
+    A share `refill` of the hole may vanish at `refill_rate` in all the modes alike, as it does if
+    bleached molecules light up again or are slowly exchanged for fresh ones. Where the frames
+    still hold their fading, they may also lack a share `blinding` that comes back at that rate.
     """
 
     accuracy = 1e-5
 
     def __init__(
-        self, courses: Courses, *, kinetics: str, immobile: bool, fading: bool, own_starts: bool
+        self,
+        courses: Courses,
+        *,
+        kinetics: str,
+        immobile: bool,
+        fading: bool,
+        own_starts: bool,
+        refill: bool = False,
     ) -> None:
         self.courses = courses
         self.kinetics = KINETICS[kinetics]
@@ -65,6 +76,9 @@ class MovieModel:
             "bound_depth": bool(self.kinetics.sites),
             "immobile_depth": immobile,
             "fading": fading,
+            "refill": refill,
+            "blinding": refill and fading,
+            "refill_rate": refill,
             "outline_factor": True,
         }
         self.parameters = (*self.kinetics.parameters, *(name for name in present if present[name]))
@@ -103,7 +117,12 @@ class MovieModel:
         step with the equations of the given one, which is exact to first order."""
         if not self._valid(values[None])[0]:
             return self.simulate(values), np.full((self._data.size + 1, len(values)), np.nan)
-        floors = {"immobile": 0.1, "fading": 1 / self.courses.frames[-1]}
+        floors = {
+            "immobile": 0.1,
+            "refill": 0.1,
+            "blinding": 0.1,
+            "fading": 1 / self.courses.frames[-1],
+        }
         least = [floors.get(name, 10 * _SLOWEST) for name in self.parameters]
         steps = _STEP * np.maximum(np.abs(values), least)[:-1]
         sets = values + np.vstack(
@@ -155,9 +174,14 @@ class MovieModel:
             pools = np.hstack([1 - held, still])[:, None, None] @ pools
             ties = np.zeros((len(sets), 2, 0))
 
+        each = {name: values[:, None, None, None] for name, values in value.items()}
+        weight = np.exp(-each.get("fading", 0) * self.courses.frames) / self.courses.point_noise
+        if "refill" in each:
+            waning = np.exp(-each["refill_rate"] * self._elapsed) * self._after
+            # The uniform mode of a closed cell was divided by itself.
+            pools[:, 0 if self._inflow.size else 1 :] *= 1 - each["refill"] * (1 - waning)
+            weight = weight * (1 - each.get("blinding", 0) * waning)
         own = np.concatenate([pools, np.ones_like(pools[:, :, :1])], axis=2)
-        fading = value.get("fading", np.zeros(len(sets)))[:, None, None, None]
-        weight = np.exp(-fading * self.courses.frames) / self.courses.point_noise
         return _Design(own * weight, driven * weight, ties)
 
     def _driven(self, rates: Array, free: Array, decays: Array) -> Array:

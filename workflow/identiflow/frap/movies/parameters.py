@@ -9,7 +9,7 @@ import numpy as np
 from identiflow.arrays import Array
 from identiflow.config.parameters import ParameterSettings
 from identiflow.errors import InputError
-from identiflow.frap.movies.courses import Courses
+from identiflow.frap.movies.courses import Courses, refill_rates
 from identiflow.frap.movies.model import MovieModel
 from identiflow.frap.movies.pattern import signs_of_misfit
 from identiflow.frap.parameters import derived
@@ -84,6 +84,7 @@ def _defaults(model: MovieModel) -> dict[str, Parameter]:
     frame, span = courses.times[courses.times > 0][[0, -1]]
     slow, fast = courses.eigenvalues[[1, -1]]
     usual = 1 / (fast * span), 1 / (slow * frame)
+    rates = refill_rates(courses.times)
     parameters = [
         Parameter(
             "D",
@@ -107,6 +108,15 @@ def _defaults(model: MovieModel) -> dict[str, Parameter]:
             usual=(0, 0.3 / courses.frames[-1]),
         ),
         Parameter(
+            "refill_rate",
+            float(np.median(rates)),
+            rates[0],
+            rates[-1],
+            unit="1/s",
+            label="rate at which light comes back everywhere alike",
+            role="nuisance",
+        ),
+        Parameter(
             "outline_factor",
             1.0,
             1 / 3,
@@ -115,6 +125,14 @@ def _defaults(model: MovieModel) -> dict[str, Parameter]:
             role="nuisance",
             usual=(0.99, 1.01),
         ),
+    ]
+    most = courses.most_refill
+    parameters += [
+        Parameter(name, most / 25, 0, most, "linear", label=label, role="nuisance")
+        for name, label in {
+            "refill": "share of the hole that refills everywhere alike",
+            "blinding": "share of the detector's gain that the bleach takes for a while",
+        }.items()
     ]
     # Where the data cannot tell, this slight prior puts the estimate at equal depths.
     alike = Prior("normal", 0.0, 3 * np.log(courses.deepest), of_log=True)

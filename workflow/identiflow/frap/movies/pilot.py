@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from identiflow.arrays import Array, Mask
-from identiflow.frap.movies.courses import Courses
+from identiflow.frap.movies.courses import NO_REFILL, Courses, refill_rates
 from identiflow.frap.movies.model import MovieModel
 from identiflow.frap.movies.parameters import fitted_courses, movie_problem
 from identiflow.frap.movies.pattern import Pattern, find_pattern, recovery
@@ -22,6 +22,8 @@ ROUGHNESS = 0.01
 is raised until the weakest of the `FEWEST_MODES` strongest recoveries is known to this share."""
 STARTS = 3
 """At most; a fit whose residuals look like noise ends the search."""
+RULED_OUT = 10.0
+"""An explanation whose χ² is this far above another's."""
 FALSE_POOL = 1e-3
 """How often noise alone may pass for a second pool with a starting image of its own."""
 
@@ -43,11 +45,17 @@ def trial(
     near: Trial | None = None,
     immobile: bool = False,
     own_starts: bool = True,
+    refill: bool = False,
 ) -> Trial:
     """The best fit, from a coarse grid around a simpler fit."""
     kinetics = ("diffusion", "one_site", "two_sites")[sites]
     model = MovieModel(
-        courses, kinetics=kinetics, immobile=immobile, fading=fading, own_starts=own_starts
+        courses,
+        kinetics=kinetics,
+        immobile=immobile,
+        fading=fading,
+        own_starts=own_starts,
+        refill=refill,
     )
     problem = movie_problem("pilot", model).fix({"outline_factor": 1.0})
     base = {p.name: (near.values if near else {}).get(p.name, p.value) for p in problem.free}
@@ -64,6 +72,8 @@ def trial(
             for off, ratio in product(np.array([0.1, 3, 20]) / span, (0.3, 1.5))
             for more in (1 + ratio, 5 + 5 * ratio)
         ]
+    elif refill and "refill" not in near.values:
+        starts = [base | {"refill_rate": rate} for rate in refill_rates(courses.times)]
     values = np.array([list(start.values()) for start in starts])
     x = problem.coordinates(values.clip(*problem.natural(np.array([problem.lower, problem.upper]))))
     trials = []
@@ -94,29 +104,42 @@ class Settled:
     fading: float
     """The loss in each frame that is still in the courses."""
     own_starts: bool
+    stationary: bool
+    """Whether a pool that stays put explains the movie far better than a refill does."""
 
 
-def settle(courses: Courses, fading: bool, diffusion: Trial, binding: Trial) -> Settled:
-    """From fits of all the modes by diffusion alone, and with one binding site."""
+def settle(
+    courses: Courses, fading: bool, diffusion: Trial, binding: Trial, brightens: bool
+) -> Settled:
+    """From fits of all the modes by diffusion alone, and with one binding site.
+
+    A hole that refills everywhere alike looks much like one with bound molecules in it. So that is
+    allowed for, unless binding explains the movie far better and the cell never `brightens`.
+    """
     richest = binding
     # Only what no kinetics can explain counts as noise.
     for sites in 1, 2:
         if richest.pattern.misfit:
-            richer = trial(courses, sites, fading, richest, immobile=True)
+            richer = trial(courses, sites, fading, richest, immobile=True, refill=brightens)
             richest = min(richest, richer, key=lambda fit: fit.squares)
     signal = recovery(courses, richest.fitted)
     strong = float(np.sort(signal)[-FEWEST_MODES])
     widening = max(richest.pattern.widening, ROUGHNESS * strong**0.5)
     kept = signal >= min(SIGNAL * widening**2, strong)
     kept[0] = True
+    refilling = trial(courses, 0, fading, diffusion, refill=True)
+    one_image = trial(courses, 1, fading, binding, own_starts=False)
+    stationary = refilling.squares - one_image.squares > RULED_OUT * widening**2
+    own_starts = shows_two_pools(refilling, binding, widening)
+    own_starts = own_starts and _is_a_hole(refilling, one_image, binding, widening)
     chosen = replace(
-        courses.of(kept), point_noise=widening * courses.point_noise, widening=widening
+        courses.of(kept),
+        point_noise=widening * courses.point_noise,
+        most_refill=NO_REFILL if stationary and not brightens else courses.most_refill,
+        widening=widening,
     )
-    own_starts = shows_two_pools(diffusion, binding, widening)
-    if own_starts:
-        one_image = trial(courses, 1, fading, binding, own_starts=False)
-        own_starts = _is_a_hole(diffusion, one_image, binding, widening)
-    return Settled(chosen, kept, richest.pattern, richest.values.get("fading", 0.0), own_starts)
+    loss = richest.values.get("fading", 0.0)
+    return Settled(chosen, kept, richest.pattern, loss, own_starts, stationary)
 
 
 def _is_a_hole(diffusion: Trial, one_image: Trial, two_images: Trial, widening: float) -> bool:

@@ -3,18 +3,26 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from identiflow.arrays import Array, Mask
 from identiflow.frap.movies.align import Aligned
-from identiflow.frap.movies.courses import OUTLINE_ERROR, Courses, averaging, mode_noise
+from identiflow.frap.movies.courses import (
+    OUTLINE_ERROR,
+    Courses,
+    averaging,
+    mode_noise,
+    refill_rates,
+)
+from identiflow.frap.movies.images import scatter
 from identiflow.frap.movies.modes import Modes, find_modes
-from identiflow.frap.movies.pilot import Settled, Trial, settle, shows_two_pools, trial
+from identiflow.frap.movies.pilot import RULED_OUT, Settled, Trial, settle, shows_two_pools, trial
 from identiflow.frap.movies.region import Region, lightings
 
-RULED_OUT = 10.0
-"""A cause of unevenness whose χ² is this far above the best one's."""
-ARCH = 0.02
-"""An arch in the cell's content counts from this share of what the bleach took."""
+LEAST_GAIN, CLEAR = 0.04, 3.5
+"""A cell brightens if it gets back this share of what the bleach took, and so many SEs."""
+FASTEST_EXCHANGE = 4.0
+"""In rates of the slowest mode. Molecules must reach the outline before they can cross it."""
 CORE = 0.8
 """The core of the hole is where it has this share of its greatest depth."""
 
@@ -26,7 +34,7 @@ class Projection:
     images: Array
     """(point, pixel): what the courses are the modes of."""
     content: Array
-    """(frame,): the uniform mode, before any fading is divided out."""
+    """(frame,): the light of the whole cell, or of the part in view, with its fading."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +43,10 @@ class Reduction:
     settled: Settled
     unevenness: str | None
     """What an uneven pre-bleach image was put down to."""
-    refills: bool
-    """Whether the cell's content recovers from the bleach, whichever lighting is assumed."""
+    brightens: bool
+    """Whether light comes back that diffusion within the cell cannot bring."""
+    exchanges: bool
+    """Whether it does so slowly enough to have come across the outline."""
 
 
 def reduce(cell: Aligned, region: Region, pixel_size: float) -> Reduction:
@@ -63,7 +73,10 @@ def reduce(cell: Aligned, region: Region, pixel_size: float) -> Reduction:
     if best is not first:
         diffusion = trial(best.courses, 0, fading, diffusion)
         binding = fits[cause] if bound else trial(best.courses, 1, fading, diffusion)
-    settled = settle(best.courses, fading, diffusion, binding)
+    # Uneven light alone makes the content change as the hole spreads, so all the causes must agree.
+    rate = 0.0 if fading else min(_brightening(cell, o.content) for o in options.values())
+    brightens = rate > 0 or (fading and not cell.leaks and _blinded(cell, region))
+    settled = settle(best.courses, fading, diffusion, binding, brightens)
     # The interval for D must allow for the other causes, unless the movie rules them out.
     standing = [
         c for c in options if misses[c] - misses[cause] < RULED_OUT * settled.courses.widening**2
@@ -76,31 +89,50 @@ def reduce(cell: Aligned, region: Region, pixel_size: float) -> Reduction:
     courses = replace(
         settled.courses, core=core, deepest=deepest * (1 + cell.hidden), rate_error=error
     )
-    refills = not region.open_edge.any() and all(
-        _refills(cell, o.content) for o in options.values()
-    )
+    slowest = fits[cause].values["D"] * best.courses.eigenvalues[1]
+    exchanges = 0 < rate < FASTEST_EXCHANGE * slowest and not region.open_edge.any()
     unevenness = cause if len(options) > 1 else None
-    return Reduction(best, replace(settled, courses=courses), unevenness, refills)
+    return Reduction(best, replace(settled, courses=courses), unevenness, brightens, exchanges)
 
 
-def _refills(cell: Aligned, content: Array) -> bool:
-    """Fading alone makes the content's logarithm straight or hollow. An inflow makes it arch."""
+def _brightening(cell: Aligned, content: Array) -> float:
+    """The rate at which the cell gets back light that the bleach took, or 0 if it does not.
+
+    Fading alone makes the content's logarithm fall, along a straight or hollow line.
+    """
     after, level = cell.times >= 0, np.log(content.clip(1e-3))
-    place = np.interp(cell.used[after], cell.used[after][[0, -1]], [-1, 1])
-    (bend, *_), covariance = np.polyfit(place, level[after], 2, cov=True)
-    loss = level[~after][-3:].mean() - level[after][:3].mean()
-    return bool(-bend > max(ARCH * loss, 4 * np.sqrt(covariance[0, 0])))
+    loss, level = level[~after][-3:].mean() - level[after][:3].mean(), level[after]
+    rates, faded = refill_rates(cell.times), cell.used[after] - cell.used[after][0]
+    fits = []
+    for rate in rates:
+        terms = np.c_[-np.exp(-rate * cell.times[after]), -faded, np.ones(len(level))]
+        (gain, fading, _), squares, *_ = np.linalg.lstsq(terms, level)
+        if fading < 0:  # then the rise is too steady to arch
+            terms = terms[:, ::2]
+            (gain, _), squares, *_ = np.linalg.lstsq(terms, level)
+        error = np.sqrt(squares.sum() / (len(level) - 3) * np.linalg.inv(terms.T @ terms)[0, 0])
+        fits.append((squares.sum(), rate if gain > max(LEAST_GAIN * loss, CLEAR * error) else 0.0))
+    return float(min(fits)[1])
+
+
+def _blinded(cell: Aligned, region: Region) -> bool:
+    """Whether the part furthest from the spot dips at the bleach, and brightens right after it."""
+    distance = ndimage.distance_transform_edt(~region.spot)[region.mask]
+    far = region.ratios[:, distance >= np.quantile(distance, 0.75)].mean(axis=1)
+    before, after = far[cell.times < 0], far[cell.times >= 0]
+    dip, rise = before[-3:].mean() - after[0], after[3:12].mean() - after[0]
+    return bool(rise > max(dip / 4, CLEAR * scatter(np.diff(after)) / np.sqrt(2)))
 
 
 def _project(cell: Aligned, region: Region, room: Array, pixel_size: float) -> Projection:
     modes = find_modes(region.mask, room, region.open_edge, region.modes)
     amplitudes = modes.project(region.ratios)
     first = int(np.sum(cell.times < 0))
+    content = amplitudes[0] if cell.total is None or not modes.inflow.size else cell.total
     scale = np.ones(len(cell.times))
     if cell.total is not None:
         # The whole cell changes only by fading and flicker, apart from the bleach itself.
-        total = cell.total if modes.inflow.size else amplitudes[0]
-        scale = total[first : first + 3].mean() / total
+        scale = content[first : first + 3].mean() / content
     average = averaging(cell.times)
     # The variance of photon noise goes with the brightness.
     spread = np.sqrt(amplitudes[0].clip(1e-3)) * scale
@@ -117,7 +149,7 @@ def _project(cell: Aligned, region: Region, room: Array, pixel_size: float) -> P
         ),
         modes.inflow,
     )
-    return Projection(modes, courses, (average * scale) @ region.ratios, amplitudes[0])
+    return Projection(modes, courses, (average * scale) @ region.ratios, content)
 
 
 def _miss(judge: Projection, option: Projection, fit: Trial) -> float:

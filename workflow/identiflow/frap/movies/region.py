@@ -67,6 +67,9 @@ def find_region(stack: Stack, cell: Aligned) -> Region:
 
     lit = whole & (brightness > RIM * level)
     mask = lit & near & in_view(grid, cell.shifts / factor)
+    if cell.leaks:
+        # The rim tells nothing once flow across it is unknown, and its errors would pass for flow.
+        mask &= ndimage.binary_erosion(ndimage.binary_fill_holes(body), border_value=1)
     if mask.sum() >= PIXELS[0]:
         mask = part_at(mask, peak(ndimage.distance_transform_edt(spot & mask)))
     if mask.sum() < PIXELS[0]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from identiflow.config.parameters import ParameterSettings
+from identiflow.frap.movies.courses import NO_REFILL
 from identiflow.frap.movies.model import MovieModel
 from identiflow.frap.movies.movie import Movie
 from identiflow.frap.movies.parameters import movie_problem
@@ -32,6 +33,7 @@ class Movies:
             immobile=immobile,
             # Every curve of a study has the same parameters.
             fading=any(one.fades for one in self.each),
+            refill=any(one.courses.most_refill > NO_REFILL for one in self.each),
             own_starts=movie.own_starts,
         )
         return movie_problem(movie.curve.name, model, self.parameters, self.immobile_unasked)
