@@ -1,7 +1,7 @@
 """Which bounds a point rests on, and whether they are facts or only where the search stops."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -13,6 +13,14 @@ PULL = 0.01
 LITTLE = 0.1
 """On a log scale, the objective's slope is about all that is left to gain on the way to 0 or to
 infinity. Less than this is small beside the 1.92 that makes a 95% limit."""
+
+
+class Box(Protocol):
+    """Bounds on the coordinates, and the length of a bold step in each. A Problem is one."""
+
+    lower: Array
+    upper: Array
+    widths: Array
 
 
 def on_bound(problem: Problem, x: Array) -> Mask:

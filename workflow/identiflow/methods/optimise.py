@@ -3,13 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
 import numpy as np
 
 from identiflow.arrays import Array, Mask
+from identiflow.methods.bounds import Box
 from identiflow.methods.edge import return_to_valley
 from identiflow.methods.quadratic import best_step, is_stiff, norm
+from identiflow.methods.walls import CLEARANCE, LEAST_JUMP, Wall
 from identiflow.problem.linearisation import Linearisation
 
 Status = Literal["converged", "unfinished", "unresolved", "failed"]
@@ -25,14 +27,8 @@ CAUTION = 0.1
 """Gauss-Newton leaves out a curvature that, for a parameter on a log scale, is up to the size of
 its gradient. Once a step has gone badly, this share of that is added. A parameter that hardly
 matters then stays within its own short range, without shortening the steps of all the others."""
-
-
-class Box(Protocol):
-    """Bounds on the coordinates, and the length of a bold step in each. A Problem is one."""
-
-    lower: Array
-    upper: Array
-    widths: Array
+SHEER = 100
+"""A short step that rises by this many times the fall that it promised may have met a wall."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +65,9 @@ def minimise(
     Coordinates that are `cheap` to change, such as scale factors, are fitted on their own at the
     start and after each poor step (variable projection), which the budget does not count. A fit
     that is falling too slowly ever to reach its `goal` is given up as unfinished. With
-    `edges`, a valley beside a region where the model fails is followed, at dozens of evaluations
-    for each step. `known` is the linearisation at the start, if the caller has it.
+    `edges`, a valley is followed beside a region where the model fails or a wall where the
+    objective jumps, at dozens of evaluations for each step. `known` is the linearisation at the
+    start, if the caller has it.
     """
     x = np.minimum(np.maximum(start, box.lower), box.upper)
     lower = box.lower if held is None else np.where(held, x, box.lower)
@@ -95,12 +92,23 @@ def minimise(
         probes += 1
         return linearise(x)
 
+    def slide(wall: Wall) -> Array:
+        """The best point along a wall, fitted a little way off and then brought back to it."""
+        normal = wall.normal(lower < upper)
+        sprung = wall.with_spring(probe, normal)
+        x = minimise(sprung, wall.inside, box, lower == upper, tolerance, budget // 2).x
+        step = best_step(x, probe(x), lower, upper, box.widths, 1.0, tolerance)[0] - x
+        beyond = x + step * (3 * CLEARANCE / max(normal @ step, 3 * CLEARANCE))
+        again = Wall.between(wall.objective, box, x, beyond)
+        return min([wall.inside, again.inside if again else x], key=wall.objective)
+
     projects = cheap is not None and bool(cheap.any())
     with np.errstate(all="ignore"):
         at = known or linearise(x)
         if projects:
             x, at = project(x, at, 0.1, 40)
         evaluations, failures, radius, history = 1, 0, 1.0, []
+        short = 10 * CLEARANCE if edges else 0.0
         if at.value == math.inf:
             return Optimum(x, at, "failed", evaluations)
         while evaluations < budget:
@@ -124,6 +132,14 @@ def minimise(
             length = norm((trial - x) / box.widths)
             reached, evaluations = linearise(trial), evaluations + 1
             failures += reached.value == math.inf
+            if length < short and reached.value > at.value + max(SHEER * promised, LEAST_JUMP):
+                if wall := Wall.between(lambda x: probe(x).value, box, x, trial):
+                    before, at = at.value, probe(x := slide(wall))
+                    if at.value > before - 10 * tolerance:
+                        break
+                    radius = 10 * CLEARANCE
+                    continue
+                short = length / 100
             if edges and failures > 1 and at.value - promised / 4 < reached.value:
                 trial, reached = return_to_valley(probe, (x, at), (trial, reached), lower, upper)
             if projects and at.value - promised / 2 < reached.value < math.inf:

@@ -13,7 +13,8 @@ from identiflow.arrays import Array
 from identiflow.methods.bounds import on_bound
 from identiflow.methods.fit import BETTER
 from identiflow.methods.optimise import Status, minimise
-from identiflow.methods.quadratic import solve
+from identiflow.methods.quadratic import norm, solve
+from identiflow.methods.walls import LEAST_JUMP, Wall
 from identiflow.problem.linearisation import Linearisation
 from identiflow.problem.parameters import Scales
 from identiflow.problem.problem import Problem
@@ -169,11 +170,7 @@ class Axis:
         """
 
         def height(start: Array) -> float:
-            start = np.where(self.held, position, start)
-            with np.errstate(all="ignore"):
-                return float(
-                    self.problem.objective(start.clip(self.problem.lower, self.problem.upper))
-                )
+            return self._objective(np.where(self.held, position, start))
 
         if (first := height(guess)) < near.value + LOST:
             return guess
@@ -190,9 +187,32 @@ class Axis:
         slope: float = 0.0,
         budget: int = 150,
     ) -> Point:
-        """A refit from a guess which, in a sloppy model, a point `near` may have to mend."""
+        """A refit from a guess, which a point `near` may have to mend.
+
+        In a sloppy model the guess may have left the valley. In any model it may lie past a wall,
+        and the refit then rises by more than the profile's slopes explain.
+        """
         start = self._in_valley(position, guess, near) if self.sloppy else guess
-        return self.refit(position, start, spacing, slope, budget)
+        point = self.refit(position, start, spacing, slope, budget)
+        explained = 2 * max(abs(near.slope), abs(point.slope)) * abs(position - near.position)
+        if point.value < near.value + explained + LEAST_JUMP or point.status == "failed":
+            return point
+        start = np.where(self.held, position, start).clip(self.problem.lower, self.problem.upper)
+        wall = self.wall(near.x, start)
+        if not wall or (back := wall.way_round(self.locate(wall.inside)[1])) is None:
+            return point
+        past = norm((start - wall.inside) / self.problem.widths)
+        starts = [start + share * past * back for share in (1 / 64, 1 / 16, 1 / 4, 1, 2)]
+        again = self.refit(position, min(starts, key=self._objective), spacing, near.slope, budget)
+        return min(point, again, key=lambda point: point.value)
+
+    def wall(self, inside: Array, outside: Array) -> Wall | None:
+        """The wall between two points, if the objective jumps there."""
+        return Wall.between(self._objective, self.problem, inside, outside)
+
+    def _objective(self, x: Array) -> float:
+        with np.errstate(all="ignore"):
+            return float(self.problem.objective(x.clip(self.problem.lower, self.problem.upper)))
 
     def refit(
         self,

@@ -63,6 +63,23 @@ def cross(axis: Axis, floor: float, inner: Point, outer: Point, known: list[Poin
     return outer if height(outer) < max(0.02, 20 * close) else None
 
 
+def jump_past(axis: Axis, inner: Point, outer: Point, level: float) -> tuple[Point, Point] | None:
+    """The fits on both sides of a wall that ends the interval between these two points.
+
+    The likelihood itself must jump there, and by this quantity alone, as it does where the time of
+    a dose passes a sample. Any other jump in a profile may be a fault of its fits.
+    """
+    gap, along = outer.position - inner.position, axis.locate(inner.x)[1] * axis.problem.widths**2
+    step = 2 * gap * along / (along @ axis.locate(inner.x)[1])
+    wall = axis.wall(inner.x, inner.x + step)
+    if not wall or wall.way_round(axis.locate(wall.inside)[1]) is not None:
+        return None
+    inside = Point(axis.locate(wall.inside)[0], wall.inside, wall.objective(wall.inside))
+    outside = axis.fitted_for("limit").refit(outer.position, wall.outside, abs(gap))
+    settled = outside.status == "converged" and outside.value > level
+    return (inside, outside) if settled and inside.value < level else None
+
+
 def searched(axis: Axis, limit: Point) -> Array | None:
     """A better fit with a parameter held at its limit, if a short search finds one."""
     if axis.quantity:

@@ -10,6 +10,7 @@ from identiflow.methods.bounds import on_arbitrary_bound, on_bound
 from identiflow.methods.fisher import EXACT, Spectrum, relative_steps
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
 from identiflow.methods.quadratic import solve
+from identiflow.methods.walls import CLEARANCE
 from identiflow.problem.linearisation import Linearisation
 
 IN_STEP = 0.3
@@ -82,6 +83,12 @@ def _falls(axis: Axis, x: Array, at: Linearisation, pull: Array) -> Array:
     if along @ across > 0:  # keep the profiled quantity where it is
         step -= across * (along @ step) / (along @ across)
     return pull * step / 2
+
+
+def beside_wall(axis: Axis, x: Array) -> bool:
+    """Whether the likelihood jumps next to a point. The data then hold it, unseen by any slope."""
+    steps = np.diag(CLEARANCE * axis.problem.widths)
+    return any(axis.wall(x, x + step) for step in (*steps, *-steps))
 
 
 def leaves_data_unchanged(axis: Axis, x: Array) -> bool:

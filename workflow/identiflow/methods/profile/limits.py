@@ -10,9 +10,9 @@ from identiflow.arrays import Array
 from identiflow.methods.bounds import on_bound
 from identiflow.methods.optimise import minimise
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
-from identiflow.methods.profile.crossing import cross, searched, under_rivals, unlike
+from identiflow.methods.profile.crossing import cross, jump_past, searched, under_rivals, unlike
 from identiflow.methods.profile.gaps import Gap, find_gaps, without_fits
-from identiflow.methods.profile.holding import holders, leaves_data_unchanged
+from identiflow.methods.profile.holding import beside_wall, holders, leaves_data_unchanged
 from identiflow.methods.profile.scout import (
     MOST_STEPS,
     Walk,
@@ -93,8 +93,9 @@ def limits(
     risen = [side for side in sides if side.point.value > origin.value + FLAT]
     if any(side.state == "failed" for side in sides):
         verdict: Verdict = "failed"
-    elif all(p.value < origin.value + FLAT or p.status == "failed" for p in known) or all(
-        leaves_data_unchanged(axis, point.x) for point in [origin, *(side.point for side in risen)]
+    elif all(p.value < origin.value + FLAT or p.status == "failed" for p in known) or (
+        all(leaves_data_unchanged(axis, p.x) for p in [origin, *(side.point for side in risen)])
+        and not any(beside_wall(axis, side.point.x) for side in sides if side.state == "closed")
     ):
         verdict = "flat"
         sides = [Side("open", s.point, s.held_by or _pinned(axis, s, origin)) for s in sides]
@@ -182,11 +183,16 @@ def find_side(
         beyond = [p for p in path if outward(p) > outward(inner) and p.value >= level]
         if beyond:
             outer = min(beyond, key=lambda point: (point.status == "failed", outward(point)))
-            limit = cross(axis, floor, inner, outer, known)
-            if limit is None:
-                return Side("failed", outermost([*known, *witnesses]) or inner)
-            better = outermost([limit, *(p for p in witnesses if outward(p) > outward(limit))])
-            if not (better := better or _challenge(axis, limit, level, witnesses)):
+            if limit := cross(axis, floor, inner, outer, known):
+                rejected = limit
+            else:
+                last = outermost([*known, *witnesses]) or inner
+                past = [p for p in known if outward(p) > outward(last) and p.value >= level]
+                if not (past and (jump := jump_past(axis, last, min(past, key=outward), level))):
+                    return Side("failed", last)
+                limit, rejected = jump
+            better = outermost([rejected, *(p for p in witnesses if outward(p) > outward(limit))])
+            if not (better := better or _challenge(axis, rejected, level, witnesses)):
                 held_by, arbitrary = holders(axis, origin, limit)
                 return Side("open" if arbitrary else "closed", limit, held_by)
             inner = better
