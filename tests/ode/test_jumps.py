@@ -298,6 +298,13 @@ def test_a_fault_in_a_table_of_doses_is_named(study, tmp_path, text, message):
         study(DECAY | {"doses": tmp_path / "doses.csv"}, parameters={"k": 1}, data={"times": [1]})
 
 
+@pytest.mark.parametrize(("times", "noted"), [([0, 1, 12], True), ([0, 1, 11.99], False)])
+def test_a_sample_that_may_be_a_trough_is_pointed_out(study, times, noted):
+    doses = [{"state": "x", "amount": 1, "every": 12, "count": 2}]
+    found = study(DECAY | {"doses": doses}, parameters={"k": 1}, data={"times": times})
+    assert any("share the time 12" in note for note in found.notes) == noted
+
+
 def test_a_date_is_not_read_as_a_subtraction(study):
     doses = [{"state": "x", "amount": 1, "time": "2020-03-01"}]
     with pytest.raises(ValueError, match="not as a date"):

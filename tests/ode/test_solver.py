@@ -250,6 +250,11 @@ def test_a_threshold_in_a_state(solver, agrees):
     agrees(solve, exact, values)
 
 
+def test_the_root_of_a_square(solver, agrees):
+    solve = solver({"x": "sqrt(k^2)"}, {"x": 0}, "sqrt((x - 3.1)^2)", {"k": -0.5}, T)
+    agrees(solve, lambda k: (-k * T - 3.1) * np.sign(-k.real * T - 3.1), {"k": -0.5})
+
+
 def test_kinks(solver, agrees):
     values = {"a": 4.2, "b": 0.9}
     solve = solver(

@@ -92,16 +92,6 @@ def minimise(
         probes += 1
         return linearise(x)
 
-    def slide(wall: Wall) -> Array:
-        """The best point along a wall, fitted a little way off and then brought back to it."""
-        normal = wall.normal(lower < upper)
-        sprung = wall.with_spring(probe, normal)
-        x = minimise(sprung, wall.inside, box, lower == upper, tolerance, budget // 2).x
-        step = best_step(x, probe(x), lower, upper, box.widths, 1.0, tolerance)[0] - x
-        beyond = x + step * (3 * CLEARANCE / max(normal @ step, 3 * CLEARANCE))
-        again = Wall.between(wall.objective, box, x, beyond)
-        return min([wall.inside, again.inside if again else x], key=wall.objective)
-
     projects = cheap is not None and bool(cheap.any())
     with np.errstate(all="ignore"):
         at = known or linearise(x)
@@ -134,8 +124,9 @@ def minimise(
             failures += reached.value == math.inf
             if length < short and reached.value > at.value + max(SHEER * promised, LEAST_JUMP):
                 if wall := Wall.between(lambda x: probe(x).value, box, x, trial):
-                    before, at = at.value, probe(x := slide(wall))
-                    if at.value > before - 10 * tolerance:
+                    x, settled = _slide(wall, probe, lower, upper, tolerance, budget // 2)
+                    before, at = at.value, probe(x)
+                    if settled or at.value > before - 10 * tolerance:
                         break
                     radius = 10 * CLEARANCE
                     continue
@@ -165,3 +156,30 @@ def minimise(
         return Optimum(x, at, "unresolved", evaluations + probes)
     status: Status = "converged" if evaluations < budget else "unfinished"
     return Optimum(x, at, status, evaluations + probes)
+
+
+def _slide(
+    wall: Wall,
+    linearise: Callable[[Array], Linearisation],
+    lower: Array,
+    upper: Array,
+    tolerance: float,
+    budget: int,
+) -> tuple[Array, bool]:
+    """A better point along a wall, and whether it is the best, as it is if the wall is flat.
+
+    The fit keeps a little way off the wall, and is then brought back to it.
+    """
+    box, normal = wall.box, wall.normal(lower < upper)
+    sprung = wall.with_spring(linearise, normal)
+    slid = minimise(sprung, wall.inside, box, lower == upper, tolerance, budget)
+    wanted = best_step(slid.x, linearise(slid.x), lower, upper, box.widths, 1.0, tolerance)[0]
+    step = (wanted - slid.x) / max(normal @ (wanted - slid.x) / (3 * CLEARANCE), 1)
+    found = [wall.inside]
+    # The fit does not see a wall's curvature, and so may overshoot.
+    for x in (slid.x, (wall.inside + slid.x) / 2):
+        again = Wall.between(wall.objective, box, x, x + step)
+        found.append(again.inside if again else x)
+        if flat := abs(normal @ (found[1] - wall.inside)) < CLEARANCE / 1000:
+            break
+    return min(found, key=wall.objective), flat and slid.status == "converged"

@@ -1,4 +1,4 @@
-"""The cheaper evaluations that some models offer to a search."""
+"""What some models offer to a search: cheaper evaluations, and a warning of steps."""
 
 from dataclasses import replace
 from typing import Protocol, runtime_checkable
@@ -20,6 +20,20 @@ class Explorable(Protocol):
 
     def coarsened(self) -> Model:
         """A rougher model, which gives up sooner."""
+
+
+@runtime_checkable
+class Stepped(Protocol):
+    """A model that knows whether it has steps. No model has to."""
+
+    @property
+    def has_steps(self) -> bool:
+        """Whether a parameter can move a jump or a kink past a measurement."""
+
+
+def has_steps(problem: Problem) -> bool:
+    """If so, each order of the steps and the measurements has a valley of its own."""
+    return any(isinstance(e.model, Stepped) and e.model.has_steps for e in problem.experiments)
 
 
 def coarsened(problem: Problem) -> Problem:

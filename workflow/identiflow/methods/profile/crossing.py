@@ -9,9 +9,12 @@ from identiflow.arrays import Array
 from identiflow.methods.profile.axis import THRESHOLD, Axis, Point
 from identiflow.methods.search.explore import explore
 from identiflow.methods.search.fits import Fits
+from identiflow.problem.exploring import has_steps
 
 CHECKS = 4
 """Unlike starts from which the fit at a limit is tried again."""
+ALIKE_WITH_STEPS = 0.05
+"""Fits are unlike if they lie a bold step apart, or this far where steps part many close valleys."""
 SEARCHED = 200
 """The evaluations of the search for a better fit at a sloppy model's limit."""
 
@@ -108,14 +111,17 @@ def under_rivals(axis: Axis, limit: Point, spacing: float) -> list[Array]:
 def unlike(axis: Axis, limit: Point, level: float, witnesses: Sequence[Point]) -> list[Array]:
     """Good fits that are as unlike the limit's own, and each other, as can be."""
     ranked = sorted(witnesses, key=lambda point: point.value)
-    good = [p.x for i, p in enumerate(ranked) if p.value < level + 2 * THRESHOLD or i < 2]
+    top, count, alike = level + 2 * THRESHOLD, CHECKS, 1.0
+    if has_steps(axis.problem):
+        top, count, alike = level, 2 * CHECKS, ALIKE_WITH_STEPS
+    good = [p.x for i, p in enumerate(ranked) if p.value < top or i < 2]
     if not good:
         return []
     others = np.where(axis.held, 0.0, 1 / axis.problem.widths)
     points = np.array(good)
     nearest = np.linalg.norm((points - limit.x) * others, axis=1)
     chosen: list[Array] = []
-    while len(chosen) < CHECKS and nearest.max() > 1:
+    while len(chosen) < count and nearest.max() > alike:
         chosen.append(points[nearest.argmax()])
         nearest = np.minimum(nearest, np.linalg.norm((points - chosen[-1]) * others, axis=1))
     return chosen

@@ -22,6 +22,11 @@ class FormulaModel:
     source: Source
     accuracy: float = 1e-14
 
+    @property
+    def has_steps(self) -> bool:
+        operations = {name for program, _ in self.outputs for name, _ in program.code}
+        return not operations.isdisjoint(("lt", "le", "floor"))
+
     def sharpened(self) -> "FormulaModel":
         return self
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Instruction = tuple[str, tuple[int, ...]]
 """An operation, and the registers of its operands. Its result goes in the next free register."""
 
-_SAME_IN_NUMPY = "exp log sqrt floor sin cos tan sinh cosh tanh asin acos atan add"
+_SAME_IN_NUMPY = "exp log sqrt floor sin cos tan sinh cosh tanh asin acos atan add fabs sign"
 OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in _SAME_IN_NUMPY.split()},
     "sub": np.subtract,

@@ -52,6 +52,11 @@ class Jumps:
     events: tuple[RecordedEvent, ...]
     triggers: Tape
 
+    @property
+    def movable(self) -> bool:
+        """Whether the free parameters can move any of them in time."""
+        return bool(self.events) or bool((self.doses.slopes[:, 0] < len(self.dosed)).any())
+
 
 @dataclass(frozen=True, eq=False)
 class _Pending:

@@ -159,6 +159,10 @@ class OdeModel:
         return self.parameters[len(self.ivp.parameters) :]
 
     @property
+    def has_steps(self) -> bool:
+        return self.ivp.jumps is not None and self.ivp.jumps.movable
+
+    @property
     def accuracy(self) -> float:
         return self.tolerances.accuracy
 

@@ -70,6 +70,17 @@ def record(
             registers.append(value)
         return known[value]
 
+    def compute(operation: int, a: int, b: int) -> int:
+        if (key := (_CODES[operation], a, b)) not in known:
+            known[key] = len(registers)
+            registers.append(0.0)
+            code.append([key[0], known[key], a, b])
+        return known[key]
+
+    def sign(a: int) -> int:
+        zero = constant(0.0)
+        return compute(ca.OP_SUB, compute(ca.OP_LT, zero, a), compute(ca.OP_LT, a, zero))
+
     for k in range(function.n_instructions()):
         operation = function.instruction_id(k)
         reads, writes = function.instruction_input(k), function.instruction_output(k)
@@ -79,18 +90,17 @@ def record(
             place[writes[0]] = constant(function.instruction_constant(k))
         elif operation == ca.OP_OUTPUT:
             found[writes[0]][writes[1]] = place[reads[0]]
+        elif operation == ca.OP_FABS:  # CasADi writes the root of a square so.
+            place[writes[0]] = compute(ca.OP_MUL, place[reads[0]], sign(place[reads[0]]))
+        elif operation == ca.OP_SIGN:
+            place[writes[0]] = sign(place[reads[0]])
         else:
             operands = {"a": place[reads[0]], "b": place[reads[-1]]}
             operation, left, right = _REWRITES.get(operation, (operation, "a", "b"))
             a, b = (
                 operands[use] if isinstance(use, str) else constant(use) for use in (left, right)
             )
-            key = (_CODES[operation], a, b)
-            if key not in known:
-                known[key] = len(registers)
-                registers.append(0.0)
-                code.append([key[0], known[key], a, b])
-            place[writes[0]] = known[key]
+            place[writes[0]] = compute(operation, a, b)
 
     rows, columns = jacobian.sparsity().get_triplet()
     slopes = np.column_stack([rows, [varied[c] for c in columns], found[2]]).astype(np.uint32)
@@ -190,7 +200,7 @@ def _pulses(rates: ca.SX, time: ca.SX, others: ca.SX) -> tuple[list[ca.SX], ca.S
     pace is that of the plain exponentials, since a pulse such as t·exp(−kt) rises from 0 right
     after the start or a switch. The `others` are the states and the tables.
     """
-    marks, squares = [], ca.SX(1e-300)  # CasADi would turn the root of one square into `fabs`.
+    marks, squares = [], ca.SX(0)
     for argument in _arguments(rates, (ca.OP_EXP, ca.OP_TANH, ca.OP_ERF, ca.OP_COSH)):
         if _uses(argument, time) and not _uses(argument, others):
             if _uses(slope := ca.densify(ca.jacobian(argument, time)), time):

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import casadi as ca
 import numpy as np
 
 from identiflow.models.model import Model
 from identiflow.models.ode.equations import Equations, read_equations
 from identiflow.models.ode.settings import OdeStudySettings
-from identiflow.models.ode.symbols import defined
+from identiflow.models.ode.symbols import defined, names_in
+from identiflow.models.ode.system import System
 from identiflow.problem.declare import declare
 from identiflow.problem.observations import Observed, observations
 from identiflow.problem.parameters import Parameter
@@ -49,9 +51,12 @@ def study_of_equations(
         settings.data, outputs, list(settings.conditions), sd_columns=settings.sd_columns
     )
 
+    coinciding: list[str] = []
+
     def model_for(condition: str, own: Sequence[Observed]) -> Model:
         read = equations[condition]
         system = read.system_for(own[0].subject.name, own[0].time_unit)
+        coinciding.extend(_at_a_dose(system, read.outputs[o.output], o) for o in own)
         shown = [(defined(read.outputs[o.output], f"output {o.output}"), o.times) for o in own]
         return system.model(shown, free)
 
@@ -59,8 +64,24 @@ def study_of_equations(
     unobserved = [f"output {name}" for name in outputs if all(o.output != name for o in observed)]
     seen = {o.condition for o in observed}
     unobserved += [f"condition {name}" for name in settings.conditions if name not in seen]
-    notes = (f"The data hold nothing for {', '.join(unobserved)}.",) if unobserved else ()
+    notes: tuple[str, ...] = (
+        (f"The data hold nothing for {', '.join(unobserved)}.",) if unobserved else ()
+    )
+    notes += tuple(filter(None, coinciding))[:1]
     return replace(study, notes=study.notes + notes + _on_early_start(settings, observed))
+
+
+def _at_a_dose(system: System, output: ca.SX, observed: Observed) -> str:
+    """A trough is drawn just before a dose, but is often written down with the dose's time."""
+    shown = names_in([output])
+    fixed = [float(d.time) for d in system.doses if d.state in shown and d.time.is_constant()]
+    if not (both := np.intersect1d([t for t in fixed if t > system.start], observed.times)).size:
+        return ""
+    return (
+        f"A measurement of {observed.output} and a dose share the time {both[0]:g}, and such a "
+        "measurement is taken to come after the dose. If the sample was drawn before it, give the "
+        "sample a slightly earlier time."
+    )
 
 
 def _on_early_start(
