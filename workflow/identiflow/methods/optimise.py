@@ -174,12 +174,12 @@ def _slide(
     sprung = wall.with_spring(linearise, normal)
     slid = minimise(sprung, wall.inside, box, lower == upper, tolerance, budget)
     wanted = best_step(slid.x, linearise(slid.x), lower, upper, box.widths, 1.0, tolerance)[0]
-    step = (wanted - slid.x) / max(normal @ (wanted - slid.x) / (3 * CLEARANCE), 1)
+    step = (wanted - slid.x) / max(float(normal @ (wanted - slid.x)) / (3 * CLEARANCE), 1)
     found = [wall.inside]
     # The fit does not see a wall's curvature, and so may overshoot.
     for x in (slid.x, (wall.inside + slid.x) / 2):
         again = Wall.between(wall.objective, box, x, x + step)
         found.append(again.inside if again else x)
-        if flat := abs(normal @ (found[1] - wall.inside)) < CLEARANCE / 1000:
+        if flat := abs(float(normal @ (found[1] - wall.inside))) < CLEARANCE / 1000:
             break
     return min(found, key=wall.objective), flat and slid.status == "converged"
