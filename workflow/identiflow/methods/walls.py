@@ -19,7 +19,7 @@ LEAST_JUMP = 0.01
 THICKNESS = 1e-10
 """In bold steps: a rise over so short a way is a jump."""
 SHIFT = 1e-6
-"""In bold steps: how far along a wall its slant is measured. The objective itself hardly changes."""
+"""In bold steps: how far along a wall its slant is measured, so that little else changes."""
 STEEPEST = 100.0
 """The most that a wall is taken to recede for each unit of that shift."""
 SQUARE = 1e-3
