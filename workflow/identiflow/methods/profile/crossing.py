@@ -14,7 +14,7 @@ from identiflow.problem.exploring import has_steps
 CHECKS = 4
 """Unlike starts from which the fit at a limit is tried again."""
 ALIKE_WITH_STEPS = 0.05
-"""Fits are unlike if they lie a bold step apart, or this far where steps part many close valleys."""
+"""Fits are unlike if they lie a bold step apart, or this far where steps part close valleys."""
 SEARCHED = 200
 """The evaluations of the search for a better fit at a sloppy model's limit."""
 
