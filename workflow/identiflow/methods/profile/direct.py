@@ -43,6 +43,10 @@ STALLED = 0.1
 """A walk that ends with this share still to gain has stalled, as it does at a blow-up."""
 HELD = 0.02
 """A bound holds it there if a bold step of that bound would gain this share."""
+IDLE, FAR = 0.1, 1e6
+"""A parameter with less curvature is on a plateau, and may leave it by up to this factor."""
+WORTH = 0.01
+"""It does so if that lowers the objective by this much, which moves a limit by 0.3%."""
 
 State = Literal["closed", "open", "failed"]
 
@@ -100,6 +104,12 @@ def _from(axis: Axis, origin: Point, side: int, start: Point) -> End:
         come, rest = abs(point.position - origin.position), level - point.value
         behind = side * (inner.position - point.position) > BEHIND * come
         if steps and abs(rest) < close and slope and not behind:
+            if (woken := aim.off_plateau(slope)) is not None:
+                again = axis.refit(point.position, woken, SOFTER * sd, slope, budget=30)
+                if again.value + slope * (point.position - again.position) < point.value - WORTH:
+                    known.append(point := again)
+                    outer = side * math.inf
+                    continue
             limit = Point(point.position, point.x, point.value, slope)
             held = holders(axis, origin, limit)[1]
             return _ended(axis, origin, side, limit, rest / slope, held)
@@ -132,13 +142,15 @@ def _from(axis: Axis, origin: Point, side: int, start: Point) -> End:
     found = find_side(axis, side, origin, known, [])
     if found.state == "failed":
         return End("failed", found.point.position, found.point.x)
-    if found.point.value < level - close:
+    if (rest := level - found.point.value) > max(close, axis.better):
         aim = _Aim(axis, found.point.x, side, level)
         gain = side * float(aim.along @ aim(DAMPINGS[0])[0])
         if not gain <= STALLED * abs(found.point.position - origin.position) + SHORTEST_STEP:
             return End("failed", found.point.position, found.point.x)
         return _spent(axis, origin, side, found.point, 0.0)
-    return _ended(axis, origin, side, found.point, 0.0, found.state == "open")
+    further = rest / found.point.slope if rest > 0 and side * found.point.slope > 0 else 0.0
+    further = side * min(abs(further), STALLED * abs(found.point.position - origin.position))
+    return _ended(axis, origin, side, found.point, further, found.state == "open")
 
 
 class _Aim:
@@ -161,6 +173,26 @@ class _Aim:
             step, slope, sd = self._moving(~pinned | released, damping)
         step *= LONGEST_STEP / max(float(np.linalg.norm(step / problem.widths)), LONGEST_STEP)
         return np.clip(x + step, problem.lower, problem.upper) - x, slope, sd
+
+    def off_plateau(self, slope: float) -> Array | None:
+        """A start for a better fit with the quantity held, if a parameter should leave a plateau.
+
+        On a log scale its gradient there is too small for a fit to follow. Its effect is linear in
+        its value or in the inverse of that, so the step is taken in those.
+        """
+        problem, x, at = self._problem, self._x, self._at
+        pull = slope * self.along - at.gradient
+        idle = np.array([p.scale == "log" for p in problem.free]) & (at.curvature.diagonal() < IDLE)
+        waking = idle & (pull * (problem.lower + problem.upper - 2 * x) > 0)
+        if not waking.any():
+            return None
+        free, widths = waking | ~(idle | on_bound(problem, x)), problem.widths * (1 + FAR * waking)
+        step, across = (solve(at, free, b, widths, DAMPINGS[0]) for b in (pull, self.along))
+        step -= across * (self.along @ step) / (self.along @ across or math.inf)
+        if not pull @ step / 2 > WORTH:
+            return None
+        moved = x + np.where(waking, np.sign(step) * np.log1p(np.abs(step)), step)
+        return np.asarray(moved.clip(problem.lower, problem.upper))
 
     def _moving(self, free: Mask, damping: float) -> tuple[Array, float, float]:
         at, widths = self._at, self._problem.widths
