@@ -39,7 +39,7 @@ def test_diffusion_in_a_closed_cell_is_not_called_binding(tmp_path, run, name, m
     recording = WITHOUT_BINDING[name]
     summary, results = run(recorded(recording, tmp_path, "D", *RATES, **model))
     assert summary["answer"][0].startswith("Binding is not established: diffusion in a closed cell")
-    assert any("To settle it" in line for line in summary["answer"])
+    assert any("decide between the rival models" in line for line in summary["answer"])
     stored = results["profile"].sel(quantity=RATES)
     assert stored["lower"].isnull().all() and stored["upper"].isnull().all()
     assert holds(summary["profile"]["D"], recording.truth["D"])

@@ -5,8 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas
 import pytest
+from scipy import stats
 
 import identiflow
+from frap_cells import WITHOUT_BINDING
 from identiflow.errors import InputError
 from identiflow.frap.movies.study import movies_of
 
@@ -175,7 +177,7 @@ def test_a_curve_foresees_what_its_own_movie_determines():
 def test_no_promise_rests_on_noise_that_the_data_do_not_show():
     table = pandas.DataFrame({"t": [1, 2, 4, 8], "conc": [6.7, 7.2, 5.0, 2.24]})
     study = ORAL | {"data": {"file": table}, "noise": {"distribution": "lognormal"}}
-    assert "would narrow" not in repr(run(study))
+    assert "too little of the size of the noise to promise" in repr(run(study))
     assert "say little of the size of the noise" in repr(
         run(study, design={"candidates": {"again": {}}})
     )
@@ -196,3 +198,79 @@ def test_noise_that_may_be_relative_is_not_taken_as_constant():
         for noise in (None, {"sigma": "estimated"}, {"distribution": "lognormal"})
     )
     assert constant < 1.02 and free > 0.97 * relative > 1.1
+
+
+def test_a_promise_allows_for_noise_that_must_be_estimated():
+    """A level that only the new samples show gets Student's interval, from all the residuals."""
+    y = np.array([4.1, 5.2, 4.6, 5.5, 5.0])
+    study = {
+        "model": {"type": "formula", "outputs": {"y": "a + b*(t > 10)"}},
+        "parameters": {"a": 5, "b": {"value": 1, "bounds": [-50, 50]}},
+        "data": {"file": pandas.DataFrame({"t": np.arange(5), "y": y})},
+        "noise": {"sigma": "estimated", "correlation": 0},
+    }
+    late = {"times": [11, 12, 13]}
+    (found,) = run(study, design={"for": "b", "candidates": {"late": late}}).summary["design"]
+    promised = found["quantities"]["b"]["expected"]
+    half = stats.t.ppf(0.975, 6) * y.std(ddof=1) * np.sqrt(1 / 5 + 1 / 3)
+    assert (promised["upper"] - promised["lower"]) / 2 == pytest.approx(half, rel=0.1)
+
+
+def test_a_promise_that_depends_on_the_truth_gives_its_range():
+    study = {
+        "model": {"type": "formula", "variable": "dose", "outputs": {"y": "top*dose/(K + dose)"}},
+        "parameters": {"top": 10, "K": 8},
+        "data": {"times": [0.1, 0.2, 0.5, 1, 1.5, 2], "add_noise": True},
+        "noise": {"sigma": 0.2},
+    }
+    results = run(study)
+    own = results.summary["advice"]["experiments"][0]["quantities"]["K"]
+    best, usual, worst = (own[key]["fold_range"] for key in ("best", "expected", "worst"))
+    assert best < usual < worst and f"({best:.1f} to {worst:.1f})" in repr(results)
+
+
+def test_another_movie_narrows_as_its_light_does():
+    """Four times the photons tell as much as four movies, and halve the interval of a rate."""
+    candidates = {
+        "same": {"instead": True},
+        "bright": {"condition": {"light": 4}, "instead": True},
+        "four": {"replicates": 4, "instead": True},
+        "long": {"times": {"stop": 100, "step": 0.5}, "instead": True},
+        "narrow": {"condition": {"radius": 1}, "instead": True},
+    }
+    study = {"model": {"type": "movie"}, "data": {"file": MOVIE}}
+    study["profile"] = {"parameters": ["beta1"], "points": 5}
+    found = run(study, design={"candidates": candidates}).summary
+    width = {one["name"]: np.log(one["fold_range"]["beta1"]) for one in found["design"]}
+    assert width["same"] == pytest.approx(np.log(found["profile"]["beta1"]["fold_range"]), rel=0.2)
+    assert [width["bright"], width["four"]] == pytest.approx([width["same"] / 2] * 2, rel=0.15)
+    assert width["long"] < width["same"] < width["narrow"]
+    with pytest.raises(InputError, match="of which the first is 0"):
+        run(study, design={"candidates": {"late": {"times": [50, 60]}}})
+
+
+def test_rates_are_promised_only_by_what_rules_out_the_rivals(tmp_path):
+    recording = WITHOUT_BINDING["half-bleached"]
+    data = {"file": recording.write(tmp_path / "cell.csv", np.random.default_rng(0))}
+    study = {"model": recording.settings, "data": data}
+    study["profile"] = {"parameters": ["beta1"], "points": 5}
+    (again,) = run(study, design={"candidates": {"again": {}}}).summary["design"]
+    promised = again["quantities"]["beta1"]["expected"]
+    assert again["settles"] is False and promised["lower"] is promised["upper"] is None
+
+
+def test_only_a_slow_python_model_gets_no_quick_advice(monkeypatch):
+    def saturating(p, t):
+        return {"y": p["top"] * t / (p["K"] + t)}
+
+    study = {
+        "model": {"type": "python", "function": saturating},
+        "parameters": {"top": 10, "K": 8},
+        "data": {"times": [0.5, 1, 2]},
+        "noise": {"sigma": 0.2},
+        "profile": {"parameters": ["K"], "points": 5},
+    }
+    monkeypatch.setattr("identiflow.models.python.rebuild.SLOW", 1.0)
+    assert "would narrow K to about" in repr(run(study))
+    monkeypatch.setattr("identiflow.models.python.rebuild.SLOW", 0.0)
+    assert "Add `design` to `analyses` to find what would narrow K" in repr(run(study))

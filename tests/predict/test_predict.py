@@ -1,12 +1,19 @@
 """Predictions against closed forms, and against the profiles of the same quantities."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas
 import pytest
 from scipy import stats
 
 import identiflow
+from frap_cells import WITH_FLOW
 from identiflow.errors import InputError
+from identiflow.methods.predict.bands import band
+from identiflow.methods.profile.direct import Known
+from identiflow.methods.search.fits import Fits
+from identiflow.problem.prediction import TrueCurve
 
 X = np.arange(12.0)
 LINE = {"type": "formula", "outputs": {"y": "a + b*t"}}
@@ -74,6 +81,7 @@ def oral():
         "c_max": BATEMAN.format("log(ka/k)/(ka - k)"),
         "auc": "100/V*ka/(ka - k)*((1 - exp(-30*k))/k - (1 - exp(-30*ka))/ka)",
     }
+    double = pandas.DataFrame({"time": [0], "amount": [200], "state": ["gut"]})
     return run(
         model=ORAL,
         parameters={"ka": 1, "k": 0.2, "V": 10},
@@ -85,7 +93,7 @@ def oral():
             "of": ["conc", "gut"],
             "times": [1, 30],
             "features": ["peak", "peak_time", "area"],
-            "conditions": {"usual": {}, "double": {"doses": {"state": "gut", "amount": 200}}},
+            "conditions": {"usual": {}, "double": {"doses": {"file": double}}},
         },
     )
 
@@ -146,15 +154,19 @@ def test_a_python_model_predicts_as_the_same_formula_does():
         "data": {"file": pandas.DataFrame({"t": X, "y": 5 * np.exp(-0.3 * X) + 0.1 * (-1) ** X})},
         "noise": {"sigma": 0.1},
         "profile": {"points": 9},
-        "predict": {"of": "lost", "times": 2.5, "conditions": {"c": {"parameters": {"A": 7}}}},
+        "predict": {
+            "of": ["lost", "k*y/(y + lost) + t"],
+            "times": 2.5,
+            "conditions": {"c": {"parameters": {"A": 7}}},
+        },
     }
     outputs = {"y": "A*exp(-k*t)", "lost": "A*(1 - exp(-k*t))"}
     models = {"type": "python", "function": decay}, {"type": "formula", "outputs": outputs}
-    python, formula = (run(model=model, **study).summary["predict"]["lost"] for model in models)
-    assert formula["value"] == pytest.approx([7 * (1 - np.exp(-0.75))], rel=0.02)
-    assert python["lower"] + python["upper"] == pytest.approx(
-        formula["lower"] + formula["upper"], rel=1e-3
-    )
+    python, formula = (run(model=model, **study).summary["predict"] for model in models)
+    assert formula["lost"]["value"] == pytest.approx([7 * (1 - np.exp(-0.75))], rel=0.02)
+    for name, one in formula.items():
+        limits = python[name]["lower"] + python[name]["upper"]
+        assert limits == pytest.approx(one["lower"] + one["upper"], rel=1e-3)
 
 
 def test_a_spot_twice_as_wide_recovers_four_times_as_slowly():
@@ -233,3 +245,44 @@ def test_each_subject_gets_its_own_prediction(tmp_path):
         assert area["upper"] == pytest.approx(50 * (slope + 0.196 / squares**0.5), rel=1e-4)
     found.report(tmp_path / "page.html")
     assert "Predicted y, typical subject" in repr(found)
+
+
+def test_a_band_holds_what_a_rival_predicts(tmp_path):
+    """Binding fits a curve with flow about as well, but foresees another spot's wrongly."""
+    recording = replace(WITH_FLOW, noise=0.02, pixel=0.5)
+    study = {
+        "data": {"file": recording.write(tmp_path / "cell.csv", np.random.default_rng(0))},
+        "profile": {"parameters": ["D"], "points": 5},
+        "predict": {"times": [10, 25], "conditions": {"wide": {"radius": 6}}},
+    }
+    binding = run(model=recording.settings, **study).summary
+    flow = run(model=recording.settings | {"kinetics": "flow"}, **study).summary
+    assert binding["rivals"]["models"]["flow"]["fits"]
+    held, rival = (one["predict"]["intensity"] for one in (binding, flow))
+    assert (np.array(held["upper"]) > np.array(rival["upper"]) - 0.005).all()
+    assert (np.array(held["lower"]) < np.array(rival["lower"]) + 0.005).all()
+
+
+def test_a_limit_is_followed_off_a_plateau():
+    """The best rate is 0, where its logarithm has no gradient, but the upper limit needs one."""
+    y, design = 1 - 0.001 * X, np.c_[np.ones(len(X)), X]
+    fitted = run(
+        model={"type": "formula", "outputs": {"y": "a + k*t"}},
+        parameters={"a": 1, "k": {"value": 0.1, "bounds": [1e-9, 10]}},
+        data={"file": pandas.DataFrame({"t": X, "y": y})},
+        noise={"sigma": 0.1},
+        analyses=["fit"],
+    )
+    problem = fitted.context.problem(0)
+    best = problem.coordinates(np.array([y.mean(), 1e-9]))
+    known = Known(
+        problem, best, problem.objective(best), Fits.at(problem, best[None]), np.empty((0, 2))
+    )
+    (measured,) = problem.experiments
+    last = replace(
+        measured, series=(replace(measured.series[0], rows=slice(11, 12), times=X[11:]),)
+    )
+    upper = band(known, TrueCurve(last))[0][1]
+    room = stats.chi2.ppf(0.95, 1) * 0.1**2 + np.sum((y - y.mean()) ** 2)
+    leverage = design[-1] @ np.linalg.solve(design.T @ design, design[-1])
+    assert upper.position == pytest.approx(y[-1] + np.sqrt(room * leverage), abs=2e-4)

@@ -7,6 +7,7 @@ import pandas
 import pytest
 from scipy.special import i0e, i1e
 
+from identiflow.analyses.model_files import with_model_files
 from identiflow.config.study import StudySettings
 from identiflow.errors import InputError
 from identiflow.problem.build import build
@@ -85,3 +86,30 @@ def test_a_movie_predicts_an_ideal_spot_as_soumpasis_does():
     x = 3**2 / (2 * 4 * AT)
     found = rebuilt(study, "intensity", condition={"radius": 3}, D=4)[1]
     assert found == pytest.approx(i0e(x) + i1e(x), 1e-4)
+
+
+def test_another_spot_is_bleached_in_the_same_cell():
+    def study(radius):
+        model = {
+            "type": "frap",
+            "bleach": {"shape": "circle", "radius": radius},
+            "postbleach": "sharp",
+            "cell": {"size": [30, 8], "offset": [9, 1]},
+        }
+        return {"model": model, "parameters": {"D": 3}, "data": {"times": [0, *AT]}}
+
+    kinetics = {"D": 3, "beta1": 1, "beta2": 1, "depth": 0.8, "C0": 1}
+    found = rebuilt(study(2.5), "intensity", condition={"radius": 1}, **kinetics)[1]
+    assert found == pytest.approx(rebuilt(study(1), "intensity")[2].simulate(kinetics)[1:], 1e-6)
+
+
+def test_a_table_in_a_new_condition_is_part_of_the_key(tmp_path):
+    table = tmp_path / "doses.csv"
+    model = {"type": "ode", "equations": {"x": "-k*x"}, "initial": {"x": 1}, "outputs": {"y": "x"}}
+    study = {"model": model, "parameters": {"k": 1}, "data": {"times": [1, 2]}}
+    study["design"] = {"candidates": {"new": {"condition": {"doses": table}}}}
+    sections = []
+    for amount in (1, 2):
+        table.write_text(f"time,amount,state\n0,{amount},x\n")
+        sections.append(with_model_files("design", StudySettings.model_validate(study)))
+    assert sections[0] != sections[1]

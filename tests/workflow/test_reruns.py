@@ -13,7 +13,7 @@ from projects import DATA, MODEL, ROOT, Project, study
 
 pytestmark = pytest.mark.xdist_group("reruns")
 
-EVERYTHING = {"prepare", "sweep", "fit", "profile", "fisher", "report"}
+EVERYTHING = {"prepare", "sweep", "fit", "profile", "fisher", "advice", "report"}
 
 
 def studies(**changes):
@@ -42,7 +42,7 @@ def test_a_run_shows_progress_and_ends_with_verdicts_costs_and_the_report(finish
 
 def test_datasets_have_named_dimensions_units_and_provenance(finished):
     results = identiflow.open_results(finished / "results/one")
-    assert results.keys() == {"sweep", "fit", "profile", "fisher"}
+    assert results.keys() == {"sweep", "fit", "profile", "fisher", "advice"}
     for stage, dataset in results.items():
         assert dataset.attrs["format"] == 1 and dataset.attrs["stage"] == stage
         assert "prepare" in json.loads(dataset.attrs["upstream"])
@@ -75,8 +75,8 @@ def test_nothing_is_redone_for_a_move_packing_resources_dates_or_a_new_study(pro
 @pytest.mark.parametrize(
     ("changes", "stages"),
     [
-        ({"profile": {"points": 4}}, {"profile", "fisher", "report"}),
-        ({"fit": {"starts": 3}}, {"fit", "profile", "fisher", "report"}),
+        ({"profile": {"points": 4}}, {"profile", "fisher", "advice", "report"}),
+        ({"fit": {"starts": 3}}, {"fit", "profile", "fisher", "advice", "report"}),
         ({"analyses": ["profile"]}, {"report"}),
         ({"noise": {"sigma": 0.06}}, EVERYTHING),
     ],
@@ -104,7 +104,7 @@ def test_numerical_code_redoes_the_stages_that_use_it(project, tmp_path):
     with (root / "workflow/identiflow/methods/optimise.py").open("a") as source:
         source.write("# a comment changes no number\n")
     redone = project.redone(root=root)
-    assert redone["one"] == {"profile", "fisher", "report"}
+    assert redone["one"] == {"profile", "fisher", "advice", "report"}
     assert redone.get("other", set()) <= {"report"}
 
 
@@ -149,7 +149,9 @@ def test_a_run_leaves_no_pickle_and_no_other_workflows_lock_is_touched(project):
 
 
 def test_forcing_a_stage_redoes_it_and_what_follows(project):
-    assert project.redone("--forcerun", "profile") == {"one": {"profile", "fisher", "report"}}
+    assert project.redone("--forcerun", "profile") == {
+        "one": {"profile", "fisher", "advice", "report"}
+    }
     assert project.planned("profile", "--forcerun", "profile")["one", "profile_points"] > 0
 
 

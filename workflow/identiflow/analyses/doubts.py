@@ -1,12 +1,8 @@
 """Why a prediction, or the promise of an experiment, may not be relied on."""
 
-import numpy as np
-
 from identiflow.analyses.compare.result import Comparison
 from identiflow.analyses.design.judging import noise_is_vague
 from identiflow.analyses.fit.result import Fit
-from identiflow.analyses.profile.result import Profiles
-from identiflow.analyses.profile.rivals import allowed_by_rivals
 from identiflow.report.views import CurveView
 from identiflow.report.wording import listed
 
@@ -22,7 +18,4 @@ def doubt(view: CurveView, promise: bool = False) -> str:
         reasons.append("the data favour another model")
     if promise and noise_is_vague(view.context, view.index):
         reasons.append("the data say little of the size of the noise")
-    allowed = allowed_by_rivals(view.context, view.index, list(view[Profiles].by_name))
-    if not np.isnan(allowed).all():
-        reasons.append("other models fit too, which this does not allow for")
     return f"Do not rely on this, as {listed(reasons)}." if reasons else ""

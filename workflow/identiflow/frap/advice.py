@@ -6,19 +6,16 @@ from matplotlib.figure import Figure
 
 from identiflow.analyses.compare.result import Comparison
 from identiflow.analyses.fit.result import Fit
-from identiflow.analyses.groups.result import Groups
 from identiflow.analyses.joint.result import Joint
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.methods import PAPERS, methods
 from identiflow.frap.postbleach.section import image_section
 from identiflow.frap.solver.cell import DROP, SPREAD
-from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.study import FrapStudy, frap_study
 from identiflow.report.advice import Advice
 from identiflow.report.blocks import Block, Section
 from identiflow.report.views import CurveView, StudyView, View
 
-RATES = [rate for site in KINETICS["two_sites"].sites for rate in site]
 WIDE = 3.0
 """The fold range of D above which an unmeasured bleach edge is worth measuring."""
 IMAGE = (
@@ -50,27 +47,13 @@ class FrapAdvice(Advice):
         )
         return f"check the reference, background and spot size{more}"
 
-    def next_steps(self, view: CurveView, loose: list[str]) -> list[str]:
+    def next_steps(self, view: CurveView) -> list[str]:
         return [IMAGE] if _edge_blurs(view) else []
 
     def study_steps(self, view: StudyView) -> list[str]:
         shared = view[Joint].shared if view.get(Joint) else []
         wide = sum(map(_edge_blurs, view.curves.values()))
-        steps = [IMAGE] if 2 * wide >= len(view.curves) and "edge" not in shared else []
-        groups = list(view[Groups].groups.values()) if view.get(Groups) else []
-        loose = [
-            name
-            for name in (groups[0].quantities if groups else ())
-            if name in RATES
-            and all(2 * g.quantities[name].determined < len(g.curves) for g in groups)
-        ]
-        if {*loose} - {*shared} and not _disfavoured(view):
-            steps.append(
-                f"Most cells fit as well with very different values of {view.named(loose)}, so "
-                "more such cells will not settle them. Record for longer, or bleach a second spot "
-                "size and fit both with `shared`."
-            )
-        return steps
+        return [IMAGE] if 2 * wide >= len(view.curves) and "edge" not in shared else []
 
     def add_to_fit(self, view: CurveView, figure: Figure) -> str:
         curve, (above, below) = _curve(view), figure.axes
@@ -105,10 +88,6 @@ class FrapAdvice(Advice):
 
 def _curve(view: CurveView) -> Curve:
     return frap_study(view.study).curves[view.index]
-
-
-def _disfavoured(view: View) -> bool:
-    return bool(view.get(Comparison) and view[Comparison].disfavoured)
 
 
 def _edge_blurs(curve: CurveView) -> bool:

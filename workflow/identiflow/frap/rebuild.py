@@ -13,11 +13,14 @@ from identiflow.frap.curves.curve import Curve
 from identiflow.frap.movies.foreseen import foreseen
 from identiflow.frap.movies.parameters import movie_problem
 from identiflow.frap.problems import curve_problem, region_of
+from identiflow.frap.rivals import MARGIN, alike, rival_setup
 from identiflow.frap.settings import Bleach, FrapSettings
+from identiflow.frap.solver.cell import OUTLINE
 from identiflow.frap.solver.faded import Faded
-from identiflow.frap.solver.geometry import area
+from identiflow.frap.solver.geometry import Region, area
 from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.solver.model import checked_times
+from identiflow.frap.solver.same_cell import InSameCell
 from identiflow.frap.study import FrapSetup, frap_study
 from identiflow.problem.columns import UNCONDITIONED
 from identiflow.problem.experiment import Experiment
@@ -60,6 +63,18 @@ def signal_times(outputs: Outputs) -> Array:
     return checked_times(np.concatenate([times for _, times in outputs]))
 
 
+def at_times(curve: Curve, times: Array) -> Curve:
+    """The gap before the first frame limits the bleach's duration, and stays as it was."""
+    before = curve.prebleach_times if curve.prebleach.size else -np.diff(curve.times[:2])
+    level = np.interp(times, curve.times, curve.intensity)
+    return replace(curve, times=times, intensity=level, prebleach_times=before)
+
+
+def afresh(problem: Problem) -> list[Parameter]:
+    """The parameters that describe one recording, and not the molecule."""
+    return [p for p in problem.free if p.role in ("amplitude", "nuisance")]
+
+
 class FrapRebuilder(Rebuilder):
     takes_samples = False
 
@@ -71,6 +86,8 @@ class FrapRebuilder(Rebuilder):
         setup, new = self._changed(curve, signal_times(outputs), condition)
         built = curve_problem(setup, replace(new, prebleach=np.empty(0))).experiments[0]
         model, times = built.model, self._curve(curve).times
+        if condition.changes:
+            model = InSameCell(model, self._region(curve), region_of(setup.model, new))
         if "fading" in model.parameters:
             beyond = np.maximum(new.times - times[-1], 0) / (times[-1] - times[-2])
             model = Faded(model, np.interp(new.times, times, np.arange(len(times))) + beyond)
@@ -90,8 +107,22 @@ class FrapRebuilder(Rebuilder):
         problem = self._filmed(curve, *changed) if filmed else curve_problem(*changed)
         (built,) = problem.experiments
         series = (replace(s, noise=UNKNOWN_NOISE) if s.name == SIGNAL else s for s in built.series)
-        own = [p for p in problem.free if p.role in ("amplitude", "nuisance")]
-        return replace(built, series=tuple(series), own_test=None), own
+        mapping = {p.name: p.value for p in problem.parameters if p.fixed and p.name in OUTLINE}
+        new = replace(built, series=tuple(series), mapping={**built.mapping, **mapping})
+        return replace(new, own_test=None), afresh(problem)
+
+    def rival(self, curve: str, name: str) -> "FrapRebuilder":
+        study = frap_study(self.study)
+        setup, own = rival_setup(study.setup, self._curve(curve), study.problems[curve], name)
+        problems = {curve: curve_problem(setup, own)}
+        return FrapRebuilder(replace(study, setup=setup, curves=(own,), problems=problems))
+
+    def fits_as_well(self, behind: float, data: Problem, fitted: Array) -> bool:
+        every = [series for experiment in data.experiments for series in experiment.series]
+        recovery = np.concatenate([(s.times >= 0) & (s.name == SIGNAL) for s in every])
+        return behind < MARGIN or bool(
+            recovery.any() and alike(data.observed[recovery], fitted[recovery])
+        )
 
     def _filmed(self, name: str, setup: FrapSetup, curve: Curve) -> Problem:
         frap, problem = setup.model, self.study.problems[name]
@@ -107,37 +138,47 @@ class FrapRebuilder(Rebuilder):
             sd = float(
                 np.mean(problem.experiments[0].series[0].noise.spread(curve.intensity, values))
             )
-        if not sd > 0:
-            raise InputError("this curve shows no noise, so a movie's cannot be foreseen")
-        model = foreseen(curve, sd, spot, cell, frap.kinetics, bool(frap.immobile))
+        present = area(self._region(name))
+        model = foreseen(curve, sd, present, spot, cell, frap.kinetics, bool(frap.immobile))
         return movie_problem(name, model)
 
+    def _place(self, name: str) -> int:
+        return list(self.study.problems).index(name)
+
     def _curve(self, name: str) -> Curve:
-        return frap_study(self.study).curves[list(self.study.problems).index(name)]
+        return frap_study(self.study).curves[self._place(name)]
+
+    def _region(self, name: str) -> Region:
+        return region_of(frap_study(self.study).setup.model, self._curve(name))
 
     def _changed(self, name: str, times: Array, condition: Condition) -> tuple[FrapSetup, Curve]:
         condition.check([UNCONDITIONED])
         setup, curve = frap_study(self.study).setup, self._curve(name)
-        # The gap before the first frame limits the bleach's duration, and must stay as it was.
-        before = curve.prebleach_times if curve.prebleach.size else -np.diff(curve.times[:2])
-        level = np.interp(times, curve.times, curve.intensity)
-        new = replace(curve, times=times, intensity=level, prebleach_times=before)
+        new = at_times(curve, times)
         if not (bleach := condition.read(Spot).given()):
             return setup, new
         if not setup.sized:
             raise InputError("another spot needs the size of this one, as the model's `bleach`")
         old = setup.model.bleach
         bleach = bleach.model_copy(update={"duration": old.duration if old else None})
-        model = Condition(changes=dict(setup.model) | {"bleach": bleach, "postbleach": None})
-        checked = model.read(FrapSettings).model_copy(update={"postbleach": setup.model.postbleach})
+        # A flow that is only a rival has the study's cell, which the settings would refuse.
+        plain = {"bleach": bleach, "postbleach": None, "kinetics": "diffusion"}
+        Condition(changes=dict(setup.model) | plain).read(FrapSettings)
+        checked = setup.model.model_copy(update={"bleach": bleach})
         if curve.drop:
-            share = curve.drop.share * area(bleach.region()) / area(region_of(setup.model, curve))
+            share = curve.drop.share * area(bleach.region()) / area(self._region(name))
             if share >= 1:
                 raise InputError("this spot would be larger than the cell")
             new = replace(new, drop=replace(curve.drop, share=share))
         return replace(setup, model=checked), replace(new, radius=None)
 
     def proposals(self, curve: str) -> dict[str, dict[str, Any]]:
+        own = self._curve(curve)
+        bleach = Spot(radius=own.radius, bleach=frap_study(self.study).setup.model.bleach).given()
+        movie = {"condition": {"movie": True}, "instead": True}
+        return self._recordings(curve, "record", bleach) | {"fitting the whole movie": movie}
+
+    def _recordings(self, curve: str, noun: str, bleach: Bleach | None) -> dict[str, Any]:
         """An experiment that is only planned can still be changed. A real one gets a second."""
         own, planned = self._curve(curve), self.study.simulated
         times, second = own.times, "" if planned else "second "
@@ -145,11 +186,10 @@ class FrapRebuilder(Rebuilder):
         frames = np.arange(FASTER * (len(times) - 1) + 1) / FASTER
         faster = np.interp(frames, np.arange(len(times)), times)
         found: dict[str, dict[str, Any]] = {
-            f"a {second}record of {number(further[-1])} s": {"times": [*times, *further[1:]]},
-            f"a {second}record at twice the frame rate": {"times": faster.tolist()},
+            f"a {second}{noun} of {number(further[-1])} s": {"times": [*times, *further[1:]]},
+            f"a {second}{noun} at twice the frame rate": {"times": faster.tolist()},
         }
         found = {name: one | {"instead": planned} for name, one in found.items()}
-        bleach = Spot(radius=own.radius, bleach=frap_study(self.study).setup.model.bleach).given()
         for words, factor in SPOTS.items() if bleach else ():
             assert bleach
             lengths = bleach.model_dump(exclude={"shape", "duration"}, exclude_none=True)
@@ -157,5 +197,4 @@ class FrapRebuilder(Rebuilder):
             found[f"a second spot {words}"] = {"condition": {"bleach": scaled}}
             if planned:
                 found[f"a spot {words}"] = {"condition": {"bleach": scaled}, "instead": True}
-        found["fitting the whole movie"] = {"condition": {"movie": True}, "instead": True}
         return found

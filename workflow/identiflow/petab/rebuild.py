@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import casadi as ca
 
@@ -27,6 +28,8 @@ from identiflow.problem.study import Study
 
 class PetabRebuilder(Rebuilder):
     """Observables are given before any transformation, as their measurements are."""
+
+    quick_proposals = 0
 
     def __init__(self, study: Study, path: Path) -> None:
         super().__init__(study)
@@ -72,6 +75,15 @@ class PetabRebuilder(Rebuilder):
         changes = {n: self._scope.parse(text, f"the value of {n}") for n, text in texts.items()}
         changed = Period(start.time, {**start.changes, **changes})
         return tuple(changed if period is start else period for period in protocol.periods)
+
+    def proposals(self, curve: str) -> dict[str, dict[str, Any]]:
+        """Each species, under the condition that was measured most."""
+        most = max(self._contents.protocols, key=lambda protocol: len(protocol.measurements)).name
+        under = f" under {most}" * (len(self._protocols) > 1)
+        return {
+            f"measuring {name}{under}": {"outputs": [name], "condition": most}
+            for name in self._network.states.values()
+        }
 
     def _overrides(self, name: str, protocol: Protocol) -> Overrides:
         """What most of this observable's measurements put in its placeholders."""

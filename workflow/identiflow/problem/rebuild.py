@@ -46,14 +46,11 @@ class Condition:
     def read(self, kind: type[Changes]) -> Changes:
         """The changes, as the settings that a kind of model has for them."""
         try:
-            changes = kind.model_validate(self.changes)
+            return kind.model_validate(self.changes)
         except ValidationError as error:
             first = error.errors()[0]
             reason = first["msg"].removeprefix("Value error, ")
             raise InputError(": ".join([*map(str, first["loc"]), reason])) from None
-        if changes.files():
-            raise InputError("a condition that reads a file belongs under the study's `conditions`")
-        return changes
 
     def check(self, known: Sequence[str]) -> None:
         if self.like is not None and self.like not in known:
@@ -72,6 +69,8 @@ class Rebuilder(ABC):
 
     takes_samples: ClassVar[bool] = True
     """Whether single measurements can be added to an experiment, as frames of a movie cannot."""
+    quick_proposals: ClassVar[int] = 7
+    """How many of its proposals the quick advice can afford to weigh."""
     origin: float = 0.0
     """The time at which the model starts."""
 
@@ -96,6 +95,18 @@ class Rebuilder(ABC):
         """Experiments worth weighing, other than further samples, as `design.candidates` would
         list them. Each name is a phrase that can start a sentence, as `measuring gut too` is."""
         return {}
+
+    def is_slow(self) -> bool:
+        """Whether experiments should be weighed only if the user asks for that."""
+        return False
+
+    def rival(self, curve: str, name: str) -> "Rebuilder":
+        """The rebuilder of a rival model of this curve, for a kind with the stage `rivals`."""
+        raise NotImplementedError
+
+    def fits_as_well(self, behind: float, data: Problem, fitted: Array) -> bool:
+        """Whether a rival stands, if it is so far behind with these values for noiseless data."""
+        raise NotImplementedError
 
     def check(self, curve: str, experiment: Experiment) -> Experiment:
         """Refuses one that needs a parameter of which the data say nothing."""

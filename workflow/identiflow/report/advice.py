@@ -52,11 +52,9 @@ class Advice:
     def after_misfit(self, view: CurveView) -> str:
         return "change the model, or the noise if it was given too small"
 
-    def next_steps(self, view: CurveView, loose: list[str]) -> list[str]:
-        """`loose` names the parameters that more data could narrow."""
-        if not loose or view.context.ran("advice") or view.context.ran("design"):
-            return []
-        return [f"Add `design` to `analyses` to find what would narrow {view.named(loose, 4)}."]
+    def next_steps(self, view: CurveView) -> list[str]:
+        """Besides further experiments, which the quick design weighs."""
+        return []
 
     def study_steps(self, view: StudyView) -> list[str]:
         return []

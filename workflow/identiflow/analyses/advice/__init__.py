@@ -4,16 +4,16 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from identiflow.analyses.model_files import with_model_files
-from identiflow.catalogue import Analysis
+from identiflow.catalogue import Analysis, analyses
 
 if TYPE_CHECKING:
     from identiflow.config.study import StudySettings
 
 
 def _runs(settings: "StudySettings") -> bool:
-    """A user's own code may be slow, so for that `design` must be asked for."""
     asked = settings.asked_for()
-    return "profile" in asked and "design" not in asked and not settings.user_code()
+    needed = {n for one in analyses(settings.kind).values() if one.name in asked for n in one.needs}
+    return "profile" in (*asked, *needed) and "design" not in asked
 
 
 ANALYSIS = Analysis(

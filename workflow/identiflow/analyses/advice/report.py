@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from identiflow.analyses.design.judging import noise_is_vague
 from identiflow.analyses.design.result import Judged
 from identiflow.analyses.design.wording import helped, promised
 from identiflow.analyses.doubts import doubt
@@ -10,6 +11,11 @@ from identiflow.engine.context import Context
 from identiflow.report.result import Result
 from identiflow.report.views import CurveView, Reporter, StudyView
 from identiflow.report.wording import Finding, listed
+
+VAGUE = (
+    "The data say too little of the size of the noise to promise what an experiment would do. "
+    "Repeat some of the measurements, or give the `sigma` of the `noise`."
+)
 
 
 @dataclass(frozen=True)
@@ -32,19 +38,29 @@ class Advised(Result):
         return {stage: self} if self.curve else {}
 
 
-def findings(view: CurveView, start: str = "") -> list[Finding]:
+def findings(view: CurveView) -> list[Finding]:
     """A model that misfits must be mended first, so it gets no advice."""
     advised = view[Advised]
-    if view.name != advised.curve or not view.sound or not advised.tried:
+    if view.name != advised.curve or not view.sound:
         return []
+    if noise_is_vague(view.context, view.index):
+        return [Finding("next", VAGUE)]
+    if not advised.tried:  # as for a slow model
+        wanting = view.named(advised.quantities)
+        return [Finding("next", f"Add `design` to `analyses` to find what would narrow {wanting}.")]
     useful = [one for one in advised.experiments if helped(view, one)]
     useful.sort(key=lambda one: -one.narrowing)
-    texts = [promised(view, one, start and f"{start}{one.name}") for one in useful]
-    if stuck := [n for n in advised.quantities if all(n not in helped(view, e) for e in useful)]:
+    texts = [promised(view, one) for one in useful]
+    stuck = [n for n in advised.quantities if all(n not in helped(view, e) for e in useful)]
+    nothing, tried = "Nothing that was tried would", listed(advised.tried, 6)
+    if not advised.experiments and any(result.challenged() for result in view.results.values()):
         texts.append(
-            f"{start}{'nothing' if start else 'Nothing'} that was tried would do much for "
-            f"{view.named(stuck)}: {listed(advised.tried, 5)}. Fix a parameter that is known from "
-            "elsewhere, or list other experiments under `design`."
+            f"{nothing} decide between the rival models, even if the best fit is true: {tried}."
+        )
+    elif stuck:
+        texts.append(
+            f"{nothing} do much for {view.named(stuck)}: {tried}. Fix a parameter that is known "
+            "from elsewhere, or list other experiments under `design`."
         )
     return [Finding("next", f"{text} {doubt(view)}".rstrip()) for text in texts]
 
@@ -52,7 +68,9 @@ def findings(view: CurveView, start: str = "") -> list[Finding]:
 def study_findings(view: StudyView) -> list[Finding]:
     if not (name := view[Advised].curve):
         return []
-    return findings(view.curves[name], f"For one typical {view.advice.individual} ({name}), ")
+    start = f"For one typical {view.advice.individual} that leaves something open ({name}):"
+    texts = [finding.text for finding in findings(view.curves[name])]
+    return [Finding("next", " ".join([start, *texts]))] if texts else []
 
 
 REPORT = Reporter(39, findings=findings, study_result=Advised.read, study_findings=study_findings)

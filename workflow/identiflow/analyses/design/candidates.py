@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from identiflow.analyses.design.settings import Candidate, CandidateNoise
+from identiflow.analyses.rebuilding import FittedModel
 from identiflow.arrays import Array
 from identiflow.errors import InputError
 from identiflow.methods.design.planned import Planned
-from identiflow.methods.profile.direct import Known
 from identiflow.problem.experiment import Experiment
 from identiflow.problem.noise import Noise
 from identiflow.problem.parameters import Parameter
@@ -54,7 +54,8 @@ def _with_noise(experiment: Experiment, outputs: list[str], given: CandidateNois
     return replace(experiment, series=tuple(series))
 
 
-def planned(rebuilder: Rebuilder, curve: str, known: Known, parts: Parts) -> Planned:
+def planned(model: FittedModel, parts: Parts) -> Planned:
+    rebuilder, curve, known = model.rebuilder, model.curve, model.known
     experiments, own, peaks = [], list[Parameter](), {}
     measured = {s.name for e in known.problem.experiments for s in e.series}
     for part in parts:

@@ -1,26 +1,39 @@
 """What `design` and the quick `advice` have in common: their targets, and their records."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from identiflow.analyses.design.candidates import Parts
+from identiflow.analyses.design.candidates import Parts, planned
 from identiflow.analyses.design.settings import Candidate
+from identiflow.analyses.estimate import estimate
 from identiflow.analyses.intervals.variables import by_quantity
-from identiflow.analyses.rebuilding import known
+from identiflow.analyses.profile.rivals import allowed_by_rivals
+from identiflow.analyses.rebuilding import fitted_model, points, standing_rivals
 from identiflow.arrays import stacked
 from identiflow.engine.context import Context
 from identiflow.engine.step import Variable
-from identiflow.methods.design.expected import expected, replicates_for, typical
+from identiflow.errors import InputError
+from identiflow.methods.design.expected import (
+    Expected,
+    expected,
+    replicates_for,
+    rival_fits,
+    typical,
+)
 from identiflow.methods.design.path import Path
-from identiflow.methods.design.planned import Planned
+from identiflow.methods.design.planned import freedom
 from identiflow.methods.profile.axis import Axis
+from identiflow.methods.search.fits import Fits
 from identiflow.report.interval import Interval
 
-VAGUE = 4.0
-"""An SD may be this many times its estimate if about two points are left to estimate it from."""
+FEWEST_SPARE = 2.5
+"""An SD that is estimated with fewer degrees of freedom may be over four times too small."""
 
 _EACH = ("target", "truth")
 VARIABLES = {
@@ -31,9 +44,10 @@ VARIABLES = {
     "weight": Variable("the share of the likelihood that this value stands for", _EACH),
     "lower": Variable("the lower 95% limit to expect; NaN if there would be none", _EACH),
     "upper": Variable("the upper 95% limit to expect; NaN if there would be none", _EACH),
-    "gain": Variable("the logarithm of the factor by which the interval narrows", _EACH),
+    "gain": Variable("the logarithm of the factor by which it narrows; NaN if not profiled", _EACH),
     "typical": Variable("the truth whose interval is the one to expect", ("target",), int),
     "replicates": Variable("how many reach the `precision`; NaN if too many", ("target",)),
+    "settles": Variable("1 if it rules out the rival models that fit, else 0; NaN without any"),
 }
 
 
@@ -46,15 +60,9 @@ def of_interest(context: Context, curve: int) -> dict[str, Interval]:
 
 def noise_is_vague(context: Context, curve: int) -> bool:
     """Whether the data say too little of the size of the noise for any promise to rest on it."""
-    entries = by_quantity(context.row(curve, "profile"))
-    free = context.problem(curve).free
-    sizes = [
-        entries[p.name]
-        for p in free
-        if p.name in entries and p.role == "noise" and p.scale != "atanh"
-    ]
-    # Of a constant and a proportional part, either may be all but 0.
-    return bool(sizes) and all((e.upper or np.inf) > VAGUE * (e.value or 0) for e in sizes)
+    problem = estimate(context, curve).problem
+    every = (series for experiment in problem.experiments for series in experiment.series)
+    return max(freedom(problem, series) for series in every) < FEWEST_SPARE
 
 
 def loose(entries: dict[str, Interval]) -> list[str]:
@@ -67,21 +75,21 @@ def loose(entries: dict[str, Interval]) -> list[str]:
     return sorted((n for n, entry in entries.items() if entry.grade != "determined"), key=distance)
 
 
-def paths(
-    context: Context, curve: int, names: Sequence[str], truths: int, every: int = 1
-) -> dict[str, Path]:
-    """The present profiles, from one in `every` of their grid points."""
-    good, found = known(context, curve), {}
+def paths(context: Context, curve: int, names: Sequence[str], truths: int) -> dict[str, Path]:
+    """The present profiles. While rival models fit, all that can be asked is what an experiment
+    would show if the best fit were true."""
+    good, found = fitted_model(context, curve).known, {}
     problem, derived = good.problem, {q.name: q for q in good.problem.quantities}
+    count = 0 if standing_rivals(context, curve) else truths
     for name in names:
         stored = context.row(curve, "profile").sel(quantity=name)
-        grid, ends = (
-            problem.coordinates(rows[np.isfinite(rows).all(axis=1)])
-            for rows in (stored["path"].values[::every], stored["reach_path"].values)
-        )
+        rows, rises = stored["path"].values, stored["delta_nll"].values
+        grid = Fits(points(problem, rows), good.floor + rises[np.isfinite(rows).all(axis=1)])
+        ends = points(problem, stored["reach_path"].values)
         closed = (stored["ending"].values == "closed").tolist()
-        axis = Axis(problem, derived.get(name) or name)
-        if path := Path.of(good, axis, grid, ends, closed, truths):
+        if path := Path.of(
+            good, Axis(problem, derived.get(name) or name), grid, ends, closed, count
+        ):
             found[name] = path
     return found
 
@@ -94,22 +102,62 @@ def read(text: str) -> Parts:
     return [Candidate.model_validate(part) for part in json.loads(text)]
 
 
-def judged(
-    context: Context,
-    curve: int,
-    targets: dict[str, Path],
-    planned: Planned,
-    precision: float | None = None,
-) -> dict[str, Any]:
-    """The `VARIABLES` of one experiment, but for its name and parts."""
-    good, tables, usual, replicates = known(context, curve), [], [], []
-    for path in targets.values():
-        each = [expected(good, path, planned, truth) for truth in path.truths]
-        tables.append(np.c_[[(e.truth, e.lower, e.upper, e.gain) for e in each], path.weights])
-        usual.append(typical(path, each))
-        truth = path.truths[usual[-1]]
-        count = replicates_for(precision, good, path, planned, truth) if precision else None
-        replicates.append(count or np.nan)
-    columns = np.moveaxis(stacked(tables, 5), -1, 0)
-    record = dict(zip(("assumed", "lower", "upper", "gain", "weight"), columns, strict=True))
-    return record | {"target_name": list(targets), "typical": usual, "replicates": replicates}
+class Judge:
+    """Works out what one experiment would do for one curve."""
+
+    def __init__(self, context: Context, curve: int, name: str, parts: Parts) -> None:
+        self._context, self._curve, self._name, self._parts = context, curve, name, parts
+        self._model, self._rivals = fitted_model(context, curve), standing_rivals(context, curve)
+        self.planned = planned(self._model, parts)
+        self.settles = cache(self._settles)
+
+    def record(
+        self, targets: dict[str, Path], precision: float | None = None, alike: Collection[str] = ()
+    ) -> dict[str, Any]:
+        """Its `VARIABLES`. Of the targets whose truths are `alike`, only the first is profiled."""
+        tables, usual, replicates, count = [], [], [], self.planned.replicates
+        for name, path in targets.items():
+            truths = path.truths[:1] if name in alike else path.truths
+            each = [self._expected(name, path, truth, count) for truth in truths]
+            usual.append(0 if name in alike else typical(path, each))
+            for position in path.positions[path.truths[len(truths) :]]:
+                each.append(Expected(path.axis.natural(position), gain=np.nan))
+            tables.append(np.c_[[(e.truth, e.lower, e.upper, e.gain) for e in each], path.weights])
+            given = partial(self._expected, name, path, path.truths[usual[-1]])
+            replicates.append((precision and replicates_for(given, precision)) or np.nan)
+        columns = np.moveaxis(stacked(tables, 5), -1, 0)
+        return dict(zip(("assumed", "lower", "upper", "gain", "weight"), columns, strict=True)) | {
+            "name": self._name,
+            "experiment": written(self._parts),
+            "target_name": list(targets),
+            "typical": usual,
+            "replicates": replicates,
+            "settles": float(self.settles(count)) if self._rivals else np.nan,
+        }
+
+    def _expected(self, name: str, path: Path, truth: int, replicates: int) -> Expected:
+        """What the rivals allow stays allowed, unless the experiment rules them out."""
+        allowed = allowed_by_rivals(self._context, self._curve, [name])
+        if not np.isnan(allowed).all() and not self.settles(replicates):
+            now = self._context.row(self._curve, "profile").sel(quantity=name)
+            return Expected(*(now[key].item() for key in ("value", "lower", "upper")))
+        done = replace(self.planned, replicates=replicates)
+        return expected(self._model.known, path, done, truth)
+
+    def _settles(self, replicates: int) -> bool:
+        """Whether its data alone would reject every rival, as each curve's must."""
+        alone, best = (
+            replace(self.planned, replicates=replicates, instead=True),
+            self._model.known.best,
+        )
+        if not (data := alone.done(best)):
+            return False
+        # Replicates weigh the data, which the plain likelihood does not count.
+        level = float(data.nll(data.values(alone.lifted(best))))
+        for rival in self._rivals:
+            with suppress(InputError):  # It has no model of these data, as a flow has of no movie.
+                theirs = replace(planned(rival, self._parts), instead=True)
+                for nll, fitted in rival_fits(rival.known, theirs, data):
+                    if self._model.rebuilder.fits_as_well(replicates * (nll - level), data, fitted):
+                        return False
+        return True

@@ -9,12 +9,10 @@ import numpy as np
 
 from identiflow.analyses.design.candidates import Parts, planned
 from identiflow.analyses.design.settings import Candidate
+from identiflow.analyses.rebuilding import FittedModel
 from identiflow.arrays import Array
 from identiflow.errors import InputError
-from identiflow.methods.design.planned import Planned
 from identiflow.methods.design.screen import Screen, best_samples
-from identiflow.methods.profile.direct import Known
-from identiflow.problem.rebuild import Rebuilder
 from identiflow.report.wording import listed, number, with_unit
 
 REPEAT = "repeating the experiment"
@@ -35,12 +33,9 @@ class Proposal:
 
 
 class Proposer:
-    def __init__(self, rebuilder: Rebuilder, curve: str, known: Known) -> None:
-        self._rebuilder, self._curve, self._known = rebuilder, curve, known
-        self._measured = rebuilder.measured(curve)
-
-    def planned(self, parts: Parts) -> Planned:
-        return planned(self._rebuilder, self._curve, self._known, parts)
+    def __init__(self, model: FittedModel) -> None:
+        self._model, self._rebuilder = model, model.rebuilder
+        self._measured = model.rebuilder.measured(model.curve)
 
     def samples(self, screens: Sequence[Screen], count: int) -> list[Proposal]:
         """The best sample, the best two, and so on; or none, if the model cannot give any."""
@@ -54,18 +49,20 @@ class Proposer:
         if not offered:
             return []
         try:
-            chosen = best_samples(screens, self.planned(offered), count)
+            chosen = best_samples(screens, planned(self._model, offered), count)
         except InputError:  # as when each point of a formula has a covariate of its own
             return []
         taken = [rows[row] for row, _ in chosen]
         return [self._named(taken[: i + 1], gains) for i, (_, gains) in enumerate(chosen)]
 
-    def experiments(self, screens: Sequence[Screen], most: int = MOST_PROPOSALS) -> list[Proposal]:
+    def experiments(self, screens: Sequence[Screen], quick: bool = False) -> list[Proposal]:
         """Whole ones that the kind of model proposes, the best first."""
         found = []
-        for name, given in [(REPEAT, {}), *self._rebuilder.proposals(self._curve).items()][:most]:
+        proposed = {REPEAT: dict[str, object]()} | self._rebuilder.proposals(self._model.curve)
+        most = self._rebuilder.quick_proposals if quick else MOST_PROPOSALS
+        for name, given in [*proposed.items()][: 1 + most]:
             with suppress(InputError):  # as when a wider spot would not fit in the cell
-                one = self.planned(parts := [Candidate.model_validate(given)])
+                one = planned(self._model, parts := [Candidate.model_validate(given)])
                 found.append(Proposal(name, parts, np.array([s.gain(one) for s in screens])))
         return sorted(found, key=lambda proposal: -proposal.gains.mean())
 

@@ -37,11 +37,12 @@ def findings(view: CurveView) -> list[Finding]:
 def _replicates(design: Design, one: Judged) -> str:
     if not one.replicates:
         return ""
-    counts = (
-        f"{counted(count, 'replicate')} for {name}" if count else f"over a thousand for {name}"
-        for name, count in one.replicates.items()
-    )
-    return f" To reach {number(design.precision)}-fold takes {listed(counts, 5)}."
+    aim, never = f"{number(design.precision)}-fold", [n for n, k in one.replicates.items() if not k]
+    counts = [f"{counted(k, 'replicate')} for {n}" for n, k in one.replicates.items() if k]
+    texts = [f" To reach {aim} takes {listed(counts, 5)}."] if counts else []
+    if never:
+        texts.append(f" A thousand replicates would not bring {listed(never, 5)} to {aim}.")
+    return "".join(texts)
 
 
 def study_findings(view: StudyView) -> list[Finding]:

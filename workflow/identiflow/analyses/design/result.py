@@ -22,8 +22,9 @@ class Promise:
     """What an experiment would do for one quantity. An interval's value is the truth it assumes."""
 
     expected: Interval
+    best: Interval
     worst: Interval
-    """The widest, across the values that fit the present data."""
+    """The narrowest and the widest, across the values that fit the present data."""
     assumed: list[float]
     """The least and the most of those."""
     narrowing: float
@@ -42,6 +43,8 @@ class Judged:
     """Its parts, each as `candidates` would list it."""
     replicates: dict[str, int | None] | None = None
     """How many reach the `precision`. None if no likely number would."""
+    settles: bool | None = None
+    """If rival models fit the present data: whether it would rule them out."""
 
     @classmethod
     def read(cls, stored: "Dataset", counted: bool = False) -> "Judged":
@@ -55,19 +58,21 @@ class Judged:
             each,
             json.loads(stored["experiment"].item()),
             dict(zip(names, counts, strict=False)) if counted else None,
+            None if math.isnan(settles := stored["settles"].item()) else bool(settles),
         )
 
 
 def _promise(stored: "Dataset") -> Promise:
-    used = np.isfinite(stored["weight"].values)
+    used = np.isfinite(stored["gain"].values)
     truth, lower, upper, gain, weight = (
         stored[name].values[used] for name in ("assumed", "lower", "upper", "gain", "weight")
     )
-    usual, worst = (
+    usual, best, worst = (
         interval_between(truth[i], lower[i], upper[i])
-        for i in (stored["typical"].item(), gain.argmin())
+        for i in (stored["typical"].item(), gain.argmax(), gain.argmin())
     )
-    return Promise(usual, worst, [truth.min(), truth.max()], math.exp(gain @ weight))
+    assumed = [float(end(stored["assumed"].values)) for end in (np.nanmin, np.nanmax)]
+    return Promise(usual, best, worst, assumed, math.exp(gain @ weight / weight.sum()))
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,12 @@
 """The experiments, ranked in a table and drawn as the intervals that they would give."""
 
-import math
-
 import numpy as np
 from matplotlib.axes import Axes
 
 from identiflow.analyses.design.result import Design, Judged
 from identiflow.analyses.design.wording import span
 from identiflow.analyses.doubts import doubt
-from identiflow.report.blocks import Block, Caution, Cell, Picture, Section, Table
+from identiflow.report.blocks import Block, Caution, Cell, Folded, Picture, Section, Table
 from identiflow.report.figures import GRADES, GREY, INK, panels, shortened
 from identiflow.report.interval import Interval
 from identiflow.report.views import CurveView, StudyView
@@ -16,12 +14,14 @@ from identiflow.report.wording import number
 
 TITLE = "Which experiment to do next"
 MOST_DRAWN = 12
+REACH = 100
+"""A log axis ends within this factor of the truths that the experiments assume."""
 
 HOW_TO_READ = (
     "The most useful comes first, whatever it costs. Each was simulated and profiled at several "
     "values that fit the present data, and at every solution. A cell gives the 95% interval to "
-    "expect, and in brackets the widest. Narrowing is the factor by which the intervals shrink, on "
-    "average over all of these. New measurements are taken to be as noisy as the present ones."
+    "expect. Narrowing is the factor by which the intervals shrink, on average over those values. "
+    "New measurements are taken to be as noisy as the present ones."
 )
 FIGURE = (
     "The interval to expect from each experiment, by its number in the table. A dot marks the true "
@@ -35,22 +35,33 @@ def sections(view: CurveView) -> list[Section]:
         return []
     names = list(every[0].quantities)
     rows: list[list[str | Cell]] = [
-        ["", "the present data", "", *(span(view.intervals[n], view.unit(n)) for n in names)]
+        ["the present data", "", *(span(view.intervals[n], view.unit(n)) for n in names)]
     ]
     for place, one in enumerate(every, 1):
-        cells = [_cell(view, one, name, not warning) for name in names]
-        rows.append([str(place), one.name, number(one.narrowing, 2), *cells])
-    caption = HOW_TO_READ
-    if design.precision:
-        caption += f" × marks the replicates that reach {number(design.precision)}-fold."
+        cells = [_cell(view, name, one.quantities[name].expected, warning) for name in names]
+        rows.append([f"{place}. {one.name}", number(one.narrowing, 2), *cells])
     blocks: list[Block] = [Caution(warning)] if warning else []
-    blocks.append(Table(["", "Experiment", "Narrowing", *map(view.called, names)], rows, caption))
+    blocks.append(Table(["Experiment", "Narrowing", *map(view.called, names)], rows, HOW_TO_READ))
     drawn = every[:MOST_DRAWN]
     figure, axes = panels(len(names), columns=3, height=1.2 + 0.2 * len(drawn))
     for panel, name in zip(axes, names, strict=True):
         _draw(panel, [view.intervals[name], *(one.quantities[name].expected for one in drawn)])
         panel.set_xlabel(shortened(view.axis_label(name)))
-    return [Section(TITLE, [*blocks, Picture("design", figure, FIGURE)])]
+    details = Folded("How far each depends on the true values", [_details(view, every)])
+    return [Section(TITLE, [*blocks, Picture("design", figure, FIGURE), details])]
+
+
+def _details(view: CurveView, every: list[Judged]) -> Table:
+    rows: list[list[str | Cell]] = []
+    for one in every:
+        for name, own in one.quantities.items():
+            widths = [span(entry, view.unit(name)) for entry in (own.best, own.expected, own.worst)]
+            counts = [str(one.replicates[name] or "over 1,000")] if one.replicates else []
+            rows.append([one.name, view.called(name), *widths, *counts])
+    header = ["Experiment", "Quantity", "At best", "To expect", "At worst"]
+    if precision := view[Design].precision:
+        header.append(f"Replicates for {number(precision)}-fold")
+    return Table(header, rows, "95% intervals, across the values that fit the present data.")
 
 
 def _every(design: Design) -> list[Judged]:
@@ -58,21 +69,19 @@ def _every(design: Design) -> list[Judged]:
     return sorted([*design.ranked, *extra], key=lambda one: -one.narrowing)
 
 
-def _cell(view: CurveView, one: Judged, name: str, sound: bool) -> Cell:
-    own, unit = one.quantities[name], view.unit(name)
-    text, worst = span(own.expected, unit), span(own.worst, unit)
-    text += f" ({worst})" * (worst != text)
-    if one.replicates:
-        text += f", × {one.replicates[name] or 'over 1,000'}"
-    return Cell(text, own.expected.grade if sound else "warning", entry=own.expected, unit=unit)
+def _cell(view: CurveView, name: str, entry: Interval, warning: str) -> Cell:
+    unit = view.unit(name)
+    return Cell(span(entry, unit), "warning" if warning else entry.grade, entry=entry, unit=unit)
 
 
 def _draw(axes: Axes, entries: list[Interval]) -> None:
     """The first is the present interval."""
-    marks = [v for e in entries for v in (e.lower, e.upper, e.value) if v is not None] or [1.0]
+    truths = [e.value for e in entries[1:] if e.value is not None] or [1.0]
+    marks = [*truths, *(v for e in entries for v in (e.lower, e.upper) if v is not None)]
     low, high = min(marks), max(marks)
     if low > 0:
         axes.set_xscale("log")
+        low, high = max(low, np.median(truths) / REACH), min(high, np.median(truths) * REACH)
         margin = max(high / low, 4 if low == high else 1) ** 0.15
         low, high = low / margin, high * margin
     else:
@@ -84,10 +93,11 @@ def _draw(axes: Axes, entries: list[Interval]) -> None:
             high if entry.upper is None else entry.upper,
         )
         axes.plot(ends, [-row] * 2, color=colour, linewidth=3, solid_capstyle="butt")
-        axes.plot(math.nan if entry.value is None else entry.value, -row, ".", color=INK)
+        axes.plot(np.nan if entry.value is None else entry.value, -row, ".", color=INK)
         for limit, end, arrow in zip((entry.lower, entry.upper), ends, "<>", strict=True):
             if limit is None:
-                axes.plot(end, -row, arrow, color=colour, markersize=6)
+                axes.plot(end, -row, arrow, color=colour, markersize=6, clip_on=False)
+    axes.set_xlim(low, high)
     axes.set_yticks(-np.arange(len(entries)), ["now", *map(str, range(1, len(entries)))])
 
 

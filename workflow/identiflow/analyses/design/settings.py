@@ -59,3 +59,6 @@ class DesignSettings(Settings):
     """How many further samples make up the best set."""
     precision: Annotated[Number, Field(gt=1)] | None = None
     """A fold range, such as 1.5. Each candidate then says how many replicates would reach it."""
+
+    def new_conditions(self) -> list[dict[str, Any]]:
+        return [c.condition for c in self.candidates.values() if isinstance(c.condition, dict)]

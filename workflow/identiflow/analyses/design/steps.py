@@ -4,7 +4,7 @@ from identiflow.analyses.design import judging
 from identiflow.analyses.design.candidates import Parts, rebuilt
 from identiflow.analyses.design.proposals import REPEAT, Proposer
 from identiflow.analyses.design.settings import Candidate, DesignSettings
-from identiflow.analyses.rebuilding import asked, blaming, known, rebuilder
+from identiflow.analyses.rebuilding import asked, blaming, fitted_model, rebuilder
 from identiflow.engine.context import Context, remembered
 from identiflow.engine.step import Layout, Record, Step, Task, Variable
 from identiflow.errors import InputError, suggestion
@@ -59,12 +59,8 @@ def _targets(context: Context, curve: int) -> dict[str, Path]:
     return judging.paths(context, curve, names, TRUTHS)
 
 
-def _proposer(context: Context, curve: int) -> Proposer:
-    return Proposer(rebuilder(context), context.curves[curve], known(context, curve))
-
-
 def _choose(context: Context, task: Task) -> Record | None:
-    settings, proposer = settings_of(context), _proposer(context, task.curve)
+    settings, proposer = settings_of(context), Proposer(fitted_model(context, task.curve))
     if not (screens := [*map(Screen, _targets(context, task.curve).values())]):
         return None
     samples = proposer.samples(screens, settings.measurements)
@@ -86,9 +82,8 @@ def _judge(context: Context, task: Task) -> Record | None:
         return None
     text, precision = stored["experiment"].values[slot], settings_of(context).precision
     with blaming(f"design: {name}"):
-        planned = _proposer(context, curve).planned(judging.read(text))
-    record = judging.judged(context, curve, _targets(context, curve), planned, precision)
-    return record | {"name": name, "experiment": text}
+        judge = judging.Judge(context, curve, name, judging.read(text))
+    return judge.record(_targets(context, curve), precision)
 
 
 STEPS = (

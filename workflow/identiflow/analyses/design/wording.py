@@ -13,11 +13,14 @@ MOVED = 2.0
 """It also helps if it gives a limit where there was none, or moves a lone one by this factor."""
 FINEST = 1.01
 """A smaller fold range is mostly that of a date or a position."""
-MOST_NAMED = 4
+MOST_NAMED = 3
+ANY_VALUE = 1000
+"""Truths that span this factor are no condition worth stating."""
+VARIES = 1.25
+"""The range of a promise is given if the values that fit change its width by this factor."""
 
 
-def helps(now: Interval, promise: Promise) -> bool:
-    new = promise.expected
+def helps(now: Interval, new: Interval) -> bool:
     if new.lower is not None and new.upper is not None:
         if now.lower is None or now.upper is None:
             return True
@@ -43,8 +46,24 @@ def span(entry: Interval, unit: str = "") -> str:
     return limits(entry, unit)
 
 
+def _width(entry: Interval) -> float:
+    if entry.lower is None or entry.upper is None:
+        return math.inf
+    return math.log(entry.fold_range) if entry.fold_range else entry.upper - entry.lower
+
+
+def _range(own: Promise, unit: str) -> str:
+    """As ` (1.4 to 2.3)`, if the truth matters that much and always gives two limits."""
+    least, most = span(own.best, unit), span(own.worst, unit)
+    if least == most or not math.inf > _width(own.worst) >= VARIES * _width(own.best):
+        return ""
+    if least.endswith("-fold") and most.endswith("-fold"):
+        least, most = least.removesuffix("-fold"), most.removesuffix("-fold")
+    return f" ({least} to {most})"
+
+
 def helped(view: CurveView, one: Judged) -> list[str]:
-    return [name for name, own in one.quantities.items() if helps(view.intervals[name], own)]
+    return [n for n, own in one.quantities.items() if helps(view.intervals[n], own.expected)]
 
 
 def promised(view: CurveView, one: Judged, name: str = "") -> str:
@@ -57,16 +76,27 @@ def promised(view: CurveView, one: Judged, name: str = "") -> str:
         own, now, unit = one.quantities[quantity], view.intervals[quantity], view.unit(quantity)
         called = view.called(quantity)
         closed = own.expected.lower is not None and own.expected.upper is not None
-        claims.append(f"{called} to {'about ' * closed}{span(own.expected, unit)}")
-        if (now.lower is None or now.upper is None) and not view.problem.exact:
+        claims.append(
+            f"{called} to {'about ' * closed}{span(own.expected, unit)}{_range(own, unit)}"
+        )
+        particular = not own.assumed[1] > ANY_VALUE * own.assumed[0] > 0
+        if (
+            None in (now.lower, now.upper)
+            and particular
+            and not (view.problem.exact or one.settles)
+        ):
             digits = digits_for(*own.assumed) - 1
             low, high = (float(number(end, digits)) for end in own.assumed)
             near = with_unit(f"about {number(low, digits)}", unit)
             conditions.append(f"{called} is {between(low, high, unit) if low < high else near}")
-        if not helps(now, Promise(own.worst, own.worst, [], 1.0)):
+        if not helps(now, own.worst):
             risks.append(f"{called} is near {with_unit(number(own.worst.value, 2), unit)}")
-    text = f"{name} would narrow {listed(claims)}"
+    settle = "decide between the rival models, and " * bool(one.settles)
+    conditions += ["the best fit is true"] * bool(one.settles)
+    text = f"{name} would {settle}narrow {listed(claims)}"
     text += f", if {listed(conditions)}." if conditions else "."
+    if any(_range(one.quantities[quantity], "") for quantity in names):
+        text += " Brackets span the values that fit."
     return text + (
         f" It would do little if {' or '.join(risks)}, which also fits." if risks else ""
     )

@@ -31,6 +31,9 @@ class PredictSettings(Settings):
     """The first and last time for features. Omitted: from the model's start to the last of
     `times`."""
 
+    def new_conditions(self) -> list[dict[str, Any]]:
+        return [one for one in self.conditions.values() if isinstance(one, dict)]
+
     @field_validator("conditions", mode="before")
     @classmethod
     def _named(cls, given: Any) -> Any:

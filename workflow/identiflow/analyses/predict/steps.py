@@ -1,13 +1,21 @@
 """A task for each band, and then one for each curve that makes its bands agree."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from identiflow.analyses.predict.settings import PredictSettings
 from identiflow.analyses.predict.targets import Target, targets
-from identiflow.analyses.rebuilding import asked, blaming, known, rebuilder
+from identiflow.analyses.rebuilding import (
+    FittedModel,
+    asked,
+    blaming,
+    rebuilder,
+    standing_rivals,
+    with_good_fits,
+)
 from identiflow.arrays import Array, stacked
 from identiflow.engine.context import Context, remembered
 from identiflow.engine.step import (
@@ -20,14 +28,14 @@ from identiflow.engine.step import (
     curve_layout,
     per_parameter,
 )
-from identiflow.methods.predict.bands import Band, band, new_band, peak_within
+from identiflow.methods.predict.bands import Band, band, holding, new_band, peak_within
 from identiflow.methods.predict.grid import resolving
-from identiflow.methods.profile.direct import End, Known
+from identiflow.methods.profile.direct import End
 from identiflow.methods.search.fits import Fits
 from identiflow.problem.columns import UNCONDITIONED
 from identiflow.problem.experiment import Experiment
 from identiflow.problem.prediction import Features, TrueCurve
-from identiflow.problem.rebuild import UNKNOWN_NOISE, measured_like, with_measured_noise
+from identiflow.problem.rebuild import UNKNOWN_NOISE, Rebuilder, measured_like, with_measured_noise
 
 PARTS = ("curve", "new", "features")
 PREFIXES = dict(zip(PARTS, ("", "new_", "feature_"), strict=True))
@@ -99,42 +107,42 @@ def _bands_layout(context: Context) -> Layout:
     coords: dict[str, Any] = {"side": SIDES, "feature": settings_of(context).features}
     if not context.plans.user_code:
         for target in _targets(context, 0):
-            _experiment(context, 0, target, target.times)
+            _experiment(rebuilder(context), context.curves[0], target, target.times)
         each = {tuple(t.name for t in _targets(context, i)) for i in range(len(context.curves))}
         coords |= {"prediction": each.pop()} if len(each) == 1 else {}
     wanted = {n: v for n, v in VARIABLES.items() if coords["feature"] or "feature" not in v.dims}
     return Layout({"curve": context.curves}, wanted, {n: own for n, own in coords.items() if own})
 
 
-def _experiment(context: Context, curve: int, target: Target, times: Array) -> Experiment:
+def _experiment(again: Rebuilder, curve: str, target: Target, times: Array) -> Experiment:
     with blaming(f"predict: {target.name}"):
-        outputs = [(target.formula, times)]
-        return rebuilder(context).predicted(context.curves[curve], outputs, target.condition)
+        return again.predicted(curve, [(target.formula, times)], target.condition)
 
 
 def _band(
-    context: Context, curve: int, good: Known, target: Target, part: str, earlier: Band | None
+    context: Context, model: FittedModel, target: Target, part: str, earlier: Band | None = None
 ) -> tuple[Band, Array]:
     """One part of a prediction, and its values at the estimate. It is empty without noise."""
-    problem, like = good.problem, target.condition.like
+    good, problem, like = model.known, model.known.problem, target.condition.like
+    experiment_at = partial(_experiment, model.rebuilder, model.curve, target)
     if part == "features":
-        met = known(context, curve).fits.ends
+        met = good.fits.ends
         solutions = np.vstack([good.best, good.others, met[:: len(met) // RESOLVED + 1]])
 
         def curves(times: Array) -> Array:
-            return TrueCurve(_experiment(context, curve, target, times)).at(problem, solutions)
+            return TrueCurve(experiment_at(times)).at(problem, solutions)
 
-        dense = _experiment(context, curve, target, resolving(curves, *target.span))
+        dense = experiment_at(resolving(curves, *target.span))
         features = Features(dense, settings_of(context).features)
         found = peak_within(good, features, band(good, features, earlier))
         return found, features.at(problem, good.best[None])[0]
-    experiment = _experiment(context, curve, target, target.times)
+    experiment = experiment_at(target.times)
     true = TrueCurve(experiment)
     values, *others = true.at(problem, np.vstack([good.best, good.fits.ends]))
     if len(target.times) > 1 and np.isnan([values, *others]).any():
         # A model that fails at a late time gives nothing for the early ones either.
         each = [
-            _band(context, curve, good, replace(target, times=at), part, earlier and [earlier[i]])
+            _band(context, model, replace(target, times=at), part, earlier and [earlier[i]])
             for i, at in enumerate(target.times[:, None])
         ]
         return [two for own, _ in each for two in own], np.concatenate([v for _, v in each])
@@ -148,9 +156,9 @@ def _band(
 
 
 def _limits(context: Context, task: Task) -> Record | None:
-    (curve, share, part), good = task.index, known(context, task.curve)
+    (curve, share, part), model = task.index, with_good_fits(context, task.curve)
     members = _targets(context, curve)[share :: _shares(context)]
-    bands = [_band(context, curve, good, one, PARTS[part], None)[0] for one in members]
+    good, bands = model.known, [_band(context, model, one, PARTS[part])[0] for one in members]
     if not (size := max(map(len, bands), default=0)):
         return None
     reach = np.full((len(bands), size, 2), np.nan)
@@ -163,21 +171,27 @@ def _limits(context: Context, task: Task) -> Record | None:
 
 
 def _bands(context: Context, task: Task) -> Record:
-    """Redoes each limit that the fit at another has shown to be too narrow."""
-    good, stored = known(context, task.curve), context.row(task.curve, "predict", "predict_limits")
+    """Redoes each limit that the fit at another has shown to be too narrow, and widens it to hold
+    what rival models allow."""
+    model = with_good_fits(context, task.curve)
+    good, stored = model.known, context.row(task.curve, "predict", "predict_limits")
     reach, ending = stored["reach"].values, stored["ending"].values
     paths = good.problem.coordinates(stored["path"].values)
     met = paths[ending != ""]
     fits = Fits.at(good.problem, met[:: len(met) // MOST_FITS + 1])
-    good, shares = replace(good, fits=fits), _shares(context)
+    model, shares = replace(model, known=replace(good, fits=fits)), _shares(context)
     wanted, found = _targets(context, task.curve), dict[str, list[tuple[Band, Array]]]()
     for number, target in enumerate(wanted):
         for part, name in enumerate(_parts(context)):
             at = number % shares, part, number // shares
             sides = zip(ending[at], reach[at], paths[at], strict=True)
             earlier = [[*map(End, *own)] for own in sides if own[0][0]]
-            one = _band(context, task.curve, good, target, name, earlier) if earlier else None
-            found.setdefault(name, []).append(one or ([], np.empty(0)))
+            own, values = Band(), np.empty(0)
+            if earlier:
+                own, values = _band(context, model, target, name, earlier)
+                rivals = standing_rivals(context, task.curve)
+                own = holding([own, *(_band(context, one, target, name)[0] for one in rivals)])
+            found.setdefault(name, []).append((own, values))
     record = {
         "name": [target.name for target in wanted],
         "measured": [_measured(context, task.curve, target) for target in wanted],
@@ -185,8 +199,8 @@ def _bands(context: Context, task: Task) -> Record:
         "span": [target.span for target in wanted],
         "gain": max(good.floor - fits.lowest, 0),
     }
-    for name, own in found.items():
-        record |= {PREFIXES[name] + key: value for key, value in _recorded(own).items()}
+    for name, bands in found.items():
+        record |= {PREFIXES[name] + key: value for key, value in _recorded(bands).items()}
     del record["new_value"]
     return record
 

@@ -146,7 +146,7 @@ def _steps(view: CurveView, graded: dict[Kind, list[str]]) -> list[str]:
     steps += steps_for_flat(view, flat)
     if weak := [name for name in graded["weak"] if name not in split]:
         steps.append(f"For {view.named(weak, 4)}, quote the limits and not the best fit.")
-    steps += view.advice.next_steps(view, loose)
+    steps += view.advice.next_steps(view)
     if failed := graded["failed"]:
         steps.append(
             f"To profile {view.named(failed, 5)}, keep the bounds to where the model works, or "

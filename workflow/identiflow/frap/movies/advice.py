@@ -5,10 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from identiflow.analyses.compare.result import Comparison
 from identiflow.analyses.fit.result import Fit
 from identiflow.arrays import Array
-from identiflow.frap.analyses.rivals.result import Rivals
 from identiflow.frap.methods import PAPERS, equations, kinetics
 from identiflow.frap.movies.courses import MOST_REFILL, NO_REFILL
 from identiflow.frap.movies.figures import contact_sheet, fit_pictures, survey_picture
@@ -16,13 +14,10 @@ from identiflow.frap.movies.movie import Movie
 from identiflow.frap.movies.parameters import fitted_courses
 from identiflow.frap.movies.study import movies_of
 from identiflow.frap.movies.tables import write_spot_tables
-from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.report.advice import Advice
 from identiflow.report.blocks import Block, Section
 from identiflow.report.views import CurveView, StudyView, View
 from identiflow.report.wording import across, counted
-
-RATES = [rate for site in KINETICS["two_sites"].sites for rate in site]
 
 
 class MovieAdvice(Advice):
@@ -85,17 +80,6 @@ class MovieAdvice(Advice):
             "check the outline. If that is right, the cause may be other kinetics, a flow, "
             "uneven binding sites, or exchange with what lies outside the outline or out of focus"
         )
-
-    def next_steps(self, view: CurveView, loose: list[str]) -> list[str]:
-        comparison, rivals = view.get(Comparison), view.get(Rivals)
-        wide = [name for name in ("D", *RATES) if name in loose]
-        other_kinetics = (comparison and comparison.disfavoured) or (rivals and rivals.standing)
-        if not wide or other_kinetics:
-            return []
-        return [
-            f"To narrow {view.named(wide)}, take the first frames sooner and faster, collect more "
-            "light, and record until the recovery levels off."
-        ]
 
     def fit_blocks(self, view: CurveView) -> list[Block]:
         movie = _movie(view)

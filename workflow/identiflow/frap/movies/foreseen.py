@@ -19,9 +19,10 @@ from identiflow.frap.movies.model import MovieModel
 CELL_AREAS = (4.0, 50.0)
 """The least and the most, over the spot's. A larger cell adds modes, but tells no more."""
 BLUR = 0.35
-"""The SD of the blur at the hole's edge, in radii of the spot."""
-FINEST = 6.0
-"""The highest wavenumber, times the spot's radius. The blur leaves little beyond it."""
+"""The SD of the blur at the hole's edge, in radii of the present spot."""
+FINEST = 2.1
+"""The highest wavenumber, times the blur. That leaves little beyond it."""
+FEWEST_MODES = 3
 PREBLEACH = 5
 """Frames before the bleach, if the curve has none."""
 _STEP = 1e-6
@@ -59,14 +60,18 @@ class ForeseenMovie(MovieModel):
 
 
 def foreseen(
-    curve: Curve, sd: float, spot: float, cell: float, kinetics: str, immobile: bool
+    curve: Curve, sd: float, present: float, spot: float, cell: float, kinetics: str, immobile: bool
 ) -> ForeseenMovie:
-    """`sd` is the noise of the curve's frames, and `spot` and `cell` are areas."""
+    """`sd` is the noise of the mean over the `present` spot. That, the new `spot` and the `cell`
+    are areas."""
     level = 1.0 if curve.prebleach.size else float(curve.intensity.max())
     depth, share = 1 - curve.intensity[0] / level, 1 / np.clip(cell / spot, *CELL_AREAS)
     if len(curve.times) < 3 or depth <= 0:
         raise InputError("a movie needs a curve with a bleach, and three frames after it")
-    radius, count = math.sqrt(spot / math.pi), int(FINEST / (math.pi * share**0.5))
+    if not sd > 0:
+        raise InputError("this curve shows no noise, so a movie's cannot be foreseen")
+    radius, blur = math.sqrt(spot / math.pi), max(BLUR * math.sqrt(present / spot), BLUR / 4)
+    count = max(int(FINEST / blur / (math.pi * share**0.5)), FEWEST_MODES)
     zeros = np.r_[1e-9, jn_zeros(1, count)]
     waves = zeros * share**0.5  # each mode's wavenumber, times the spot's radius
 
@@ -74,9 +79,9 @@ def foreseen(
         """Of each mode, whose mean square over the cell is 1, within this part of the radius."""
         return np.asarray(2 * j1(part * waves) / (part * waves) / j0(zeros))
 
-    hole = mean_within(1) * np.exp(-((BLUR * waves) ** 2) / 2)
+    hole = mean_within(1) * np.exp(-((blur * waves) ** 2) / 2)
     hole *= depth / (hole @ mean_within(1))
-    before = curve.times[1] * np.arange(-(len(curve.prebleach) or PREBLEACH), 0)
+    before = (curve.times[1] - curve.times[0]) * np.arange(-(len(curve.prebleach) or PREBLEACH), 0)
     times = np.r_[before, curve.times]
     average = averaging(times)
     courses = Courses(
@@ -84,7 +89,7 @@ def foreseen(
         times=average @ times,
         frames=average @ (np.arange(len(times)) - len(before)),
         observed=np.zeros((len(waves), len(average))),
-        mode_noise=np.full(len(waves), sd / level * share**0.5),
+        mode_noise=np.full(len(waves), sd / level * (share * present / spot) ** 0.5),
         point_noise=np.linalg.norm(average, axis=1),
         core=np.r_[0, mean_within(0.5)[1:]],
         deepest=max(1 / float(hole @ mean_within(0.5)), 1.1),

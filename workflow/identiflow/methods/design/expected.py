@@ -1,8 +1,8 @@
 """The interval to expect from an experiment: the profile of the data that it gives on average."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,10 +12,13 @@ from identiflow.methods.design.planned import Planned
 from identiflow.methods.optimise import minimise
 from identiflow.methods.profile.axis import THRESHOLD, Point
 from identiflow.methods.profile.direct import Known, direct_axis, farthest
+from identiflow.problem.problem import Problem
 
 MOST_REPLICATES = 1024
 TRIAL = 25
 """Steps allowed for a fit that only asks whether some other valley still fits."""
+ROUGH = 0.03
+"""The tolerance of a rival's fit, which is compared with a margin a hundred times as large."""
 
 
 @dataclass(frozen=True)
@@ -82,14 +85,20 @@ def typical(path: Path, each: Sequence[Expected]) -> int:
     return int(order[np.searchsorted(np.cumsum(path.weights[order]), 0.5 + 1e-9)])
 
 
-def replicates_for(
-    fold_range: float, known: Known, path: Path, planned: Planned, truth: int
-) -> int | None:
-    """The fewest that reach this precision, or None if `MOST_REPLICATES` do not."""
+def rival_fits(known: Known, planned: Planned, data: Problem) -> Iterator[tuple[float, Array]]:
+    """From each of a rival's valleys: its negative log-likelihood and its fitted values, if its
+    `planned` experiments give the noiseless `data` of another model."""
+    problem = planned.given(data)
+    for x in (known.best, *known.others):
+        found = minimise(problem.linearise, planned.lifted(x), problem, None, ROUGH, 4 * TRIAL)
+        yield float(problem.nll(problem.values(found.x))), problem.predict(found.x)
+
+
+def replicates_for(given: Callable[[int], Expected], fold_range: float) -> int | None:
+    """The fewest for which the interval is this narrow, or None if `MOST_REPLICATES` fail."""
 
     def enough(count: int) -> bool:
-        found = expected(known, path, replace(planned, replicates=count), truth)
-        return found.fold_range <= fold_range
+        return given(count).fold_range <= fold_range
 
     few, many = 0, 1
     while not enough(many):

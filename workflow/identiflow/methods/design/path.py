@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ AS_GOOD = 0.2
 BEYOND = math.log(5)
 """On an open side, the truth is sought this far past where the profile has levelled off. What
 lies further out looks the same to the data, and only the bounds say how much of it there is."""
+OUTERMOST = 0.05
+"""The share of the likelihood that lies beyond the first truth, and beyond the last."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,11 @@ class Path:
     reach: tuple[int, int]
     """The places of the outermost points that fit."""
     truths: Indices
-    """Places."""
+    """Places, from the weightiest on."""
     weights: Array
     """Of the truths; they add up to 1."""
     assumed: bool
-    """Whether the data were simulated at the first truth."""
+    """Whether the first truth is the one to expect, as it is if the data were simulated there."""
 
     @property
     def width(self) -> float:
@@ -41,19 +43,14 @@ class Path:
 
     @classmethod
     def of(
-        cls,
-        known: Known,
-        axis: Axis,
-        grid: Array,
-        ends: Array,
-        closed: Sequence[bool],
-        count: int,
+        cls, known: Known, axis: Axis, grid: Fits, ends: Array, closed: Sequence[bool], count: int
     ) -> "Path | None":
         """From the fits on a profile's grid and at its two ends. None if it has no width.
 
-        The truths are `count` points that divide the likelihood evenly, and every solution.
+        The truths are `count` quantiles of the likelihood, and every solution. With a count of 0,
+        the estimate is assumed.
         """
-        fits = Fits.at(known.problem, np.vstack([known.best, known.others, ends, grid]))
+        fits = Fits.at(known.problem, np.vstack([known.best, known.others, ends])) + grid
         positions, solutions = np.array(axis.positions(fits.ends)), 1 + len(known.others)
         special = solutions + len(ends)
         usable = np.isfinite(positions + fits.objectives)
@@ -63,18 +60,33 @@ class Path:
         place = np.array([np.flatnonzero(order == i)[0] for i in range(special)])
         positions, rises = positions[order], np.maximum(fits.objectives[order] - known.floor, 0)
         reach = int(place[-2]), int(place[-1])
-        within = (rises < THRESHOLD) & _window(axis, positions, rises, closed, int(place[0]))
-        mass = np.cumsum(within * np.exp(-rises) * (np.gradient(positions) + 1e-300))
-        shares = (np.arange(count) + 0.5) / count
-        picked = np.searchsorted(mass, shares * mass[-1]).tolist()
-        if solutions > 1:
-            picked += place[:solutions].tolist()
-        assumed = known.problem.exact
-        if assumed:  # The values that the user gave count as much as all others together.
-            picked = [int(place[0])] * len(picked) + picked
-        truths = np.array([*dict.fromkeys(picked)])
-        weights = np.array([picked.count(truth) for truth in truths]) / len(picked)
+        weights = np.zeros(len(order))
+        if count:
+            within = (rises < THRESHOLD) & _window(axis, positions, rises, closed, int(place[0]))
+            mass = np.cumsum(within * np.exp(-rises) * (np.gradient(positions) + 1e-300))
+            shares = np.linspace(OUTERMOST, 1 - OUTERMOST, count)
+            each = np.diff([0, *(shares[1:] + shares[:-1]) / 2, 1])
+            np.add.at(weights, np.searchsorted(mass, shares * mass[-1]), each)
+            weights[place[:solutions]] += (solutions > 1) / count
+        if assumed := known.problem.exact or not count:
+            weights[place[0]] += max(weights.sum(), 1)  # as much as all others together
+        truths = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+        weights = weights[truths] / weights.sum()
         return cls(axis, positions, fits.ends[order], rises, reach, truths, weights, assumed)
+
+    def thinned(self, every: int) -> "Path":
+        """With one in so many of its points, besides its truths, its ends and its lowest."""
+        places = np.arange(len(self.positions))
+        kept = np.unique([*places[::every], *self.truths, *self.reach, self.rises.argmin()])
+        first, last = np.searchsorted(kept, self.reach).tolist()
+        return replace(
+            self,
+            positions=self.positions[kept],
+            points=self.points[kept],
+            rises=self.rises[kept],
+            reach=(first, last),
+            truths=np.searchsorted(kept, self.truths),
+        )
 
 
 def _window(

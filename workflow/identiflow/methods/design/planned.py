@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import stdtrit
 
 from identiflow.arrays import Array
 from identiflow.methods.profile.direct import Known
@@ -30,6 +31,8 @@ class Planned:
     """Their noise is in numbers, as the estimate has it."""
     floors: Sequence[float]
     """For each series, the least level whose noise counts."""
+    freedoms: Sequence[float]
+    """For each series, the degrees of freedom of its noise's present estimate; inf if known."""
     own: Sequence[Parameter] = ()
     """Parameters that the experiments have afresh, under the names of those that they are like."""
     replicates: int = 1
@@ -50,19 +53,21 @@ class Planned:
         """
         renamed = {p.name: p.name + AFRESH for p in own}
         experiments = [replace(e, mapping=renamed | dict(e.mapping)) for e in experiments]
-        planned, settled, floors = cls(known.problem, experiments, (), own), [], []
+        planned, settled = cls(known.problem, experiments, (), (), own), []
+        floors, freedoms = [], []
         for experiment, values in planned.over(experiments).each(planned.lifted(known.best)):
             outputs, series = experiment.outputs(values), []
             for one in experiment.series:
                 heights = np.r_[outputs[one.rows], peaks.get(one.name, 0)]
                 floors.append(_floor(known.problem, one, heights))
+                freedoms.append(freedom(known.problem, one))
                 if one.noise is UNKNOWN_NOISE:
                     noise = _in_proportion(known, np.maximum(np.abs(outputs[one.rows]), floors[-1]))
                 else:
                     noise = _in_numbers(known, experiment, one, outputs, values)
                 series.append(replace(one, noise=noise))
             settled.append(replace(experiment, series=tuple(series)))
-        return replace(planned, experiments=settled, floors=floors)
+        return replace(planned, experiments=settled, floors=floors, freedoms=freedoms)
 
     @property
     def series(self) -> list[Series]:
@@ -115,14 +120,47 @@ class Planned:
                 lognormal = noise.family.gaussian and noise.family.positive
                 if not lognormal or noise.rivals or mean.min() < self.floors[place]:
                     noise = Noise(sd, correlation=noise.correlation, weight=noise.weight)
-                noise = replace(noise, weight=noise.weight * self.replicates)
+                noise = replace(noise, weight=noise.weight * self.replicates * self._student(place))
                 series.append(replace(one, observed=mean, noise=noise))
                 place += 1
-            # A model that fits some unknowns to its data by itself must be given these.
-            fitted_to = getattr(experiment.model, "fitted_to", None)
-            model = fitted_to(outputs) if fitted_to else experiment.model
-            experiments.append(replace(experiment, model=model, series=tuple(series)))
+            experiments.append(_with_data(experiment, series))
+        return self._beside_present(experiments)
+
+    def given(self, done: Problem) -> Problem:
+        """These experiments, with the data that another model's plan of them is `done` with."""
+        theirs = done.experiments[-len(self.experiments) :]
+        pairs = zip(self.experiments, theirs, strict=True)
+        return self._beside_present([_with_data(own, other.series) for own, other in pairs])
+
+    def _beside_present(self, experiments: Sequence[Experiment]) -> Problem:
         return self.over([*(() if self.instead else self.base.experiments), *experiments])
+
+    def _student(self, place: int) -> float:
+        """The weight that gives a series Student's interval, since its noise will be estimated."""
+        if math.isinf(spare := self.freedoms[place]):
+            return 1.0
+        points = sum(len(s.times) for s in self.series if s.name == self.series[place].name)
+        if self.instead:
+            spare = len(self.own) - int(np.sum(~self.base.of_noise))
+        spare += (points - len(self.own)) * self.replicates
+        return float(stdtrit(math.inf, 0.975) / stdtrit(max(spare, 1), 0.975)) ** 2
+
+
+def _with_data(experiment: Experiment, series: Sequence[Series]) -> Experiment:
+    """A model that fits some unknowns to its data by itself must be given these."""
+    model = experiment.model
+    if fitted_to := getattr(model, "fitted_to", None):
+        model = fitted_to(np.concatenate([one.observed for one in series]))
+    return replace(experiment, model=model, series=tuple(series))
+
+
+def freedom(problem: Problem, series: Series) -> float:
+    """The degrees of freedom with which its noise is estimated; inf if that is known."""
+    names = {*series.noise.parameters}.intersection(problem.names)
+    every = (s for experiment in problem.experiments for s in experiment.series)
+    alike = [(s, s.restriction) for s in every if names.intersection(s.noise.parameters)]
+    spare = [s.counted - restriction.leverage.sum() for s, restriction in alike if restriction]
+    return float(sum(spare)) if spare else math.inf
 
 
 def _measured(problem: Problem, name: str) -> list[Series]:

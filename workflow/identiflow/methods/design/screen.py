@@ -47,20 +47,23 @@ class Screen:
         self._now = self._widths(self._rises)
 
     def gain(self, planned: Planned) -> float:
-        """Of a whole experiment."""
+        """Of a whole experiment, on average over the truths."""
+        return float(self.by_truth(planned) @ self.path.weights)
+
+    def by_truth(self, planned: Planned) -> Array:
         evidence = self.evidence(planned, together=True)
         misses, slopes = evidence.misses, evidence.slopes
         pulls = misses @ slopes.mT
         stiffness = np.eye(slopes.shape[1]) + slopes @ slopes.mT
         absorbed = np.vecdot(pulls @ np.linalg.pinv(stiffness, hermitian=True), pulls)
         added = (np.vecdot(misses, misses) - absorbed) / 2
-        return float(self.gains(added[..., None], planned.instead)[0])
+        return self.gains(added[..., None], planned.instead)[0]
 
     def gains(self, added: Array, instead: bool = False) -> Array:
-        """For each of some experiments, given the (point, truth, experiment) rises that it adds."""
+        """(experiment, truth), from the (point, truth, experiment) rises that each adds."""
         totals = (np.sqrt(np.maximum(added, 0)).T @ self._spread) ** 2
         widths = self._widths(totals if instead else totals + self._rises)
-        return np.asarray(np.log(self._now / widths) @ self.path.weights)
+        return np.asarray(np.log(self._now / widths))
 
     def _widths(self, rises: Array) -> Array:
         inside = rises < rises.min(axis=-1, keepdims=True) + THRESHOLD
@@ -125,7 +128,9 @@ def best_samples(
         trials = [
             a + e.misses**2 / (2 * v) for a, e, v in zip(added, evidence, variances, strict=True)
         ]
-        gains = np.array([screen.gains(own) for screen, own in zip(screens, trials, strict=True)])
+        gains = np.array(
+            [s.gains(own) @ s.path.weights for s, own in zip(screens, trials, strict=True)]
+        )
         # The limits move in steps. Of rows that tie, or gain nothing alone, the most telling wins.
         telling = sum(np.log1p(own).mean(axis=(0, 1)) for own in trials)
         row = int(np.argmax(gains.mean(axis=0) + WORTHWHILE * telling / len(trials)))

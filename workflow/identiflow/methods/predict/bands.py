@@ -18,6 +18,8 @@ from identiflow.problem.priors import Prior
 from identiflow.problem.rebuild import noise_of_another
 
 SIDES = (-1, 1)
+STATES = ("closed", "failed", "open")
+"""Each says more of how far a side may reach than those before it."""
 REFUTED = 0.005
 """A good fit refutes a limit if it lies this share of the interval beyond it."""
 FARTHEST_SCORE = 6.0
@@ -116,19 +118,24 @@ def new_band(
         )
         measurement = NewMeasurement(new)
         bands.append(band(extended, measurement, earlier))
+
+    def unscored(end: End) -> End:
+        position = max(np.round(end.position), 0.0) + 0.0 if measurement.counts else end.position
+        return End(end.state, position, end.x[:-1])
+
+    return [[*map(unscored, ends)] for ends in holding(bands)]
+
+
+def holding(bands: Sequence[Band]) -> Band:
+    """The band that holds all of these. A side that one leaves open, or cannot follow, stays so."""
+
+    def outermost(ends: Sequence[End], side: int) -> End:
+        return max(ends, key=lambda end: (STATES.index(end.state), side * end.position))
+
     return [
-        [
-            _outermost([one[i][place] for one in bands], side, measurement.counts, len(known.best))
-            for place, side in enumerate(SIDES)
-        ]
-        for i in range(measurement.count)
+        [outermost([two[place] for two in each], side) for place, side in enumerate(SIDES)]
+        for each in zip(*bands, strict=True)
     ]
-
-
-def _outermost(ends: Sequence[End], side: int, counts: bool, size: int) -> End:
-    end = max(ends, key=lambda end: (end.state != "closed", side * end.position))
-    position = max(np.round(end.position), 0.0) + 0.0 if counts else end.position
-    return End(end.state, position, end.x[:size])
 
 
 def _accounts(known: Known, new: Experiment, like: Series) -> Iterator[tuple[Known, Experiment]]:

@@ -45,7 +45,7 @@ def findings(view: CurveView) -> list[Finding]:
     text = f"{_claim(view)} is not established: {words} as well."
     if not view.sound:
         return [Finding("found", text)]
-    return [Finding("foremost", text), *found, Finding("next", _settle([view]))]
+    return [Finding("foremost", text), *found, *(Finding("next", s) for s in _settle([view]))]
 
 
 def study_findings(view: StudyView) -> list[Finding]:
@@ -67,7 +67,7 @@ def study_findings(view: StudyView) -> list[Finding]:
     return [
         # Fewer open cells than this still leave the typical cell's rates their limits.
         Finding("foremost" if 3 * len(unsettled) > len(curves) else "headline", text),
-        *(Finding("next", step) for step in steps or [_settle(unsettled)]),
+        *(Finding("next", step) for step in steps or _settle(unsettled)),
     ]
 
 
@@ -90,19 +90,16 @@ def _run_again(kinetics: str) -> str:
     return f"Run again with `kinetics: {kinetics}` (--kinetics {kinetics})."
 
 
-def _settle(curves: list[CurveView]) -> str:
+def _settle(curves: list[CurveView]) -> list[str]:
+    """What the user may know already. Further experiments are weighed by the quick design."""
     free = curves[0][Fit].parameters.keys() - curves[0][Fit].fixed
     cell = frap_study(curves[0].study).curves[curves[0].index]
-    steps = ["bleach a smaller spot far from the cell's edge", "record for longer"]
-    if any("diffusion" in curve[Rivals].standing for curve in curves):
-        if "cell_area" in free and not (cell.drop or cell.keeps_loss):
-            steps.insert(0, "give the raw signals or the cell's area (--cell-area)")
-        elif "cell_shape" in free:
-            steps.insert(0, "give the cell's size and the bleach's place (--cell, --cell-offset)")
-    return (
-        f"To settle it, {', '.join(steps)}, or fit the whole movie. A second spot size, fitted "
-        "with `shared`, helps too: diffusion slows with the spot's area, and unbinding does not."
-    )
+    if all("diffusion" not in curve[Rivals].standing for curve in curves):
+        return []
+    if "cell_area" in free and not (cell.drop or cell.keeps_loss):
+        return ["To help settle it, give the raw signals or the cell's area (--cell-area)."]
+    place = "the cell's size and the bleach's place (--cell, --cell-offset)"
+    return [f"To help settle it, give {place}."] if "cell_shape" in free else []
 
 
 def sections(view: CurveView) -> list[Section]:
