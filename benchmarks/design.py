@@ -1,32 +1,27 @@
 """Whether the experiment that `design` advises gives the interval that it promised.
 
-The present data are simulated without noise, as for a plan, and with it, so that the truth is
-unknown to the analysis. The advised experiment is simulated with noise at the true values, added to
-those, and fitted and profiled afresh. Random designs of the same size are profiled without noise.
-The last column is the share of a default run, in one warm process, that the quick advice takes.
+The present data are simulated without noise, as for a plan, and then many times with it, so that
+the truth is unknown to the analysis. The advised experiment is simulated as a study of its own at
+the true values, given noise, added to the present data, and fitted and profiled afresh. Random
+designs of the same size are profiled without noise.
 """
 
 import argparse
-import time
-from dataclasses import replace
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from identiflow.analyses.design.candidates import planned
-from identiflow.analyses.design.settings import Candidate
-from identiflow.analyses.rebuilding import known, rebuilder
 from identiflow.config.study import StudySettings
-from identiflow.engine.context import Context
-from identiflow.engine.planner import plan_study
-from identiflow.engine.runner import run_stage
-from identiflow.engine.store import Store
-from identiflow.engine.studies import Built
-from identiflow.methods.fit import fit
+from identiflow.methods.fit import conclude, fit
 from identiflow.methods.profile.axis import Axis
 from identiflow.methods.profile.limits import profile
 from identiflow.problem.build import build
+from identiflow.problem.experiment import Experiment
 from identiflow.problem.problem import Problem
-from identiflow.report.write import Report
+from stages import run
 
 ORAL = {
     "type": "ode",
@@ -69,6 +64,14 @@ CASES = {
         "K", formula("K/(1 + (K/y0 - 1)*exp(-r*t))"), {"K": 100, "y0": 1, "r": 0.5},
         list(range(7)), LOGNORMAL,
     ),
+    "clearance": (
+        "slow", formula("A*exp(-fast*t) + B*exp(-slow*t)"),
+        {
+            "A": 10, "B": 3,
+            "fast": {"value": 2, "bounds": [1, 100]}, "slow": {"value": 0.1, "bounds": [1e-4, 1]},
+        },
+        [0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4], LOGNORMAL,
+    ),
     "set2": (
         "D", SET_2,
         {
@@ -81,46 +84,54 @@ CASES = {
         {"stop": 500, "step": 5}, {"relative_to_mean": 0.1},
     ),
 }  # fmt: skip
+ESTIMATED = {"clearance": {"distribution": "lognormal", "correlation": 0}}
+"""The noise that these cases are told, if their data are noisy. They must estimate its size."""
 
 
-def run(study: dict) -> tuple[Context, dict[str, float]]:
-    """The study's last context, and the CPU time of each stage."""
-    settings = StudySettings.model_validate(study)
-    built, store, seconds = build("s", settings, 1), Store(), {}
-    plans = plan_study("s", settings, 1, lambda _: Built.plain(built))
-    for stage in (stage for stage, plan in plans.stages.items() if plan.steps):
-        began = time.process_time()
-        run_stage(Context(plans, stage, built, store), 1)
-        seconds[stage] = time.process_time() - began
-    return Context(plans, "report", built, store), seconds
+@dataclass(frozen=True)
+class Outcome:
+    """Widths are logarithms of fold ranges."""
+
+    advice: str
+    promised: float
+    least: float
+    most: float
+    found: float
+    beaten: float
+    """The share of random designs that do no better."""
+
+
+def simulated(study: dict, part: dict, seed: int = 1) -> Problem:
+    """A study of this part of a design alone."""
+    model = study["model"] | part.get("condition", {})
+    data = study["data"]
+    if times := part.get("times"):  # Simulated times must differ, so repeats are set apart.
+        data = {"times": (np.sort(times) + 1e-9 * np.arange(len(times))).tolist()}
+    settings = StudySettings.model_validate(study | {"model": model, "data": data})
+    return next(iter(build("s", settings, seed).problems.values()))
 
 
 def log_width(problem: Problem, name: str, start: np.ndarray) -> float:
     """Of the full profiler's interval."""
-    found = profile(Axis(problem, name), fit(problem, start).x)
+    first = fit(problem, start)
+    best = conclude(problem, first.x[None], np.array([first.value]))
+    found = profile(Axis(problem.restricted(best.likeliest), name), best.x)
     closed = found.lower.state == found.upper.state == "closed"
     return found.upper.point.position - found.lower.point.position if closed else np.inf
 
 
-def with_noise(problem: Problem, first: int, rng: np.random.Generator) -> Problem:
-    """The experiments from the `first` on get noise."""
-
-    def drawn(series):
-        noise, scores = series.noise, rng.normal(size=len(series.times))
-        spread = noise.spread(series.observed, {})
-        return replace(series, observed=noise.family.quantile(series.observed, spread, scores))
-
-    new = [replace(e, series=tuple(map(drawn, e.series))) for e in problem.experiments[first:]]
-    return problem.over([*problem.experiments[:first], *new])
+def with_noise(experiment: Experiment, rng: np.random.Generator) -> Experiment:
+    (series,) = experiment.series
+    spread, scores = series.noise.spread(series.observed, {}), rng.normal(size=len(series.times))
+    observed = series.noise.family.quantile(series.observed, spread, scores)
+    return replace(experiment, series=(replace(series, observed=observed),))
 
 
-def random_design(advised: list[dict], times: np.ndarray, rng: np.random.Generator) -> dict:
+def random_design(advised: dict, times: np.ndarray, rng: np.random.Generator) -> dict:
     """As many samples, or another record of as many frames, within what the analysis may try."""
-    if "times" in advised[0] and len(advised[0]["times"]) < len(times):
+    if "times" in advised and len(advised["times"]) < len(times):
         low, high = times[times > 0][0] / 10, 3 * times[-1]
-        return {
-            "times": np.exp(rng.uniform(*np.log([low, high]), len(advised[0]["times"]))).tolist()
-        }
+        return {"times": np.exp(rng.uniform(*np.log([low, high]), len(advised["times"]))).tolist()}
     size, longer = 10 * 2 ** rng.uniform(-1, 1), 3 ** rng.uniform(-1, 1)
     return {
         "times": (times * longer).tolist(),
@@ -128,48 +139,75 @@ def random_design(advised: list[dict], times: np.ndarray, rng: np.random.Generat
     }
 
 
-def check(case: str, noisy: bool, repeats: int, designs: int) -> None:
+def trial(case: str, seed: int, repeats: int, designs: int, folder: Path) -> Outcome:
+    """With a seed of 0, the present data have no noise."""
     name, model, parameters, times, noise = CASES[case]
-    data = {"times": times, "add_noise": noisy}
-    study = {"model": model, "parameters": parameters, "data": data, "noise": noise}
-    context = run(study | {"analyses": ["design"], "design": {"for": name}})[0]
-    summary, rng = Report(context).summary, np.random.default_rng(1)
-    advised = summary["best_samples"] or summary["design"][0]
-    good, again, curve = known(context, 0), rebuilder(context), context.curves[0]
+    true = {"model": model, "parameters": parameters, "data": {"times": times}, "noise": noise}
+    study = true | {"data": {"times": times, "add_noise": bool(seed)}}
+    (measured,) = simulated(study, {}, seed).experiments[0].series
+    if seed and case in ESTIMATED:
+        pd.DataFrame({"t": times, "y": measured.observed}).to_csv(folder / "y.csv", index=False)
+        study |= {"data": {"file": folder / "y.csv"}, "noise": ESTIMATED[case]}
+    results = run(study | {"analyses": ["design"], "design": {"for": name}}, seed)[0]
+    advised = results.summary["best_samples"] or results.summary["design"][0]
+    present, rng = results.context.problem(0), np.random.default_rng(seed)
+    (part,) = advised["experiment"]
 
-    def done(parts: list[dict]) -> tuple[Problem, np.ndarray]:
-        new = planned(again, curve, good, [Candidate.model_validate(part) for part in parts])
-        return new.done(good.problem.start), new.lifted(good.problem.start)
+    def width(new: Experiment, instead: bool = False) -> float:
+        """The new data are taken to have the same noise as the present ones."""
+        series = replace(new.series[0], noise=present.experiments[0].series[0].noise)
+        experiments = [*present.experiments[instead:], replace(new, series=(series,))]
+        return log_width(Problem(present.parameters, experiments), name, present.start)
 
-    problem, start = done(advised["experiment"])
-    first = 0 if advised["experiment"][0].get("instead") else len(good.problem.experiments)
-    widths = [log_width(with_noise(problem, first, rng), name, start) for _ in range(repeats)]
-    promised, own = np.log(advised["fold_range"][name] or np.inf), log_width(problem, name, start)
-    measured, beaten = again.measured(curve)[0].times, 0
-    for _ in range(designs):
-        other, start = done([random_design(advised["experiment"], measured, rng)])
-        beaten += own <= log_width(other, name, start)
-    seconds = run(study)[1]
-    share = seconds["advice"] / (sum(seconds.values()) - seconds["advice"])
+    def exact(part: dict) -> Experiment:
+        (new,) = simulated(true, part).experiments
+        return replace(new, series=(replace(new.series[0], noise=measured.noise),))
+
+    new, instead = exact(part), part.get("instead", False)
+    found = np.median([width(with_noise(new, rng), instead) for _ in range(repeats)])
+    others = [width(exact(random_design(part, measured.times, rng))) for _ in range(designs)]
+    promise = advised["quantities"][name]
+    widths = (np.log(promise[key]["fold_range"] or np.inf) for key in ("expected", "best", "worst"))
+    return Outcome(
+        advised["name"], *widths, found, np.mean(width(new, instead) <= np.array(others))
+    )
+
+
+def told(one: Outcome) -> str:
+    promised, least, most, found = np.exp([one.promised, one.least, one.most, one.found])
+    return (
+        f"{one.advice}; promised {promised:.3g}-fold ({least:.3g} to {most:.3g}), median "
+        f"{found:.3g}-fold ({one.found / one.promised - 1:+.0%} in log width); as good as "
+        f"{one.beaten:.0%} of random designs"
+    )
+
+
+def check(case: str, repeats: int, sets: int, folder: Path) -> None:
+    print(f"{case}, noiseless: {told(trial(case, 0, repeats, repeats, folder))}", flush=True)
+    each = []
+    for seed in range(1, sets + 1):
+        each.append(trial(case, seed, repeats // 10 | 1, repeats // 10, folder))
+        print(f"  noisy set {seed}: {told(each[-1])}", flush=True)
+    misses = np.array([one.found / one.promised - 1 for one in each])
+    inside = [one.least <= one.found <= one.most for one in each]
     print(
-        f"{case}{', noisy' * noisy}: {advised['name']}; "
-        f"{name} promised {np.exp(promised):.3g}-fold, median "
-        f"{np.exp(np.median(widths)):.3g}-fold ({np.median(widths) / promised - 1:+.0%} in log "
-        f"width); as good as {beaten / designs:.0%} of random designs; advice {share:.0%}",
+        f"{case}, {sets} noisy sets: median miss {np.median(misses):+.0%}; within 25% in "
+        f"{np.sum(abs(misses) <= 0.25)}, and that or within the stated range in "
+        f"{np.sum((abs(misses) <= 0.25) | inside)}; as good as "
+        f"{np.mean([one.beaten for one in each]):.0%} of random designs",
         flush=True,
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=200)
-    parser.add_argument("--designs", type=int, default=200)
+    parser.add_argument("--repeats", type=int, default=200, help="a tenth for each noisy set")
+    parser.add_argument("--sets", type=int, default=20, help="of noisy present data")
     parser.add_argument("cases", nargs="*", default=list(CASES))
     arguments = parser.parse_args()
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), tempfile.TemporaryDirectory() as folder:
         for case in arguments.cases:
-            for noisy in (False, True):
-                check(case, noisy, arguments.repeats, arguments.designs)
+            check(case, arguments.repeats, arguments.sets, Path(folder))
 
 
 if __name__ == "__main__":

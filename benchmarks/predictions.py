@@ -2,10 +2,10 @@
 
 An epidemic is counted for 20 days, until a little before its peak, and forecast to day 40. A drug's
 level is measured where four rates and a volume leave one direction free. Noise is estimated.
+Boehm's limits are checked against SciPy's SLSQP, which maximises each within the threshold.
 """
 
 import argparse
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -13,15 +13,17 @@ import numpy as np
 import pandas as pd
 from scipy.integrate import solve_ivp
 from scipy.linalg import expm
+from scipy.optimize import minimize
 
 import identiflow
-from identiflow.config.study import StudySettings
-from identiflow.engine.context import Context
-from identiflow.engine.planner import plan_study
-from identiflow.engine.runner import run_stage
-from identiflow.engine.store import Store
-from identiflow.engine.studies import Built
-from identiflow.problem.build import build
+from identiflow.analyses.rebuilding import with_good_fits
+from identiflow.api import StudyResults
+from identiflow.methods.profile.axis import THRESHOLD
+from identiflow.problem.prediction import TrueCurve
+from identiflow.problem.problem import Problem
+from identiflow.problem.quantity import Quantity
+from identiflow.problem.rebuild import Condition
+from stages import run
 
 NOISE = 0.1
 
@@ -95,18 +97,58 @@ def cost(problem: Path) -> None:
         "predict": {"times": np.linspace(5, 240, 20).tolist()},
         "analyses": ["predict"],
     }
-    settings = StudySettings.model_validate(study)
-    built, store, seconds = build("s", settings, 1), Store(), {}
-    plans = plan_study("s", settings, 1, lambda _: Built.plain(built))
-    for stage in (stage for stage, plan in plans.stages.items() if plan.steps):
-        began = time.process_time()
-        run_stage(Context(plans, stage, built, store), 1)
-        seconds[stage] = time.process_time() - began
+    results, seconds = run(study)
     print(
         f"profiles {seconds['profile']:.1f} s, both bands {seconds['predict']:.1f} s of CPU: ",
         end="",
     )
     print(f"{seconds['predict'] / seconds['profile']:.2f} times")
+    shares = beyond(results)
+    print(
+        f"SLSQP ends from {min(shares):+.2%} to {max(shares):+.2%} of the band's width beyond its "
+        f"{len(shares)} limits, and within 0.1% at {np.sum(np.abs(shares) < 1e-3)}"
+    )
+
+
+def constrained(
+    problem: Problem, quantity: Quantity, scale: float, level: float, start: np.ndarray
+) -> float:
+    """The most of `scale` times the quantity at any point that SLSQP meets under the level."""
+    met = [-np.inf]
+
+    def room(x: np.ndarray) -> float:
+        if (left := level - problem.objective(x)) > -1e-3:
+            met.append(scale * problem.derive(quantity, x)[0])
+        return left
+
+    minimize(
+        lambda x: tuple(-scale * part for part in problem.derive(quantity, x)),
+        start,
+        jac=True,
+        method="SLSQP",
+        bounds=np.c_[problem.lower, problem.upper],
+        constraints={"type": "ineq", "fun": room, "jac": lambda x: -problem.linearise(x).gradient},
+    )
+    return max(met)
+
+
+def beyond(results: StudyResults) -> list[float]:
+    """For each limit, from the estimate, the outermost good fit and a random one."""
+    model, shares, rng = with_good_fits(results.context, 0), [], np.random.default_rng(1)
+    known, ends = model.known, model.known.fits.ends
+    for condition, output, _ in model.rebuilder.measured(model.curve):
+        band = results.summary["predict"][output]
+        outputs = [(output, np.array(band["times"]))]
+        curve = TrueCurve(model.rebuilder.predicted(model.curve, outputs, Condition(condition)))
+        for i, values in enumerate(curve.at(known.problem, ends).T):
+            for side, limit in (-1, band["lower"][i]), (1, band["upper"][i]):
+                scale, level = side / (band["upper"][i] - band["lower"][i]), known.floor + THRESHOLD
+                starts = known.best, ends[np.argmax(side * values)], rng.choice(ends)
+                each = (
+                    constrained(known.problem, curve.quantity(i), scale, level, x) for x in starts
+                )
+                shares.append(max(each) - scale * limit)
+    return shares
 
 
 def main() -> None:
