@@ -12,8 +12,8 @@ enter it.
 """
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -79,39 +79,37 @@ class CellModel(DifferencedModel):
         self.lead = lead
         self.whole_cell_normalised = whole_cell_normalised
         self.extras = tuple(extras)
+        self._outline_units = np.array([area(bleach), 1, 1, 1])
 
     def _unit(self, sets: Array) -> Array:
-        from identiflow.frap.solver.cell_kernel import confine, transforms
-
-        unit, halves, layout, s, matrix = self._solver
-        first = self._column["cell_area"]
-        outlines = sets[:, first : first + 4] / (area(self.bleach), 1, 1, 1)
-        depletion = self._depletion(sets)
-        recovery, lasting = confine(depletion, outlines, halves, TAUS)
-        rows = transforms(
-            sets, layout, unit**2, Q, recovery @ to_weights(), depletion[:, 0] + 0.0, lasting, s
-        )
-        outputs, drop = rows[:, :-1] @ matrix, rows[:, -1]
-        for column, name in enumerate(self.extras, len(self.times)):
-            outputs[:, column] = drop
-            if name == SPREAD:
-                depth = 1 - outputs[:, 0] * (1 - self.whole_cell_normalised * drop)
-                outputs[:, column] *= outlines[:, 0] / depth
-        return np.asarray(outputs)
+        confine, transforms, matrix = self._solver
+        depletion, first = self._depletion(sets), self._column["cell_area"]
+        recovery, lasting = confine(depletion, sets[:, first : first + 4] / self._outline_units)
+        rows = transforms(sets, recovery @ to_weights(), depletion, lasting).view(float)
+        outputs: Array = rows @ matrix
+        if SPREAD in self.extras:
+            depth = 1 - outputs[:, 0] * (1 - self.whole_cell_normalised * rows[:, -1])
+            times_as_large = sets[:, first] / self._outline_units[0]
+            outputs[:, len(self.times) + self.extras.index(SPREAD)] *= times_as_large / depth
+        return outputs
 
     @cached_property
-    def _solver(self) -> tuple[float, Array, Array, Array, Array]:
-        """Its matrix takes the rows of `transforms` to the curve."""
+    def _solver(self) -> tuple[Callable[..., Any], Callable[..., Array], Array]:
+        """The kernels with their tables, and the matrix from the rows of `transforms` to outputs."""
+        from identiflow.frap.solver.cell_kernel import confine, transforms
+
         times, unit = self.times, float(min(self.bleach.half_sides))
         later = times[times > 0] if times[-1] > 0 else np.ones(1)
         first = min(later[0], BRIEFEST * self.lead / (2 * PULSES) if self.lead else math.inf)
         s, factor = hyperbola(first, later[-1] + self.lead, _DIGITS)
         terms = factor[:, None] * np.exp(np.outer(s, times)) * (times + self.lead > 0)
-        matrix = np.zeros((2 * len(s) + 1, len(self._frames)))
-        matrix[:, : len(times)] = np.vstack([terms.real, -terms.imag, np.ones(len(times))])
+        matrix = np.zeros((2 * len(s) + 2, len(self._frames)))
+        matrix[:-2:2, self._lit], matrix[1:-2:2, self._lit] = terms.real, -terms.imag
+        matrix[-2], matrix[-1] = self._lit, ~self._lit
         columns = [self._column.get(name, -1) for name in ("p", "immobile", "duration")]
         layout = np.array([len(self.kinetics.sites), PULSES, self.whole_cell_normalised, *columns])
-        return unit, np.array(stand_in(self.bleach)) / unit, layout, np.array([s, factor]), matrix
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_solver"}
+        return (
+            partial(confine, np.array(stand_in(self.bleach)) / unit, TAUS),
+            partial(transforms, layout, unit**2, Q, np.array([s, factor])),
+            matrix,
+        )

@@ -33,12 +33,12 @@ def _as_first(rows: Array, row: int, start: int, stop: int) -> bool:
 
 
 @entry
-def depletions(shapes: Array, levels: Array, table: Array) -> Array:
-    """The table's entries for each row of alpha and edge, the latter in units of its least."""
+def depletions(shapes: Array, least_edge: float, levels: Array, table: Array) -> Array:
+    """The table's entries for each row of alpha and edge."""
     size = table.shape[3]
     out, entries = np.empty((len(shapes), size)), np.empty((3, size))
     for n in range(len(shapes)):
-        alpha, edge, same = shapes[n, 0], shapes[n, 1], _as_first(shapes, n, 0, 2)
+        alpha, edge, same = shapes[n, 0], shapes[n, 1] / least_edge, _as_first(shapes, n, 0, 2)
         valid = 0 <= alpha <= MAX_ESTIMATED_ALPHA * _SLACK
         valid &= 1 / _SLACK <= edge <= (1 << len(table)) * _SLACK
         if valid and not same:
@@ -49,7 +49,7 @@ def depletions(shapes: Array, levels: Array, table: Array) -> Array:
 
 
 @entry
-def confine(depletion: Array, outlines: Array, halves: Array, taus: Array) -> tuple[Array, Array]:
+def confine(halves: Array, taus: Array, depletion: Array, outlines: Array) -> tuple[Array, Array]:
     """The share of each hole that has recovered at each τ, and the share that never does.
 
     The open plane's curve is multiplied by what the walls do to a stand-in for the hole, blurred
@@ -57,65 +57,72 @@ def confine(depletion: Array, outlines: Array, halves: Array, taus: Array) -> tu
     """
     sets, size = depletion.shape
     recovery, lasting = np.empty((sets, size)), np.empty(sets)
-    unbounded, factors = np.empty((sets, 2, size)), np.empty((sets, 2, size))
-    blurs = np.empty(sets)
+    # Along their first axis, these hold what the first row has and what the present one has.
+    widths, unbounded, walled = np.empty((2, size)), np.empty((2, 2, size)), np.empty((2, 2, size))
     for n in range(sets):
         same_hole = _as_first(depletion, n, 0, size)
-        source = 0 if same_hole else n
+        own = 0 if same_hole or n == 0 else 1
         if not same_hole:
-            blurs[n] = stand_in_blur(halves[0], halves[1], depletion[n], taus)
-        lasting[n] = 1 / outlines[n, 0]
-        for axis in range(2):
-            half, share = halves[axis], outlines[n, 1] if axis == 0 else 1 - outlines[n, 1]
-            times = outlines[n, 0] ** share
-            near = half * times ** (1 - math.sqrt(outlines[n, 2 + axis]))
-            same = same_hole and _as_first(outlines, n, 0, 2)
-            same &= outlines[n, 2 + axis] == outlines[0, 2 + axis]
+            blur = stand_in_blur(halves[0], halves[1], depletion[n], taus)
             for j in range(size):
-                width = math.sqrt(blurs[source] ** 2 + 4 * taus[j])
-                if not same_hole:
-                    repeats = axis == 1 and half == halves[0]
-                    unbounded[n, axis, j] = (
-                        unbounded[n, 0, j] if repeats else overlap(half, width, 0.0)
-                    )
-                if same:
-                    factors[n, axis, j] = factors[0, axis, j]
-                else:
-                    plain = unbounded[source, axis, j]
-                    walled = with_walls(half, width, 2 * half * times, near, plain)
-                    factors[n, axis, j] = walled / plain
-            lasting[n] /= factors[n, axis, 0] * unbounded[source, axis, 0]
-        start = depletion[n, 0] * factors[n, 0, 0] * factors[n, 1, 0]
+                width = widths[own, j] = math.sqrt(blur**2 + 4 * taus[j])
+                along = unbounded[own, 0, j] = overlap(halves[0], width, 0.0)
+                square = halves[0] == halves[1]
+                unbounded[own, 1, j] = along if square else overlap(halves[1], width, 0.0)
+        same_box = same_hole and _as_first(outlines, n, 0, 2)
+        x = 0 if n == 0 or (same_box and _as_first(outlines, n, 2, 3)) else 1
+        y = 0 if n == 0 or (same_box and _as_first(outlines, n, 3, 4)) else 1
+        for axis, row in enumerate((x, y)):
+            if row or n == 0:
+                half = halves[axis]
+                times = outlines[n, 0] ** (1 - outlines[n, 1] if axis else outlines[n, 1])
+                near = half * times ** (1 - math.sqrt(outlines[n, 2 + axis]))
+                plain = unbounded[own, axis]
+                with_walls(walled[row, axis], half, widths[own], 2 * half * times, near, plain)
+        lasting[n] = 1 / (outlines[n, 0] * walled[x, 0, 0] * walled[y, 1, 0])
         for j in range(size):
-            left = depletion[n, j] * factors[n, 0, j] * factors[n, 1, j]
-            recovery[n, j] = 1 - left / start if start else 0.0
+            factor = walled[x, 0, j] * walled[y, 1, j]
+            recovery[n, j] = depletion[n, j] * factor / unbounded[own, 0, j] / unbounded[own, 1, j]
+        start = recovery[n, 0]
+        for j in range(size):
+            recovery[n, j] = 1 - recovery[n, j] / start if start else 0.0
     return recovery, lasting
 
 
 @part
-def _pulses(
-    holes: Array, shares: Array, taken: float, left: Array, factor: Array, advance: Array
-) -> None:
+def _pulses(holes: Array, shares: Array, taken: float, left: Array, inverses: Array) -> None:
     """Fills holes (pulse, pool) from `left` (pool, pool of the hole, node), a transform times s.
 
-    Each pulse takes the share `taken`, and `advance` is exp(s · the time between two).
+    Each pulse takes the share `taken`. Row n of `inverses` inverts at the time of n pulses. Both
+    come as real numbers, with the two parts of each node side by side.
     """
     pulses, pools = holes.shape
-    after = np.zeros((pulses, pools, pools))
-    for k in range(len(factor)):
-        term = factor[k]
-        for lag in range(1, pulses):
-            term *= advance[k]
-            for i in range(pools):
-                for j in range(pools):
-                    after[lag, i, j] += (term * left[i, j, k]).real
     for pulse in range(pulses):
         for i in range(pools):
-            there = shares[i]
-            for earlier in range(pulse):
-                for j in range(pools):
-                    there -= holes[earlier, j] * after[pulse - earlier, i, j]
-            holes[pulse, i] = taken * there
+            holes[pulse, i] = taken * shares[i]
+    after = np.empty((pulses, pools, pools))
+    for pulse in range(1, pulses):
+        for i in range(pools):
+            for j in range(pools):
+                total = 0.0
+                for k in range(left.shape[2]):
+                    total += inverses[pulse, k] * left[i, j, k]
+                after[pulse, i, j] = total
+                for earlier in range(pulse):
+                    holes[pulse, i] -= taken * holes[earlier, j] * after[pulse - earlier, i, j]
+
+
+@part
+def _schedule(aged: Array, inverses: Array, step: float, delay: float, contour: Array) -> None:
+    """Fills `aged` with exp(s · each pulse's age at the first frame), and `inverses` as above."""
+    s, factor, last = contour[0], contour[1], len(aged) - 1
+    for k in range(len(s)):
+        half = np.exp(s[k] * (step / 2))
+        aged[last, k] = half * np.exp(s[k] * delay) if delay else half
+        inverses[0, k] = factor[k].conjugate()
+        for lag in range(1, len(aged)):
+            aged[last - lag, k] = aged[last - lag + 1, k] * (half * half)
+            inverses[lag, k] = inverses[lag - 1, k] * (half * half).conjugate()
 
 
 @part
@@ -123,81 +130,107 @@ def _over(top: complex, bottom: complex) -> complex:
     return top * bottom.conjugate() * (1 / (bottom.real**2 + bottom.imag**2))
 
 
+@part
+def _exchange(h: Array, poles: Array, kappa: Array, values: Array, s: Array) -> None:
+    """Fills h, with its real and then its imaginary parts, and each pool's 1 / (s + a) and κ."""
+    nodes = len(s)
+    for k in range(nodes):
+        h[k], h[nodes + k], kappa[0, k] = s[k].real, s[k].imag, 1.0
+    for i in range(1, len(poles)):
+        a, b = values[2 * i - 1], values[2 * i]
+        for k in range(nodes):
+            pole = poles[i, k] = _over(1 + 0j, s[k] + a)
+            kappa[i, k], held = a * pole, b * s[k] * pole
+            h[k] += held.real
+            h[nodes + k] += held.imag
+
+
+@part
+def _remains(
+    left: Array, phi: Array, h: Array, poles: Array, kappa: Array, values: Array, s: Array
+) -> None:
+    """Fills `left` (pool, pool of the hole, node) with s times the transforms of the heading."""
+    nodes, pools = len(s), len(poles)
+    for k in range(nodes):
+        unfilled = complex(1 - phi[k], -phi[nodes + k])
+        left[0, 0, k] = _over(s[k] * unfilled, complex(h[k], h[nodes + k]))
+    for j in range(pools):
+        for k in range(nodes if j else 0):
+            left[0, j, k] = kappa[j, k] * left[0, 0, k]
+        for i in range(1, pools):
+            b, own = values[2 * i], 1.0 if i == j else 0.0
+            for k in range(nodes):
+                left[i, j, k] = (b * left[0, j, k] + own * s[k]) * poles[i, k]
+
+
 @entry
 def transforms(
-    sets: Array,
     layout: Indices,
     area: float,
     q: Array,
-    weights: Array,
-    depths: Array,
-    lasting: Array,
     contour: Array,
+    sets: Array,
+    wq: Array,
+    depletion: Array,
+    lasting: Array,
 ) -> Array:
-    """For each set: s R(s) as real and then imaginary parts, the level that the recovery R starts
-    from, and the whole cell's loss.
+    """For each set: s R(s) at each node, and then one more number. Its real part is the level that
+    the recovery R starts from, and its imaginary part the whole cell's loss.
 
     `layout` holds the numbers of sites and pulses, whether to normalise by the whole cell, and the
     positions of `p`, `immobile` and `duration`, or -1. `delay` follows `duration`.
     """
     sites, pulses, normalise, p, immobile, duration = layout
-    s, factor = contour[0], contour[1]
-    nodes, pools = len(s), 1 + sites
-    pulses = pulses if duration >= 0 else 1
-    out = np.empty((len(sets), 2 * nodes + 2))
-    h, phi, wq = np.empty(2 * nodes), np.empty(2 * nodes), np.empty(len(q))
-    kappa = np.empty((pools, nodes), np.complex128)
-    poles = np.empty((pools, nodes), np.complex128)
-    left = np.empty((pools, pools, nodes), np.complex128)
-    advance, last = np.empty((2, nodes), np.complex128), np.empty((2, nodes), np.complex128)
+    s = contour[0]
+    nodes, pools, pulses = len(s), 1 + sites, pulses if duration >= 0 else 1
+    out = np.zeros((len(sets), nodes + 1), np.complex128)
+    # Along their first axis, these hold what the first row has and what the present one has.
+    h, phi = np.empty((2, 2 * nodes)), np.empty((2, 2 * nodes))
+    kappa = np.empty((2, pools, nodes), np.complex128)
+    left = np.empty((2, pools, pools, nodes), np.complex128)
+    aged = np.empty((2, pulses, nodes), np.complex128)
+    poles, inverses, hole = np.empty_like(kappa), np.empty_like(aged), np.empty_like(s)
+    flat_left, flat_aged = left.view(np.float64), aged.view(np.float64)
+    flat_inverses, flat_hole = inverses.view(np.float64), hole.view(np.float64)
     bound, shares = np.empty((sites, 1 + sets.shape[1])), np.empty(pools)
     holes = np.empty((pulses, pools))
     for n in range(len(sets)):
-        values, valid = sets[n], True
-        for j in range(1 + 2 * sites):
-            valid &= values[j] >= 0
+        values, depth = sets[n], depletion[n, 0]
+        rates = int(n > 0 and not _as_first(sets, n, 1, 1 + 2 * sites))
+        motion = int(
+            n > 0 and not (_as_first(sets, n, 0, 1 + 2 * sites) and _as_first(wq, n, 0, len(q)))
+        )
+        timing = int(n > 0 and duration >= 0 and not _as_first(sets, n, duration, duration + 2))
+        if rates or n == 0:
+            _exchange(h[rates], poles[rates], kappa[rates], values, s)
+        if motion or n == 0:
+            valid = True
+            for j in range(1 + 2 * sites):
+                valid &= values[j] >= 0
+            resolvent(phi[motion], h[rates], values[0] / area if valid else np.nan, q, wq[n])
+            _remains(left[motion], phi[motion], h[rates], poles[rates], kappa[rates], values, s)
+        if timing or n == 0:
+            step, delay = (values[duration], values[duration + 1]) if duration >= 0 else (0.0, 0.0)
+            _schedule(aged[timing], inverses[timing], step / pulses, delay, contour)
+
         shares[0] = starting_shares(bound, values, sites, p)
         for i in range(sites):
             shares[1 + i] = bound[i, 0]
-        for k in range(nodes):
-            total, kappa[0, k] = s[k], 1.0
-            for i in range(1, pools):
-                poles[i, k] = _over(1 + 0j, s[k] + values[2 * i - 1])
-                kappa[i, k] = values[2 * i - 1] * poles[i, k]
-                total += values[2 * i] * s[k] * poles[i, k]
-            h[k], h[nodes + k] = total.real, total.imag
-        for j in range(len(q)):
-            wq[j] = weights[n, j] * q[j]
-        resolvent(phi, h, values[0] / area if valid else np.nan, q, wq)
-
-        timing = 0 if n == 0 or duration < 0 or _as_first(sets, n, duration, duration + 2) else 1
-        step = values[duration] / pulses if duration >= 0 else 0.0
-        age = values[duration + 1] + step / 2 if duration >= 0 else 0.0
-        for k in range(nodes):
-            if n == 0 or timing:
-                advance[timing, k], last[timing, k] = np.exp(s[k] * step), np.exp(s[k] * age)
-            free = _over(s[k] * complex(1 - phi[k], -phi[nodes + k]), complex(h[k], h[nodes + k]))
-            for j in range(pools):
-                left[0, j, k] = kappa[j, k] * free
-                for i in range(1, pools):
-                    own = s[k] if i == j else 0j
-                    left[i, j, k] = (values[2 * i] * left[0, j, k] + own) * poles[i, k]
-        taken = 1 - max(1 - depths[n], 0.0) ** (1 / pulses) if pulses > 1 else depths[n]
-        _pulses(holes, shares, taken, left, factor, advance[timing])
+        taken = 1 - max(1 - depth, 0.0) ** (1 / pulses) if pulses > 1 else depth
+        _pulses(holes, shares, taken, flat_left[motion], flat_inverses[timing])
 
         still = values[immobile] if immobile >= 0 else 0.0
-        made = still * depths[n]
-        for pulse in range(pulses):
-            for j in range(pools):
-                made += (1 - still) * holes[pulse, j]
+        made = still * depth + (1 - still) * holes.sum()
         gain = 1 / (1 - normalise * made * lasting[n])
-        for k in range(nodes):
-            total = 0j
+        for j in range(pools):
+            for k in range(2 * nodes):
+                flat_hole[k] = 0.0
             for pulse in range(pulses):
-                total *= advance[timing, k]
-                for j in range(pools):
-                    total += holes[pulse, j] * kappa[j, k]
-            total *= gain * (1 - still) * last[timing, k] * complex(phi[k], phi[nodes + k])
-            out[n, k], out[n, nodes + k] = total.real, total.imag
-        out[n, -2], out[n, -1] = gain * (1 - made), made * lasting[n]
+                size = gain * (1 - still) * holes[pulse, j]
+                for k in range(2 * nodes):
+                    flat_hole[k] += size * flat_aged[timing, pulse, k]
+            for k in range(nodes):
+                filled = complex(phi[motion, k], phi[motion, nodes + k])
+                out[n, k] += hole[k] * kappa[rates, j, k] * filled
+        out[n, nodes] = complex(gain * (1 - made), made * lasting[n])
     return out

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from copy import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -58,10 +58,11 @@ class DifferencedModel(ABC):
             *(("fading",) if fading else ()),
         )
         self._column = {name: i for i, name in enumerate(self.parameters)}
-        self._shape = [self._column[name] for name in shape_parameters(postbleach)]
-        stepped = [name for name in self.parameters if name not in ("C0", "fading")]
-        self._stepped = np.array([self._column[name] for name in stepped])
-        self._least = np.array([1.0 if name in _FROM_ZERO else 1e-8 for name in stepped])
+        self._shape = np.flatnonzero(np.isin(self.parameters, shape_parameters(postbleach)))
+        stepped = [i for i, name in enumerate(self.parameters) if name not in ("C0", "fading")]
+        self._stepped = np.eye(len(self.parameters) + 1)[[-1, *stepped], :-1]
+        """(set, parameter): the first set is the point itself, and each other takes one step."""
+        self._least = np.array([1.0 if name in _FROM_ZERO else 1e-8 for name in self.parameters])
         self._lit = np.arange(len(self.times) + extras) < len(self.times)
         self._frames = np.arange(len(self._lit)) * self._lit
         """For each output, how many frames have faded it."""
@@ -85,13 +86,12 @@ class DifferencedModel(ABC):
         return curve, 2 * near - far
 
     def _differences(self, values: Array, step: float) -> tuple[Array, Array]:
-        steps = step * np.maximum(values[self._stepped], self._least)
-        sets = values[None].repeat(1 + len(steps), axis=0)
-        sets[np.arange(1, len(sets)), self._stepped] += steps
-        curves = self._unit(sets) * self._gain(sets[:1])
-        curve, slopes = curves[0], np.empty((len(values), curves.shape[1]))
-        slopes[self._stepped] = (curves[1:] - curve) / steps[:, None]
-        slopes[self._column["C0"]] = self._lit * curve / values[self._column["C0"]]
+        steps = step * np.maximum(values, self._least)
+        curves, gain = self._unit(values + self._stepped * steps), self._gain(values)
+        curve, level = curves[0] * gain, self._column["C0"]
+        slopes = (self._stepped.T / steps[:, None]) @ (curves - curves[0])
+        slopes *= gain
+        slopes[level] = self._lit * curve / values[level]
         if "fading" in self._column:
             slopes[-1] = -self._frames * curve
         return curve, slopes.T
@@ -102,9 +102,13 @@ class DifferencedModel(ABC):
         return sharp
 
     def _gain(self, sets: Array) -> Array:
-        level = np.where(self._lit, sets[:, self._column["C0"], None], 1.0)
-        return level * np.exp(-sets[:, -1:] * self._frames) if "fading" in self._column else level
+        level = np.where(self._lit, sets[..., self._column["C0"], None], 1.0)
+        fades = "fading" in self._column
+        return level * np.exp(-sets[..., -1:] * self._frames) if fades else level
 
     def _depletion(self, sets: Array) -> Array:
         """The hole that the bleach leaves in molecules that stay put, filling in an open plane."""
         return hole(self.bleach, self.postbleach).depletion(sets.take(self._shape, axis=1))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_solver"}

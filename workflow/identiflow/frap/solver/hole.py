@@ -29,10 +29,10 @@ Q = _geometric(1e-6, (1e-4, 3e2), 1e7, 0.45)
 
 @cache
 def to_weights() -> Array:
-    """The matrix that takes a recovery at TAUS to the w with which it is Σ w (1 - exp(-q τ))."""
+    """The matrix that takes a recovery Σ w (1 - exp(-q τ)), given at TAUS, to each w·q."""
     u, singular, vt = np.linalg.svd(-np.expm1(-np.outer(TAUS, Q)), full_matrices=False)
     # The damping keeps the weights small, as the inversion's error is in proportion to them.
-    return np.asarray(u * (singular / (singular**2 + 1e-9)) @ vt)
+    return np.asarray(u * (singular / (singular**2 + 1e-9)) @ vt * Q)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Hole:
         from identiflow.frap.solver.cell_kernel import depletions
 
         if len(self.shape) == 2:
-            return depletions(values / (1, self.least_edge), self.levels, self.table)
+            return depletions(values, self.least_edge, self.levels, self.table)
         return values.prod(axis=1, keepdims=True) * self.table[0, 0, 0]
 
 

@@ -13,6 +13,8 @@ from identiflow.frap.solver.kernel import entry, part
 
 # exp(-REACH²) is too small to matter, so a blur ends this many widths from its edge.
 REACH = 5.0
+_MODES = int(8 * REACH / math.pi)
+"""The cosine modes that outlast a blur of a quarter of the box."""
 _ROOT_PI = math.sqrt(math.pi)
 
 
@@ -53,23 +55,35 @@ def stand_in_blur(a: float, b: float, depletion: Array, taus: Array) -> float:
 
 
 @part
-def with_walls(half: float, width: float, side: float, near: float, unbounded: float) -> float:
-    """`overlap` between two walls, the nearer of them at `near` from the strip's middle.
+def with_walls(
+    out: Array, half: float, widths: Array, side: float, near: float, unbounded: Array
+) -> None:
+    """`overlap` for each width, between two walls, the nearer at `near` from the strip's middle.
 
     Mirror images give it early on, and the first cosine modes give it later.
     """
-    if width < side / 4:
-        total = unbounded
-        for shift in (2 * near, 2 * (side - near), 2 * side, 2 * side):
-            if shift - 2 * half < REACH * width:
-                total += overlap(half, width, shift)
-        return total
-    total, k = 1.0, math.pi / side
-    while k * width < 2 * REACH:
-        amplitude = math.cos(k * near) * math.sin(k * half) / (k * half)
-        total += 2 * amplitude**2 * math.exp(-((k * width / 2) ** 2))
-        k += math.pi / side
-    return total * 2 * half / side
+    first, strengths = math.pi / side, np.empty(_MODES)
+    for m in range(_MODES):
+        k = (m + 1) * first
+        strengths[m] = 2 * (math.cos(k * near) * math.sin(k * half) / (k * half)) ** 2
+    for j in range(len(widths)):
+        width = widths[j]
+        if width < side / 4:
+            total = unbounded[j]
+            for shift, images in ((2 * near, 1), (2 * (side - near), 1), (2 * side, 2)):
+                if shift - 2 * half < REACH * width:
+                    total += images * overlap(half, width, shift)
+        else:
+            total = 1.0
+            if first * width < 2 * REACH:
+                # Mode m has decayed by the first one's factor to the power m².
+                slowest = math.exp(-((first * width / 2) ** 2))
+                decay, ratio = 1.0, slowest
+                for m in range(min(int(2 * REACH / (first * width)), _MODES)):
+                    decay, ratio = decay * ratio, ratio * slowest * slowest
+                    total += strengths[m] * decay
+            total *= 2 * half / side
+        out[j] = total
 
 
 @entry
