@@ -57,6 +57,14 @@ def test_binding_in_a_nucleus_with_a_slow_bleach_is_found(tmp_path, run):
         assert entry["upper"] is None or "upper_held" not in entry
 
 
+def test_the_bound_fraction_allows_for_a_late_first_frame(tmp_path, run):
+    example = WITH_BINDING["example"]
+    laser, truth = {"dose": 2, "edge": 0.4, "delay": example.frame}, example.truth | {"D": 1.0}
+    recording = replace(example, cell=(20, 20), laser=laser, truth=truth, noise=0.003)
+    found = run(recorded(recording, tmp_path, "bound_fraction"))[0]["profile"]["bound_fraction"]
+    assert holds(found, 0.06 / 0.14) and found["fold_range"] < 2
+
+
 def test_an_image_taken_after_a_slow_bleach_gives_d_both_limits(tmp_path, run):
     laser = {"dose": 2.4, "edge": 0.4, "duration": 0.5}
     recording = replace(WITH_BINDING["example"], cell=(30, 30), pixel=0.25, whole_cell=True)

@@ -104,9 +104,11 @@ def test_flow_and_transport_agree_with_finite_differences(kinetics, bleach):
     region = region_on(grid, bleach, (-4, 0))
     rates = {"k_off": 0.3, "k_on": 0.2} if kinetics == "transport" else {}
     speed = {kinetics: 0.5}
-    spot, _ = recover(grid, 1 + 0 * region, region, TIMES, D=1, edge=0.7, **speed, **rates)
-    model = FlowModel(TIMES, kinetics, bleach, **OPTIONS)
-    assert model.simulate(values_of(model, D=1, immobile=0, C0=1)) == pytest.approx(spot, abs=0.008)
+    given = {"D": 1, "edge": 0.7, "delay": 0.4 if bleach is DISC else 0}
+    spot, _ = recover(grid, 1 + 0 * region, region, TIMES, **given, **speed, **rates)
+    model = FlowModel(TIMES, kinetics, bleach, apparatus=("delay",), **OPTIONS)
+    values = values_of(model, immobile=0, C0=1, **given)
+    assert model.simulate(values) == pytest.approx(spot, abs=0.008)
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

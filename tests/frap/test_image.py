@@ -9,6 +9,7 @@ from identiflow.errors import InputError
 from identiflow.frap.movies.selection import Selection
 from identiflow.frap.postbleach.image import fit_postbleach
 from identiflow.frap.solver.geometry import Circle, Rectangle
+from identiflow.frap.solver.hole import spread
 
 PIXEL = 0.25
 Y, X = np.indices((120, 150)) * PIXEL
@@ -28,6 +29,13 @@ def save(tmp_path):
         return tmp_path / "image.tif"
 
     return write
+
+
+def test_a_cameras_offset_hardly_changes_the_spread_of_the_hole(save):
+    lost = 1 - round_spot(0.6)
+    fit = fit_postbleach(save(500 + 1000 * round_spot(0.6)), PIXEL, Circle(2))
+    truth = lost.sum() / lost[np.hypot(DX, DY) < 2].sum()
+    assert spread(Circle(2), fit.profile) == pytest.approx(truth, rel=0.07)
 
 
 def test_a_rectangle_on_a_sloping_background(save):

@@ -72,22 +72,33 @@ def outline(cell: Cell, region: Region, curve: Curve) -> list[Parameter]:
 def timing(model: FrapSettings, curve: Curve, estimated: bool) -> list[Parameter]:
     """`duration` and `delay`, or neither for an instant bleach that the first frame shows.
 
-    With `estimated`, the bleach lies somewhere in the gap between two frames. One of the two
-    parameters is then enough to stand for how far the molecules have moved by the first frame.
+    With `estimated`, the bleach lies somewhere in the gap between two frames. Neither parameter
+    can stand for the other: a long bleach takes more of the free molecules, and a long delay hides
+    more of their recovery.
     """
     given = model.bleach.duration if model.bleach else None
     if not (given or estimated):
         return []
-    before = curve.prebleach_times
-    gap = float(-before[-1] if before.size else curve.times[:2][-1] - curve.times[0]) or 1.0
-    if given is None:
-        duration = _nuisance("duration", gap / 4, BRIEFEST * gap, gap, "bleach's duration", "s")
-        return [duration, _fixed(_nuisance("delay", 0, 0, gap, "time to the first frame", "s"), 0)]
+    gap, later = _gap(curve), delay(curve, given or 0)
+    briefest, longest = BRIEFEST * gap, gap + (given or 0)
+    duration = _nuisance("duration", gap / 4, briefest, longest, "bleach's duration", "s")
+    return [
+        duration if given is None else _fixed(duration, max(given, briefest)),
+        later if estimated else _fixed(later, 0),
+    ]
+
+
+def delay(curve: Curve, duration: float = 0.0) -> Parameter:
+    """The time from the bleach's end to the first frame: at most the rest of the gap."""
     # A record whose clock stood still during the bleach shows a gap that is shorter than it.
-    spare = max(gap - given, BRIEFEST * gap)
-    duration = _nuisance("duration", 0, 0, given + gap, "bleach's duration", "s")
-    delay = _nuisance("delay", spare / 4, 0, spare, "time to the first frame", "s")
-    return [_fixed(duration, max(given, BRIEFEST * gap)), delay if estimated else _fixed(delay, 0)]
+    spare = max(_gap(curve) - duration, BRIEFEST * _gap(curve))
+    return _nuisance("delay", spare / 4, 0, spare, "time to the first frame", "s")
+
+
+def _gap(curve: Curve) -> float:
+    """The time between the frames on either side of the bleach."""
+    before = curve.prebleach_times
+    return float(-before[-1] if before.size else curve.times[:2][-1] - curve.times[0]) or 1.0
 
 
 def _nuisance(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from identiflow.errors import InputError
-from identiflow.frap.apparatus import closed_cell, outline, timing
+from identiflow.frap.apparatus import closed_cell, delay, outline, timing
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.parameters import defaults, derived, recovery_defaults
 from identiflow.frap.settings import FrapSettings
@@ -158,6 +158,13 @@ def recovery_problem(setup: FrapSetup, curve: Curve) -> Problem:
     # In a kinetic model's `parameters`, only `fading` means what it does here.
     given = {n: p for n, p in setup.parameters.items() if n == "fading" or not setup.sized}
     known, constants = recovery_defaults(curve, given), recovery_constants(setup)
+    if setup.form.most_fading:
+        known["fading"] = replace(known["fading"], upper=setup.form.most_fading, open_above=False)
+    if setup.form.doubt:
+        # An exponential prior, which is one flank of Laplace's. The estimate then stays at 0
+        # unless this curve asks for more, and yet the limits allow for fading.
+        scale = setup.form.doubt / THRESHOLD
+        known["fading"] = replace(known["fading"], prior=Prior("laplace", -scale, scale))
     parameters = [
         declare(name, given[name], known[name]) if name in given else known[name]
         for name in model.parameters

@@ -85,7 +85,7 @@ class CellModel(DifferencedModel):
         confine, transforms, matrix = self._solver
         depletion, first = self._depletion(sets), self._column["cell_area"]
         recovery, lasting = confine(depletion, sets[:, first : first + 4] / self._outline_units)
-        rows = transforms(sets, recovery @ to_weights(), depletion, lasting).view(float)
+        rows = transforms(sets, recovery @ to_weights(), depletion, lasting)
         outputs: Array = rows @ matrix
         if SPREAD in self.extras:
             depth = 1 - outputs[:, 0] * (1 - self.whole_cell_normalised * rows[:, -1])
@@ -95,12 +95,12 @@ class CellModel(DifferencedModel):
 
     @cached_property
     def _solver(self) -> tuple[Callable[..., Any], Callable[..., Array], Array]:
-        """The kernels with their tables, and the matrix from the rows of `transforms` to outputs."""
+        """The kernels with their tables, and the matrix that inverts the rows of `transforms`."""
         from identiflow.frap.solver.cell_kernel import confine, transforms
 
         times, unit = self.times, float(min(self.bleach.half_sides))
         later = times[times > 0] if times[-1] > 0 else np.ones(1)
-        first = min(later[0], BRIEFEST * self.lead / (2 * PULSES) if self.lead else math.inf)
+        first = min(later[0], BRIEFEST * self.lead / (4 * PULSES) if self.lead else math.inf)
         s, factor = hyperbola(first, later[-1] + self.lead, _DIGITS)
         terms = factor[:, None] * np.exp(np.outer(s, times)) * (times + self.lead > 0)
         matrix = np.zeros((2 * len(s) + 2, len(self._frames)))

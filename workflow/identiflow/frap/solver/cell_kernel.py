@@ -174,8 +174,8 @@ def transforms(
     depletion: Array,
     lasting: Array,
 ) -> Array:
-    """For each set: s R(s) at each node, and then one more number. Its real part is the level that
-    the recovery R starts from, and its imaginary part the whole cell's loss.
+    """For each set: the real and the imaginary part of s R(s) at each node, then the level that
+    the recovery R starts from, and the whole cell's loss.
 
     `layout` holds the numbers of sites and pulses, whether to normalise by the whole cell, and the
     positions of `p`, `immobile` and `duration`, or -1. `delay` follows `duration`.
@@ -233,4 +233,4 @@ def transforms(
                 filled = complex(phi[motion, k], phi[motion, nodes + k])
                 out[n, k] += hole[k] * kappa[rates, j, k] * filled
         out[n, nodes] = complex(gain * (1 - made), made * lasting[n])
-    return out
+    return out.view(np.float64)

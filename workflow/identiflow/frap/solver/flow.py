@@ -30,6 +30,7 @@ class FlowModel(DifferencedModel):
 
     Its curve is followed by the `repeated` numbers as they are. Those are a closed cell's extra
     outputs at their observed values, so that the two models can be compared on the same data.
+    With `delay` as its `apparatus`, the hole has moved for that long by the first frame.
     """
 
     def __init__(self, *arguments: Any, repeated: Sequence[float] = (), **options: Any) -> None:
@@ -38,13 +39,14 @@ class FlowModel(DifferencedModel):
 
     def _unit(self, sets: Array) -> Array:
         depletion = self._depletion(sets)
+        delay = sets[:, self._column["delay"], None] if "delay" in self._column else 0.0
         if self.kinetics.carried == "free":
-            left = self._left(depletion, sets, self.times, self.times)
+            left = self._left(depletion, sets, self.times + delay, self.times + delay)
         else:
-            knots, spline = self._knots
+            knots, spline = self._knots[0] + delay, self._knots[1]
             p = sets[:, self._column["p"], None] if "p" in self._column else None
             free, weights = time_spent_free(knots, sets[:, 1:2], sets[:, 2:3], p)
-            carried = (knots[:, None] - free).reshape(len(sets), -1)
+            carried = (knots[..., None] - free).reshape(len(sets), -1)
             each = self._left(depletion, sets, free.reshape(len(sets), -1), carried)
             left = np.vecdot(each.reshape(weights.shape), weights) @ spline
         if "immobile" in self._column:
@@ -85,7 +87,7 @@ def time_spent_free(times: Array, a: Array, b: Array, p: Array | None) -> tuple[
 
     a, b = np.maximum(a, 1e-100), np.maximum(b, 1e-200)
     p = a / (a + b) if p is None else p
-    t, a, b, p = times[:, None], a[..., None], b[..., None], p[..., None]
+    t, a, b, p = times[..., None], a[..., None], b[..., None], p[..., None]
     middle, sharpness = np.arctan(np.sqrt(a / b)), t * (a + b)
     reach = np.arcsin(4.5 / np.sqrt(np.maximum(sharpness, 4.5**2)))
     low, high = np.maximum(middle - reach, 0), np.minimum(middle + reach, np.pi / 2)
