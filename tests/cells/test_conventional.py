@@ -10,7 +10,7 @@ from cell_studies import QUICK, TIMES, soumpasis, write_curve
 from frap_cells import write_unreferenced
 from identiflow.frap.curves.read import read_curves
 from identiflow.frap.curves.settings import FrapData
-from identiflow.frap.shape import Form, choose_form
+from identiflow.frap.shape import choose_form
 
 UNSIZED = {"model": {"type": "frap"}, **QUICK}
 
@@ -41,17 +41,38 @@ def test_the_conventional_numbers_are_what_their_names_say(tmp_path, run, by):
 def test_fading_is_fitted_where_it_is_and_swallows_no_plain_recovery(tmp_path, run, fading):
     path = write_unreferenced(tmp_path / "a.csv", np.random.default_rng(1), exponential, 6, fading)
     curves = read_curves(FrapData(file=path)).curves
-    assert choose_form(curves, None, None) == Form("exponential", bool(fading), bool(fading))
+    form = choose_form(curves, None, None)[0]
+    assert (form.shape, form.fading, form.faded) == ("exponential", bool(fading), bool(fading))
     study = {"data": {"file": path}, "profile": {"parameters": ["half_time"], "points": 5}}
     typical = run(UNSIZED | study)[0]["groups"]["all"]["quantities"]
     for name, truth in (("half_time", 36), ("recovered", exponential(198))):
         assert 0.7 * truth < typical[name]["lower"] < truth < typical[name]["upper"] < 1.4 * truth
 
 
+@pytest.mark.parametrize(("fading", "seed"), [(0, 3), (0.05, 0)])
+def test_fading_that_cannot_be_seen_moves_the_upper_limit_alone(tmp_path, run, fading, seed):
+    rng = np.random.default_rng(seed)
+    path = write_unreferenced(tmp_path / "a.csv", rng, exponential, 6, fading, 0.07, 0.028)
+    study = {"data": {"file": path}, "profile": {"parameters": ["half_time"], "points": 5}}
+    typical = run(UNSIZED | study)[0]["groups"]["all"]["quantities"]["half_time"]
+    assert typical["value"] == pytest.approx(36 * (1 - 1.6 * fading), rel=0.05)
+    assert 29 < typical["lower"] < 36 < typical["upper"] < 50
+
+
+def test_quick_and_slow_cells_share_a_shape(tmp_path):
+    def two_phases(times):
+        return 0.76 * (1 - 0.4 * np.exp(-times / 3) - 0.6 * np.exp(-times / 40))
+
+    rng = np.random.default_rng(0)
+    path = write_unreferenced(tmp_path / "a.csv", rng, two_phases, spread=0.4, noise=0.01)
+    form = choose_form(read_curves(FrapData(file=path)).curves, None, None)[0]
+    assert (form.shape, form.fading) == ("double", False)
+
+
 def test_one_noisy_curve_cannot_rule_fading_out(tmp_path):
     rng = np.random.default_rng(2)
     path = write_unreferenced(tmp_path / "a.csv", rng, exponential, 1, noise=0.04)
-    form = choose_form(read_curves(FrapData(file=path)).curves, None, None)
+    form = choose_form(read_curves(FrapData(file=path)).curves, None, None)[0]
     assert form.fading and not form.faded
 
 

@@ -95,7 +95,8 @@ def _study(settings: FrapStudySettings, curves: tuple[Curve, ...], simulated: bo
     if fading is None and (simulated or all(curve.referenced for curve in curves)):
         fading = False
     shaped = simulated or not given.keys().isdisjoint(SHAPE[1:])
-    form = choose_form(curves, frap.recovery_shape or ("mixed" if shaped else None), fading)
+    shape = frap.recovery_shape or ("mixed" if shaped else None)
+    form, understated = choose_form(curves, shape, fading)
     immobile = frap.immobile
     if immobile is None or "immobile" in given:
         immobile = "immobile" in given or any(curve.prebleach.size for curve in curves)
@@ -133,6 +134,7 @@ def _study(settings: FrapStudySettings, curves: tuple[Curve, ...], simulated: bo
         measures={name: m for name, m in MEASURES.items() if setup.sized or m.conventional},
         incomparable=OF_THE_SPOT if len({curve.radius for curve in curves}) > 1 else (),
         fractions=FRACTION_TOPS,
+        understated=understated,
         symbols={
             name: symbol + (str(number) if len(sites) > 1 else "")
             for number, site in enumerate(sites, 1)

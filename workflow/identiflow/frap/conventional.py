@@ -11,14 +11,13 @@ from scipy.special import stdtrit
 
 from identiflow.arrays import Array
 from identiflow.frap.drift import inflation
+from identiflow.frap.parameters import UNCAPPED
 from identiflow.frap.solver.empirical import SHAPE, RecoveryModel
 from identiflow.methods.fit import polish
 from identiflow.methods.quadratic import solve
 from identiflow.problem.noise import Noise
 from identiflow.problem.problem import Problem
 
-UNCAPPED = 50.0
-"""A mobile fraction at which a short record may be as straight as it likes."""
 FAINT_PRIOR = 0.1
 """Damping that keeps a shape which the data leave open within about three bold steps."""
 _INPUTS = (*SHAPE, "mobile_fraction")

@@ -18,6 +18,8 @@ SOFTEST_EDGE = 2.0
 """The widest default edge radius, in radii or half-sides of the bleached region."""
 MOST_MOBILE = 1.2
 """Noise and normalisation can carry a mobile fraction past 1."""
+UNCAPPED = 50.0
+"""A mobile fraction at which a short record may be as straight as it likes."""
 MEASURES = {
     "half_time": Measure("recovery", "s"),
     "mobile_fraction": Measure("recovery", ""),

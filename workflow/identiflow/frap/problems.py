@@ -27,12 +27,14 @@ from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.frap.solver.model import FrapModel
 from identiflow.frap.solver.prebleach import WithPrebleach
 from identiflow.frap.study import FrapSetup
+from identiflow.methods.profile.axis import THRESHOLD
 from identiflow.models.model import Model
 from identiflow.problem.declare import declare
 from identiflow.problem.experiment import Experiment, Series
 from identiflow.problem.noise import Noise
 from identiflow.problem.noise.declare import declare_noise, refuse_impossible
 from identiflow.problem.parameters import Parameter
+from identiflow.problem.priors import Prior
 from identiflow.problem.problem import Problem
 
 OUTLINE_ERROR = 0.1
@@ -120,7 +122,9 @@ def _kinetic_model(
     extras = _extras(setup, curve, region) if cell else {}
     if KINETICS[kinetics].carried:
         repeated = [value for value, _ in extras.values()]
-        return FlowModel(curve.times, repeated=repeated, **common), [], extras
+        times = [] if setup.simulated or setup.profile else [delay(curve)]
+        common["apparatus"] = tuple(p.name for p in times)
+        return FlowModel(curve.times, repeated=repeated, **common), times, extras
     if not cell:
         common |= {"domain": frap.domain, "whole_cell_normalised": curve.referenced}
         return FrapModel(curve.times, **common), [], extras

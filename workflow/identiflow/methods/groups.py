@@ -85,9 +85,9 @@ class Interval:
     upper: float
 
 
-def typical(group: Days) -> Interval:
-    """The mean over days of the mean over cells."""
-    return _interval([_end(group, 1)], [_end(group, -1)])
+def typical(group: Days, understated: float = 0.0) -> Interval:
+    """The mean over days of the mean over cells, all of which may be too low by `understated`."""
+    return _interval([_end(group, 1)], [_end(group, -1)], understated)
 
 
 def spread(estimates: Sequence[float | None], logarithmic: bool) -> float:
@@ -111,7 +111,7 @@ def contrast(first: Days, second: Days) -> Interval:
     sides = [[_end(second, sign), _end(first, -sign)] for sign in (1, -1)]
     if paired(first, second):
         sides = [[_pair(*ends)] for ends in sides]
-    return _interval(*sides)
+    return _interval(sides[0], sides[1])
 
 
 class _Error(NamedTuple):
@@ -178,7 +178,7 @@ def _add(errors: Sequence[_Error]) -> _Error:
     return _Error(variance, variance**2 / weight if weight else math.inf)
 
 
-def _interval(lows: Sequence[_End], highs: Sequence[_End]) -> Interval:
+def _interval(lows: Sequence[_End], highs: Sequence[_End], understated: float = 0.0) -> Interval:
     def margin(ends: Sequence[_End]) -> float:
         """Two or three days can agree by chance, more closely than their cells or noise allow."""
         levels = zip(*((end.between, end.within, end.noise) for end in ends), strict=True)
@@ -188,7 +188,7 @@ def _interval(lows: Sequence[_End], highs: Sequence[_End]) -> Interval:
         )
 
     low, high = sum(end.mean for end in lows), -sum(end.mean for end in highs)
-    lower, upper = low - margin(lows), high + margin(highs)
+    lower, upper = low - margin(lows), high + math.hypot(margin(highs), understated)
     return Interval((low + high) / 2 if upper - lower < math.inf else math.nan, lower, upper)
 
 

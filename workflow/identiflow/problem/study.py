@@ -118,6 +118,9 @@ class Study:
     """Quantities that mean different things for different curves, and have no typical value."""
     fractions: Mapping[str, float] = field(default_factory=dict)
     """Quantities that are averaged as they are, not by their logarithms, each with its top."""
+    understated: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """How much too low a quantity may be in each curve, on the scale that it is averaged on, for a
+    cause that all of them share. This does not average away, so it raises a group's upper limit."""
     symbols: Mapping[str, str] = field(default_factory=dict)
     """What readers in the field call a parameter, if that is not its name."""
     trade_off: tuple[str, ...] = ()
@@ -149,6 +152,7 @@ class Study:
             notes=(),
             origins={},
             set_aside=(),
+            understated={},
             variants=variants,
         )
 

@@ -167,14 +167,15 @@ def _summarise(
         spans = [_span(profiles, curve, plain) for curve in range(len(study.problems))]
         # A limit that passes the end of the range is no limit.
         ends = plain or _searched(profiles)
-    groups = by_day(study, spans)
+    groups, short = by_day(study, spans), np.array(study.understated.get(name, [0.0] * len(spans)))
 
     def natural(values: Any, least: float = -math.inf, most: float = math.inf) -> Any:
         values = np.array(values, dtype=float)
         values[np.isinf(values) | (values <= least) | (values >= most)] = np.nan
         return values if plain else np.exp(values)
 
-    means = natural([astuple(typical(days)) for days in groups.values()], *ends)
+    typicals = (typical(groups[group], short[own].mean()) for group, own in study.groups.items())
+    means = natural([astuple(interval) for interval in typicals], *ends)
     record = {
         "span": natural([(cell.low, cell.high) for cell in spans]),
         "typical": means[:, 0],

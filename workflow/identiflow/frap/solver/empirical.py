@@ -51,8 +51,9 @@ class RecoveryModel:
         below, above = _at_half_time(ratio, lag / slow)
         share = above / (below + above)
         left = share * np.exp(-self.times / fast) + (1 - share) * np.exp(-self.times / slow)
-        spot, disc, _ = self._diffusive(half)
-        left += tail * (spot + sharp * (disc - spot) - left)
+        if tail.any():  # Its Bessel functions take longer than all the rest.
+            spot, disc, _ = self._diffusive(half)
+            left += tail * (spot + sharp * (disc - spot) - left)
         curves: Array = level * (1 - depth * (1 - mobile * (1 - left)))
         return curves * np.exp(-fading[0] * np.arange(len(self.times))) if fading else curves
 

@@ -70,6 +70,11 @@ def _meaning(recovery: Recovery) -> list[Block]:
 def _caveats(view: View, recoveries: list[Recovery]) -> list[Finding]:
     first = recoveries[0]
     text = f"recovered and observed_half_time are taken up to {number(first.by)} s. {_form(first)}"
+    if view.study.understated and len(recoveries) > 1:
+        text += (
+            " The typical cell's upper limits of half_time and mobile_fraction allow for as much "
+            "fading as the curves together cannot rule out."
+        )
     found = [Finding("found", text, aside=True)]
     if short := sum(not recovery.observed_half_time for recovery in recoveries):
         text = f"Records that end before that time have neither: {short} of {len(recoveries)}."
