@@ -65,6 +65,20 @@ class Series:
         restricted = self.restriction is not None
         return self.noise.parameters, tuple(s.noise.handicaps[restricted] for s in self.contenders)
 
+    def continued_by(self, other: "Series") -> "Series | None":
+        """The two as one, if they are adjacent outputs with independent errors of one size."""
+        for own in (self, other):
+            noise = own.noise
+            if own.restriction or noise.correlation or noise.rivals or own.censored is not None:
+                return None
+            if not isinstance(noise.sigma, str) or own.rows.step:
+                return None
+        if self.noise != other.noise or self.rows.stop != other.rows.start:
+            return None
+        times, observed = np.hstack([(own.times, own.observed) for own in (self, other)])
+        rows, offset = slice(self.rows.start, other.rows.stop), self.offset + other.offset
+        return Series(self.name, rows, times, observed, self.noise, offset)
+
     @cached_property
     def weight(self) -> float:
         """Of its term in the objective."""
@@ -120,6 +134,15 @@ class Experiment:
     def _width(self) -> int:
         return len(self.model.parameters)
 
+    @cached_property
+    def _pooled(self) -> list[Series]:
+        """The same likelihood in fewer series, since a short one costs as much as a long one."""
+        pooled = list(self.series[:1])
+        for series in self.series[1:]:
+            both = pooled[-1].continued_by(series)
+            pooled[-1:] = [both] if both else [pooled[-1], series]
+        return pooled
+
     def outputs(self, values: Array) -> Array:
         return self.model.simulate(values[..., : self._width] if self._noise else values)
 
@@ -129,7 +152,7 @@ class Experiment:
         If it is `restricted`, series that have contenders are left out, for the problem to add.
         """
         total: Each = 0.0
-        for series in self.series:
+        for series in self._pooled:
             if not (restricted and series.contenders):
                 total = total + self.cost(series, outputs, values, restricted)
         return np.asarray(total)
@@ -172,7 +195,7 @@ class Experiment:
         `outputs` and `slopes` are from `sensitivities`, and `taken` says which contender counts.
         """
         total, gradient, root = 0.0, np.zeros(len(values)), []
-        for own in self.series:
+        for own in self._pooled:
             series = own.contenders[taken[own.contest]] if own.contenders else own
             value, slope, rows = self._linearise(series, outputs, slopes, values)
             if (weight := series.weight) != 1:
