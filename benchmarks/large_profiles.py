@@ -22,6 +22,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="profile only every nth parameter")
     parser.add_argument("--nominal", action="store_true", help="one fit, from the nominal values")
     parser.add_argument("--cores", type=int, default=1)
+    parser.add_argument("--keep", type=Path, help="a folder for each one's report and profiles")
     options = parser.parse_intermixed_args()
     for name in options.names:
         study = {
@@ -40,6 +41,10 @@ def main() -> None:
             f"{endings['closed']} closed, {endings['open']} open and {endings['failed']} failed",
             flush=True,
         )
+        if options.keep:
+            options.keep.mkdir(parents=True, exist_ok=True)
+            results[name].report(options.keep / f"{name}.html")
+            results[name]["profile"].to_netcdf(options.keep / f"{name}.nc")
 
 
 if __name__ == "__main__":

@@ -254,3 +254,14 @@ def test_a_failed_profile_gives_way_to_other_profiles_fits(floor, limits, reach)
     assert ends(axis, amended) == limits
     assert [amended.lower.point.position, amended.upper.point.position] == reach
     assert amended.best.value == floor
+
+
+def test_a_valley_beside_a_curved_blow_up_is_followed_to_its_limits():
+    """The fits lie a millionth above b = a², so every straight step along the valley fails."""
+
+    def escape(a, b):
+        return np.array([a, -np.log(b - a * a)])
+
+    problem = problem_of(escape, [linear("a", 0), linear("b", 1e-6)], [0, 14], Noise(1.0))
+    verdict, *found = interval(problem, "a")
+    assert verdict == "identifiable" and found == pytest.approx([-Z95, Z95], abs=0.01)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from identiflow.arrays import Array
+from identiflow.arrays import Array, Mask
 from identiflow.problem.linearisation import Linearisation
 
 Trial = tuple[Array, Linearisation]
@@ -18,6 +18,8 @@ Trial = tuple[Array, Linearisation]
 FIRST_OFFSET = 1 / 300
 """A straight step leaves a curved edge by a multiple of its length squared. The search for the edge
 starts at this multiple, which suits a nearly straight one, and widens fourfold from there."""
+BESIDE = 100
+"""A point is beside an edge if the model fails within this many SDs of it."""
 
 
 def return_to_valley(
@@ -28,30 +30,18 @@ def return_to_valley(
     upper: Array,
 ) -> Trial:
     """The best point across the edge from `trial`; that itself if `here` is beside no edge."""
-    (x, at), origin, best = here, trial[0], trial
-    free = (origin > lower) & (origin < upper)
-    if not (at.root and free.any()):
+    origin, best = trial[0], trial
+    if not (edge := _edge(linearise, here, (origin > lower) & (origin < upper), lower, upper)):
         return trial
-    _, singular, axes = np.linalg.svd(at.root()[:, free], full_matrices=False)
-    normal, near, length = np.zeros(len(x)), 100 / singular[0], float(np.linalg.norm(origin - x))
-    normal[free] = axes[0]
-
-    def probe(point: Array) -> Trial:
-        point = np.clip(point, lower, upper)
-        return point, linearise(point)
+    (normal, near), length = edge, float(np.linalg.norm(origin - here[0]))
 
     def fails(offset: float) -> bool:
         nonlocal best
-        found = probe(origin + offset * normal)
+        point = np.clip(origin + offset * normal, lower, upper)
+        found = point, linearise(point)
         best = min(best, found, key=lambda pair: pair[1].value)
         return found[1].value == math.inf
 
-    if not near < 1:
-        return trial
-    ahead, behind = (probe(x + side * near * normal)[1].value == math.inf for side in (1, -1))
-    if ahead == behind:
-        return trial
-    normal *= 1 if ahead else -1
     beyond = trial[1].value == math.inf
     inner, outer = 0.0, (-1 if beyond else 1) * max(FIRST_OFFSET * length**2, 1e-15)
     while fails(outer) == beyond:
@@ -68,3 +58,42 @@ def return_to_valley(
         else:
             safe = middle
     return best
+
+
+def back_from_edge(
+    linearise: Callable[[Array], Linearisation],
+    here: Trial,
+    failed: Array,
+    free: Mask,
+    lower: Array,
+    upper: Array,
+) -> Array | None:
+    """A point near one that `failed` at which the model works, if `here` is beside an edge."""
+    if not (edge := _edge(linearise, here, free, lower, upper)):
+        return None
+    normal, offset = edge
+    while offset < 1:
+        if linearise(point := np.clip(failed - offset * normal, lower, upper)).value < math.inf:
+            return point
+        offset *= 4
+    return None
+
+
+def _edge(
+    linearise: Callable[[Array], Linearisation], here: Trial, free: Mask, lower: Array, upper: Array
+) -> tuple[Array, float] | None:
+    """The direction to an edge beside a point, and a distance that goes past it; None if the model
+    works on both sides of the point along its stiffest direction, or on neither."""
+    x, at = here
+    if not (at.root and free.any() and at.value < math.inf):
+        return None
+    _, singular, axes = np.linalg.svd(at.root()[:, free], full_matrices=False)
+    if not singular[0] > BESIDE:
+        return None
+    normal, near = np.zeros(len(x)), BESIDE / singular[0]
+    normal[free] = axes[0]
+    ahead, behind = (
+        linearise(np.clip(x + side * near * normal, lower, upper)).value == math.inf
+        for side in (1, -1)
+    )
+    return None if ahead == behind else (normal if ahead else -normal, near)

@@ -11,6 +11,7 @@ import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.methods.bounds import on_bound
+from identiflow.methods.edge import back_from_edge
 from identiflow.methods.fit import BETTER
 from identiflow.methods.optimise import Status, minimise
 from identiflow.methods.quadratic import norm, solve
@@ -189,11 +190,13 @@ class Axis:
     ) -> Point:
         """A refit from a guess, which a point `near` may have to mend.
 
-        In a sloppy model the guess may have left the valley. In any model it may lie past a wall,
-        and the refit then rises by more than the profile's slopes explain.
+        In a sloppy model the guess may have left the valley. In any model it may lie past a
+        blow-up, or past a wall, where the refit rises by more than the profile's slopes explain.
         """
         start = self._in_valley(position, guess, near) if self.sloppy else guess
         point = self.refit(position, start, spacing, slope, budget)
+        if point.status == "failed" and (safe := self._short_of_edge(near.x, point.x)) is not None:
+            return self.refit(position, safe, spacing, slope, budget)
         explained = 2 * max(abs(near.slope), abs(point.slope)) * abs(position - near.position)
         if point.value < near.value + explained + LEAST_JUMP or point.status == "failed":
             return point
@@ -205,6 +208,14 @@ class Axis:
         starts = [start + share * past * back for share in (1 / 64, 1 / 16, 1 / 4, 1, 2)]
         again = self.refit(position, min(starts, key=self._objective), spacing, near.slope, budget)
         return min(point, again, key=lambda point: point.value)
+
+    def _short_of_edge(self, near: Array, failed: Array) -> Array | None:
+        problem, free = self.problem, ~on_bound(self.problem, near) & ~self.held
+        with np.errstate(all="ignore"):
+            here = near, problem.linearise(near)
+            return back_from_edge(
+                problem.linearise, here, failed, free, problem.lower, problem.upper
+            )
 
     def wall(self, inside: Array, outside: Array) -> Wall | None:
         """The wall between two points, if the objective jumps there."""
