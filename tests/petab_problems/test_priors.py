@@ -123,3 +123,20 @@ def test_in_version_2_one_prior_makes_the_others_uniform_in_their_value(tmp_path
 def test_an_impossible_prior_is_refused(tmp_path, cells, message):
     with pytest.raises(InputError, match=message):
         with_prior(Version1, tmp_path, cells).problem()
+
+
+@pytest.mark.parametrize(
+    ("prior", "usual"),
+    [
+        ("uniform 1;2", (1, 2)),
+        ("~ -1;0", (0.1, 1)),
+        ("parameterScaleNormal 0;0.5", (0.1, 10)),
+        ("logNormal 0;0.5", (1 / np.e, np.e)),
+        ("normal 1;2", (0.01, 5)),
+    ],
+)
+def test_an_initialization_prior_guides_the_search_and_nothing_else(tmp_path, prior, usual):
+    files = Version1(tmp_path)
+    files.add_columns("parameter", "initializationPriorType initializationPriorParameters", prior)
+    (k,) = files.problem().free
+    assert (k.lower, k.upper, k.prior, *k.usual) == pytest.approx((0.01, 100, None, *usual))

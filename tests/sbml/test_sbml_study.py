@@ -149,6 +149,20 @@ def test_the_interval_of_a_rate_and_of_a_quantity_derived_from_the_file_s_consta
         assert offsets == pytest.approx([-half, half], rel=0.02)
 
 
+def test_a_derived_quantity_may_use_a_rule_of_the_file_if_that_stays_constant(file):
+    for name, formula in {"half_life": "ln(2)/k * stretch", "flux": "k*A"}.items():
+        file.parameter(name, 0.0)
+        file.rule("Assignment", name, formula)
+    file.parameter("stretch", 3.0)
+    problem = file.load(settings(file, derived=["half_life"]))
+    assert problem.derive(problem.quantities[0], problem.start)[0] == pytest.approx(6 * math.log(2))
+    with pytest.raises(InputError, match=r"depends on A\(t\), which changes"):
+        file.load(settings(file, derived={"y2": "2*flux"}))
+    conditions = {"other": {"parameters": {"stretch": 5}}}
+    with pytest.raises(InputError, match="depends on stretch, which changes"):
+        file.load(settings(file, derived=["half_life"], conditions=conditions))
+
+
 def test_the_structure_without_data_or_values(file):
     file.species.unsetInitialConcentration()
     file.parameter("other", 1.0)

@@ -1,6 +1,7 @@
 """A whole config, and one study in it."""
 
 from abc import abstractmethod
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -84,6 +85,10 @@ class StudySettings(Settings):
     def expressions(self) -> dict[str, str]:
         """The model's own named formulas, which `derived` may use."""
         return getattr(getattr(self, "model", None), "expressions", {})
+
+    def in_file(self, parameters: Collection[str]) -> dict[str, Any]:
+        """What the names from a model's file stand for, as CasADi formulas in the parameters."""
+        return {}
 
     def default_analyses(self) -> list[str]:
         return ["fisher", "profile", "combinations"]

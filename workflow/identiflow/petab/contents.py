@@ -3,12 +3,15 @@
 In a formula here, each name is still a plain symbol, whatever it stands for.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import casadi as ca
 import libsbml
+
+LOG_OF_BASE = {"log": 1.0, "log10": math.log(10)}
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class ParameterRow:
     prior: str
     """The table's own word for the distribution, if any."""
     prior_numbers: tuple[float, ...]
+    usual: tuple[float, float] | None = None
+    """Where its initialization prior has most of its weight."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from identiflow.models.ode.symbols import defined
 from identiflow.models.ode.system import TIME, names_in
 from identiflow.models.sbml.network import Network, substitute
 from identiflow.models.sbml.setting import Setting
-from identiflow.petab.contents import Contents, Measurement, Overrides, Protocol
+from identiflow.petab.contents import LOG_OF_BASE, Contents, Measurement, Overrides, Protocol
 from identiflow.problem.experiment import Series
 from identiflow.problem.noise import Noise
 from identiflow.problem.noise.families import family_named
@@ -28,7 +28,6 @@ _BUILT_IN = {
     "true": ca.SX(1),
     "false": ca.SX(0),
 }
-LOG_OF_BASE = {"log": 1.0, "log10": math.log(10)}
 
 
 @dataclass(frozen=True)

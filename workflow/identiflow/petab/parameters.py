@@ -48,6 +48,9 @@ def _parameter(name: str, row: ParameterRow, given: ParameterSettings | None) ->
         default, written["bounds"] = None, (lower, upper)
     parameter = declare(name, ParameterSettings(**written), default)
     parameter = replace(parameter, prior=prior, known_positive=scale == "log")
+    if row.usual:
+        low, high = (min(max(end, parameter.lower), parameter.upper) for end in row.usual)
+        parameter = replace(parameter, usual=(low, high))
     if parameter.informed and (lower, upper) != (row.lower, row.upper):
         # A bound in the prior's tail is not the user's, unless the config gives it.
         parameter = replace(parameter, own_bounds=bool(given and given.bounds))

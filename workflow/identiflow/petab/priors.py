@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from identiflow.errors import InputError
-from identiflow.petab.contents import ParameterRow
+from identiflow.petab.contents import LOG_OF_BASE, ParameterRow
 from identiflow.problem.priors import Prior
 
 TAIL = 1e-6
@@ -40,6 +40,17 @@ def read_prior(name: str, row: ParameterRow) -> tuple[Prior | None, float, float
     if lower >= upper:
         raise InputError(f"the {row.prior} prior of '{name}' allows no value within its bounds")
     return prior, lower, upper
+
+
+def usual_range(word: str, numbers: tuple[float, ...], scale: str) -> tuple[float, float] | None:
+    """The values that a prior of version 1 spans, or those within two of its scales."""
+    if not numbers:
+        return None
+    first, second = numbers
+    ends = numbers if "uniform" in word.lower() else (first - 2 * second, first + 2 * second)
+    base = scale if word.startswith("parameterScale") else word[:3]
+    low, high = (_exp(end * LOG_OF_BASE[base]) if base in LOG_OF_BASE else end for end in ends)
+    return low, high
 
 
 def _curved(family: str, numbers: tuple[float, ...], of_log: bool, jacobian: bool) -> Prior:

@@ -15,8 +15,8 @@ from identiflow.models.ode.equations import BUILT_IN
 from identiflow.models.ode.symbols import symbol
 from identiflow.models.sbml.equations import refuse_unsettable
 from identiflow.models.sbml.network import substitute
-from identiflow.petab.contents import Overrides, Period, Protocol
-from identiflow.petab.observables import LOG_OF_BASE, Observables
+from identiflow.petab.contents import LOG_OF_BASE, Overrides, Period, Protocol
+from identiflow.petab.observables import Observables
 from identiflow.petab.study import read_contents
 from identiflow.petab.systems import Systems, read_network
 from identiflow.problem.experiment import Experiment

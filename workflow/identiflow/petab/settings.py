@@ -1,5 +1,6 @@
 """A study of a PEtab problem."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -38,6 +39,11 @@ class PetabStudySettings(StudySettings):
         from identiflow.petab.study import build
 
         return build(self, rng)
+
+    def in_file(self, parameters: Collection[str]) -> dict[str, Any]:
+        from identiflow.petab.study import in_file
+
+        return in_file(self, parameters)
 
     @classmethod
     def how_solved(cls, given: dict[str, Any]) -> str:

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+import casadi as ca
 import numpy as np
 
 from identiflow.errors import InputError, suggestion
 from identiflow.models.ode.system import names_in
 from identiflow.models.sbml.document import assumptions, time_unit
 from identiflow.models.sbml.network import Network
+from identiflow.models.sbml.parameters import formulas_of
 from identiflow.models.sbml.roles import with_roles
 from identiflow.petab.contents import Contents, Protocol
 from identiflow.petab.files import find_files
@@ -24,6 +26,7 @@ from identiflow.problem.experiment import Experiment
 from identiflow.problem.parameters import Parameter
 from identiflow.problem.problem import Problem
 from identiflow.problem.study import Study
+from identiflow.problem.unobserved import words_in
 
 MOST_NAMED = 6
 """Parameters that a note names."""
@@ -55,6 +58,13 @@ def build(settings: PetabStudySettings, rng: np.random.Generator) -> Study:
     return Study(
         {"data": problem}, description, notes=tuple(notes), time_unit=unit, equations=equations
     )
+
+
+def in_file(settings: PetabStudySettings, parameters: Collection[str]) -> dict[str, ca.SX]:
+    contents = read_contents(settings.petab)
+    targets = (name for changes in contents.conditions for name in changes)
+    mentioned = words_in(settings, "derived")
+    return formulas_of(read_network(contents), mentioned, {*parameters, *targets})
 
 
 def read_contents(path: Path) -> Contents:

@@ -27,6 +27,7 @@ from identiflow.petab.contents import (
     Protocol,
 )
 from identiflow.petab.files import Files
+from identiflow.petab.priors import usual_range
 from identiflow.petab.tables import (
     OVERRIDE_COLUMNS,
     Columns,
@@ -128,12 +129,20 @@ def _parameter(name: str, row: Row) -> ParameterRow:
         raise ValueError(f"`estimate` of {name} must be 0 or 1")
     if estimate and not lower <= upper:
         raise ValueError(f"{name} needs a lowerBound, and an upperBound that is no lower")
-    prior = _one_of(cell(row, "objectivePriorType") or DEFAULT_PRIOR, PRIORS, "the prior")
-    numbers = tuple(map(float, _listed(cell(row, "objectivePriorParameters"))))
-    if len(numbers) != 2 and (numbers or prior != DEFAULT_PRIOR):
+    prior, numbers = _prior(name, row, "objective")
+    if not numbers and prior != DEFAULT_PRIOR:
         raise ValueError(f"the {prior} prior of {name} needs two objectivePriorParameters")
     scale = _one_of(cell(row, "parameterScale"), SCALES, f"for {name}, the parameterScale")
-    return ParameterRow(lower, upper, nominal, bool(estimate), scale, prior, numbers)
+    usual = usual_range(*_prior(name, row, "initialization"), scale)
+    return ParameterRow(lower, upper, nominal, bool(estimate), scale, prior, numbers, usual)
+
+
+def _prior(name: str, row: Row, use: str) -> tuple[str, tuple[float, ...]]:
+    prior = _one_of(cell(row, f"{use}PriorType") or DEFAULT_PRIOR, PRIORS, "the prior")
+    numbers = tuple(map(float, _listed(cell(row, f"{use}PriorParameters"))))
+    if len(numbers) not in (0, 2):
+        raise ValueError(f"the {prior} prior of {name} needs two {use}PriorParameters")
+    return prior, numbers
 
 
 def _observable(name: str, row: Row) -> Observable:
@@ -208,11 +217,6 @@ def _protocols(
 
 
 def _notes(parameters: pd.DataFrame) -> tuple[str, ...]:
-    notes = {
-        "initializationPriorParameters": (
-            "Fits start anywhere within the bounds; initialization priors are not used."
-        ),
-        "priorType": "The column priorType is not part of PEtab v1; use objectivePriorType.",
-    }
-    filled = parameters.dropna(axis="columns", how="all")
-    return tuple(note for column, note in notes.items() if column in filled)
+    if "priorType" in parameters.dropna(axis="columns", how="all"):
+        return ("The column priorType is not part of PEtab v1; use objectivePriorType.",)
+    return ()

@@ -25,7 +25,7 @@ def build(name: str, settings: StudySettings, seed: int, call_model: bool = True
     if settings.derived:
         from identiflow.problem.derived import with_derived  # CasADi is slow to load
 
-        study = with_derived(study, settings.derived, settings.expressions())
+        study = with_derived(study, settings)
     for problem in study.problems.values():
         refuse_too_many(problem.free)
     every = (s for p in study.problems.values() for e in p.experiments for s in e.series)

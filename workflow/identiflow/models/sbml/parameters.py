@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 
+import casadi as ca
 import libsbml
 
 from identiflow.config.parameters import ParameterSettings
@@ -44,6 +45,15 @@ def stated_value(network: Network, name: str) -> float:
     with suppress(InputError):
         return float(Setting(network, (), {}).start(name))
     return math.nan
+
+
+def formulas_of(
+    network: Network, names: Collection[str], symbols: Collection[str]
+) -> dict[str, ca.SX]:
+    """Those of the `names` that the file has, in the `symbols`, the states and the time."""
+    setting = Setting(network, symbols, {})
+    known = [name for name in dict.fromkeys(names) if name in network.elements]
+    return dict(zip(known, setting.bind([network.value(name) for name in known]), strict=True))
 
 
 def declare_over_file(network: Network, name: str, given: ParameterSettings) -> Parameter:

@@ -1,5 +1,6 @@
 """A model of `type: sbml`."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
@@ -72,6 +73,11 @@ class SbmlStudySettings(StudySettings):
         from identiflow.models.sbml.study import build
 
         return build(self, rng)
+
+    def in_file(self, parameters: Collection[str]) -> dict[str, Any]:
+        from identiflow.models.sbml.study import in_file
+
+        return in_file(self, parameters)
 
     @classmethod
     def how_solved(cls, given: dict[str, Any]) -> str:

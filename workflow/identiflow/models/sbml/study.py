@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+import casadi as ca
 import numpy as np
 
 from identiflow.config.parameters import ParameterSettings
@@ -19,6 +20,7 @@ from identiflow.models.sbml.network import Network
 from identiflow.models.sbml.parameters import (
     constants,
     declare_over_file,
+    formulas_of,
     local_names,
     stated_value,
 )
@@ -34,6 +36,15 @@ def network_of(settings: SbmlStudySettings) -> Network:
     document = read_document(settings.model.file)
     mentioned = words_in(settings, "model", "conditions", "parameters", "derived")
     return Network(document, renamed=local_names(document, mentioned))
+
+
+def in_file(settings: SbmlStudySettings, parameters: Collection[str]) -> dict[str, ca.SX]:
+    varied = [*(settings.data.covariates if settings.data else ())]
+    varied += [*settings.model.inputs, *settings.model.initial]
+    for condition in settings.conditions.values():
+        varied += [*condition.inputs, *condition.initial, *condition.parameters]
+    mentioned = words_in(settings, "derived", "model")
+    return formulas_of(network_of(settings), mentioned, {*parameters, *varied})
 
 
 def build(settings: SbmlStudySettings, rng: np.random.Generator) -> Study:
@@ -83,17 +94,12 @@ def _measured(
     offered = [name for name in offered if stated_value(network, name) != 0]
     symbols = [*given, *offered, *covariates]
     equations, asked, dosed = read_equations(network, settings.model, settings.conditions, symbols)
-    derived = words_in(settings, "derived")
-    _refuse_strays(given, {*network.elements, *asked, *derived})
+    _refuse_strays(given, {*network.elements, *asked, *words_in(settings, "derived")})
 
     predictions = [formula for read in equations.values() for formula in read.outputs.values()]
     dynamic = {name for read in equations.values() for name in names_in(read.formulas)}
     used = {*dynamic, *names_in(predictions)}
     given |= {name: ParameterSettings() for name in offered if name in used}
-    # A derived quantity knows only the study's parameters, so it gets the others as fixed ones.
-    for name in constants(network) if derived else ():
-        if name in {*derived, *asked} and name not in {*given, *covariates}:
-            given[name] = ParameterSettings(fixed=True)
     parameters = [declare_over_file(network, name, own) for name, own in given.items()]
     parameters = with_roles(parameters, dynamic, predictions)
     study = study_of_equations(settings, equations, parameters, description, rng)
