@@ -280,7 +280,10 @@ def test_a_fault_in_a_jump_is_named(study, jumps, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("time,amount,rate\n0,1,2\n", "no use for the column 'rate'"),
+        ("time,amount,ss\n0,1,1\n", "no use for the column 'ss'"),
+        ("time,amount,state,rate\n0,1,x,-2\n", "to estimate a rate"),
+        ("time,amount,state,ii,addl\n0,1,x,1,1.5\n", "cannot be 1.5"),
+        ("time (h),amount,state,rate (mg/min)\n0,1,x,2\n", "times in h and in min"),
         ("time,state\n0,x\n", "needs the column 'amount'"),
         ("time,amount\n0,1\n", "line 2: the dose has no state"),
         ("time,amount,state\n0,1,x\n1,,x\n", "line 3: the dose has no amount"),
@@ -303,6 +306,19 @@ def test_a_sample_that_may_be_a_trough_is_pointed_out(study, times, noted):
     doses = [{"state": "x", "amount": 1, "every": 12, "count": 2}]
     found = study(DECAY | {"doses": doses}, parameters={"k": 1}, data={"times": times})
     assert any("share the time 12" in note for note in found.notes) == noted
+
+
+def test_dose_records_as_nonmem_has_them(study, tmp_path):
+    (doses := tmp_path / "doses.csv").write_text(
+        "ID,TIME,AMT,RATE,II,ADDL\n7.0,0,4,2,3,1\n7.0,6,1,0,0,0\n7.0,8,2,.,.,.\n8.0,0,0,0,0,0\n"
+    )
+    rows = [f"{name},{time},1" for name in ("007", "008") for time in (1, 2.5, 4, 7, 9)]
+    (data := tmp_path / "data.csv").write_text("\n".join(["id,time,y", *rows]))
+    model = DECAY | {"doses": {"file": doses, "state": "x"}}
+    given = {"parameters": {"k": 1}, "data": {"file": data, "curve": "id"}, "noise": {"sigma": 1}}
+    dosed, spared = study(model, **given).problems.values()
+    assert dosed.simulate({"k": 0.0}) == pytest.approx([2, 4, 6, 9, 11])
+    assert not spared.simulate().any()
 
 
 def test_a_date_is_not_read_as_a_subtraction(study):

@@ -1,6 +1,7 @@
 """Lists the doses of a text model, from its config and from tables."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -20,8 +21,10 @@ _HEADERS = {
     "time": ("time", "times", "t", "dose time"),
     "amount": ("amount", "amt", "dose"),
     "state": ("state", "compartment", "cmt"),
-    "every": ("every", "interval"),
+    "every": ("every", "interval", "ii"),
     "count": ("count",),
+    "addl": ("addl",),
+    "rate": ("rate",),
     "duration": ("duration", "dur"),
     "condition": ("condition",),
     "note": ("note", "notes", "comment", "comments", "remark", "remarks"),
@@ -103,6 +106,9 @@ def _rows(given: DoseTable, conditions: Sequence[str]) -> Iterator[ListedDose]:
     }
     stated = (stated_unit(table.name(j)) for role, j in columns.items() if role in _TIMES)
     units = frozenset(filter(None, stated))
+    if "rate" in columns:
+        per = table.name(columns["rate"]).partition("/")[2]
+        units |= frozenset(filter(None, [stated_unit(per.strip(")] "))]))
     if len(units) > 1:
         raise InputError(f"{table.source} has times in {' and in '.join(sorted(units))}; use one")
     for row, line in enumerate(table.lines):
@@ -131,8 +137,26 @@ def _dose(entry: dict[str, str], given: DoseTable, where: str) -> DoseSettings:
     if given.fraction != "1":
         entry["amount"] = f"({entry['amount']}) * ({given.fraction})"
     try:
-        return DoseSettings.model_validate(entry)
+        return DoseSettings.model_validate(_from_nonmem(entry, where))
     except ValidationError as error:
         first = error.errors()[0]
         reason = first["msg"].removeprefix("Value error, ")
         raise InputError(": ".join([where, *map(str, first["loc"]), reason])) from None
+
+
+def _from_nonmem(entry: dict[str, str], where: str) -> dict[str, str]:
+    """NONMEM's records give a rate and the number of additional doses, and write 0 for none."""
+    optional = ("rate", "duration", "every")
+    entry = {role: text for role, text in entry.items() if text != "0.0" or role not in optional}
+    for theirs, ours in (("rate", "duration"), ("addl", "count")):
+        if theirs in entry and ours in entry:
+            raise InputError(f"{where}: give the dose either `{theirs}` or `{ours}`")
+    if rate := entry.pop("rate", None):
+        if rate.startswith("-"):
+            raise InputError(f"{where}: to estimate a rate, write its parameter's name in the cell")
+        entry["duration"] = f"({entry['amount']}) / ({rate})"
+    if more := entry.pop("addl", None):
+        if not (whole := re.fullmatch(r"(\d+)\.0", more)):
+            raise InputError(f"{where}: addl, the number of further doses, cannot be {more}")
+        entry["count"] = str(int(whole[1]) + 1)
+    return entry

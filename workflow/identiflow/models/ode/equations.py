@@ -1,5 +1,6 @@
 """Reads the text of a model of `type: ode` into symbols. It needs no data."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -74,7 +75,10 @@ class Equations:
             return self.system
         # A subject of one among several files is called `file:label`.
         labels = [subject] if subject in self.dosed else subject.split(":")
-        if len(found := [label for label in labels if label in self.dosed]) == 1:
+        found = [label for label in labels if label in self.dosed] or [
+            label for label in self.dosed if _whole(label) in map(_whole, labels)
+        ]
+        if len(found) == 1:
             return self.dosed[found[0]]
         if subject == Subject().name:
             raise InputError(
@@ -85,6 +89,11 @@ class Equations:
             f"the table of doses has no subject '{subject}' (for one who got none, list an amount "
             f"of 0); {suggestion(subject, list(self.dosed))}"
         )
+
+
+def _whole(label: str) -> str:
+    """Programs write the subject 7 as 007 or as 7.0."""
+    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", label)
 
 
 def read_equations(

@@ -93,7 +93,7 @@ class DoseTable(Settings):
     """A table with a row for each dose.
 
     It has the columns `time` and `amount`, and may have `state`, `every`, `count`, `duration`,
-    `condition` and `subject`.
+    `condition` and `subject`, or NONMEM's `rate`, `ii` and `addl`.
     """
 
     file: Path
