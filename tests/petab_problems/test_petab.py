@@ -255,3 +255,10 @@ def test_what_is_wrong_or_unsupported_is_refused_by_name(files, change, message)
     change(files)
     with pytest.raises(InputError, match=message):
         files.problem()
+
+
+def test_a_derived_quantity_may_use_a_rule_of_the_model(files):
+    files.parameter("lifetime", 0.0)
+    files.rule("Assignment", "lifetime", "cell / k")
+    problem = files.problem(derived={"squared": "lifetime^2 * k"})
+    assert problem.derive(problem.quantities[0], problem.start)[0] == pytest.approx(8)

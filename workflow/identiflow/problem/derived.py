@@ -4,12 +4,13 @@ from copy import copy
 from dataclasses import replace
 from functools import cache
 
+import casadi as ca
+
 from identiflow.config.study import StudySettings
 from identiflow.errors import InputError, suggestion
 from identiflow.models.formula.expression import Expression
 from identiflow.models.formula.program import Program
 from identiflow.models.formula.scope import Scope, refuse_clashes
-from identiflow.models.ode.symbols import names_in, symbol
 from identiflow.problem.problem import Problem
 from identiflow.problem.quantity import Quantity
 from identiflow.problem.study import Study
@@ -29,12 +30,14 @@ def with_derived(study: Study, settings: StudySettings) -> Study:
             raise InputError(f"derived: the model has no expression '{name}'; {hint}")
     # `R0: R0` asks for the model's expression of that name.
     own = {name: text for name, text in texts.items() if text != name}
-    scope = Scope(in_file | {name: symbol(name) for name in names}, {**expressions, **own})
+    used = {symbol.name(): symbol for each in in_file.values() for symbol in ca.symvar(each)}
+    symbols = {name: used.get(name, ca.SX.sym(name)) for name in names}
+    scope = Scope(in_file | symbols, {**expressions, **own})
     formulas = {name: scope.parse(name, "derived") for name in texts}
 
     @cache
     def expression(name: str) -> Expression:
-        inputs = tuple(names_in([formulas[name]]))
+        inputs = tuple(symbol.name() for symbol in ca.symvar(formulas[name]))
         for other in sorted({*inputs} - {*names}):
             raise InputError(
                 f"derived quantity {name} depends on {other}, which changes over time or between "
@@ -55,8 +58,8 @@ def with_derived(study: Study, settings: StudySettings) -> Study:
 
 def quantity_of(text: str, problem: Problem) -> Quantity:
     """A formula in a problem's parameters, to be profiled."""
-    formula = Scope({p.name: symbol(p.name) for p in problem.parameters}, {}).parse(text, text)
-    inputs = tuple(names_in([formula]))
+    formula = Scope({p.name: ca.SX.sym(p.name) for p in problem.parameters}, {}).parse(text, text)
+    inputs = tuple(symbol.name() for symbol in ca.symvar(formula))
     return _quantity(text, Expression(inputs, Program.of(formula, inputs, problem.names)), problem)
 
 
