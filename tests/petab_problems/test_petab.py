@@ -262,3 +262,12 @@ def test_a_derived_quantity_may_use_a_rule_of_the_model(files):
     files.rule("Assignment", "lifetime", "cell / k")
     problem = files.problem(derived={"squared": "lifetime^2 * k"})
     assert problem.derive(problem.quantities[0], problem.start)[0] == pytest.approx(8)
+
+
+def test_observables_with_known_noise_each_keep_their_own(files):
+    files.tables["observable"].append("z 2*A 4")
+    files.tables["measurement"].append("z c 1 2")
+    problem, sd = files.problem(), np.array([1, 1, 4])
+    misses = (3 * np.exp(-np.array([0.5, 1, 0.5])) * [1, 1, 2] - [1, 1, 2]) / sd
+    expected = (misses**2 / 2 + np.log(sd * np.sqrt(2 * np.pi))).sum()
+    assert [problem.nll(), problem.linearise(problem.start).value] == pytest.approx([expected] * 2)

@@ -66,18 +66,25 @@ class Series:
         return self.noise.parameters, tuple(s.noise.handicaps[restricted] for s in self.contenders)
 
     def continued_by(self, other: "Series") -> "Series | None":
-        """The two as one, if they are adjacent outputs with independent errors of one size."""
+        """The two as one, if they are adjacent outputs with independent errors, whose sizes are
+        known or are one parameter."""
         for own in (self, other):
             noise = own.noise
             if own.restriction or noise.correlation or noise.rivals or own.censored is not None:
                 return None
-            if not isinstance(noise.sigma, str) or own.rows.step:
+            if own.rows.step:
                 return None
-        if self.noise != other.noise or self.rows.stop != other.rows.start:
+        sigma, other_sigma = self.noise.sigma, other.noise.sigma
+        if isinstance(sigma, np.ndarray) and isinstance(other_sigma, np.ndarray):
+            sigma = np.concatenate([sigma, other_sigma])
+        elif not (isinstance(sigma, str) and isinstance(other_sigma, str) and sigma == other_sigma):
+            return None
+        alike = replace(self.noise, sigma=1.0) == replace(other.noise, sigma=1.0)
+        if not alike or self.rows.stop != other.rows.start:
             return None
         times, observed = np.hstack([(own.times, own.observed) for own in (self, other)])
         rows, offset = slice(self.rows.start, other.rows.stop), self.offset + other.offset
-        return Series(self.name, rows, times, observed, self.noise, offset)
+        return Series(self.name, rows, times, observed, replace(self.noise, sigma=sigma), offset)
 
     @cached_property
     def weight(self) -> float:
