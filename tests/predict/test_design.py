@@ -274,3 +274,17 @@ def test_only_a_slow_python_model_gets_no_quick_advice(monkeypatch):
     assert "would narrow K to about" in repr(run(study))
     monkeypatch.setattr("identiflow.models.python.rebuild.SLOW", 0.0)
     assert "Add `design` to `analyses` to find what would narrow K" in repr(run(study))
+
+
+def test_an_unmeasured_output_is_no_more_precise_where_it_is_higher():
+    """The estimate has next to none of it, but other fits have much."""
+    model = {"type": "formula", "outputs": {"y": "a*t/(t + lag)", "pool": "lag + 0*t"}}
+    study = {
+        "model": model,
+        "parameters": {"a": 1, "lag": {"value": 0.1, "bounds": [1e-9, 10]}},
+        "data": {"file": pandas.DataFrame({"t": [1, 2, 3, 4], "y": [1.03, 1, 1, 0.97]})},
+        "noise": {"sigma": 0.1},
+    }
+    design = {"for": "lag", "candidates": {"pool": {"outputs": "pool"}}}
+    (found,) = run(study, design=design).summary["design"]
+    assert found["fold_range"]["lag"] == pytest.approx((1 + Z * 0.05) / (1 - Z * 0.05), rel=0.02)

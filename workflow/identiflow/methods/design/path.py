@@ -75,9 +75,10 @@ class Path:
         return cls(axis, positions, fits.ends[order], rises, reach, truths, weights, assumed)
 
     def thinned(self, every: int) -> "Path":
-        """With one in so many of its points, besides its truths, its ends and its lowest."""
-        places = np.arange(len(self.positions))
-        kept = np.unique([*places[::every], *self.truths, *self.reach, self.rises.argmin()])
+        """With its ends, its truths, its lowest point, and one in so many of the others between."""
+        kept = np.unique(
+            [*range(*self.reach, every), *self.truths, *self.reach, self.rises.argmin()]
+        )
         first, last = np.searchsorted(kept, self.reach).tolist()
         return replace(
             self,

@@ -25,14 +25,25 @@ AFRESH = " (new)"
 
 
 @dataclass(frozen=True)
+class Gauge:
+    """What is known of a new series' noise, besides its size."""
+
+    floor: float
+    """The least level whose noise counts."""
+    freedom: float
+    """The degrees of freedom of its present estimate; inf if it is known."""
+    height: float = math.inf
+    """The mean level at the estimate, if the noise was set in proportion to that. Where another
+    fit has a higher level, it has more noise."""
+
+
+@dataclass(frozen=True)
 class Planned:
     base: Problem
     experiments: Sequence[Experiment]
     """Their noise is in numbers, as the estimate has it."""
-    floors: Sequence[float]
-    """For each series, the least level whose noise counts."""
-    freedoms: Sequence[float]
-    """For each series, the degrees of freedom of its noise's present estimate; inf if known."""
+    gauges: Sequence[Gauge]
+    """For each series."""
     own: Sequence[Parameter] = ()
     """Parameters that the experiments have afresh, under the names of those that they are like."""
     replicates: int = 1
@@ -53,21 +64,23 @@ class Planned:
         """
         renamed = {p.name: p.name + AFRESH for p in own}
         experiments = [replace(e, mapping=renamed | dict(e.mapping)) for e in experiments]
-        planned, settled = cls(known.problem, experiments, (), (), own), []
-        floors, freedoms = [], []
+        planned, settled = cls(known.problem, experiments, (), own), []
+        gauges = []
         for experiment, values in planned.over(experiments).each(planned.lifted(known.best)):
             outputs, series = experiment.outputs(values), []
             for one in experiment.series:
                 heights = np.r_[outputs[one.rows], peaks.get(one.name, 0)]
-                floors.append(_floor(known.problem, one, heights))
-                freedoms.append(freedom(known.problem, one))
+                gauge = Gauge(_floor(known.problem, one, heights), freedom(known.problem, one))
                 if one.noise is UNKNOWN_NOISE:
-                    noise = _in_proportion(known, np.maximum(np.abs(outputs[one.rows]), floors[-1]))
+                    level = np.maximum(np.abs(outputs[one.rows]), gauge.floor)
+                    if not (noise := _in_proportion(known, level)).proportional:
+                        gauge = replace(gauge, height=float(level.mean()))
                 else:
                     noise = _in_numbers(known, experiment, one, outputs, values)
                 series.append(replace(one, noise=noise))
+                gauges.append(gauge)
             settled.append(replace(experiment, series=tuple(series)))
-        return replace(planned, experiments=settled, floors=floors, freedoms=freedoms)
+        return replace(planned, experiments=settled, gauges=gauges)
 
     @property
     def series(self) -> list[Series]:
@@ -100,9 +113,11 @@ class Planned:
 
         If the data leave several accounts of the noise standing, the noisiest counts.
         """
-        own, level = self.series[place].noise, np.maximum(np.abs(mean), self.floors[place])
+        own, gauge = self.series[place].noise, self.gauges[place]
+        level = np.maximum(np.abs(mean), gauge.floor)
         each = (noise.family.sd(level, noise.spread(level, {})) for noise in (own, *own.rivals))
-        return np.max([np.broadcast_to(sd, mean.shape) for sd in each], axis=0)
+        noisiest: Array = np.max([np.broadcast_to(sd, mean.shape) for sd in each], axis=0)
+        return noisiest * max(1.0, float(level.mean()) / gauge.height)
 
     def done(self, truth: Array) -> Problem | None:
         """The problem once the experiments have given the truth's own values, without noise.
@@ -118,7 +133,7 @@ class Planned:
                 if not (np.isfinite(sd := self.sd(place, mean)) & (sd > 0)).all():
                     return None
                 lognormal = noise.family.gaussian and noise.family.positive
-                if not lognormal or noise.rivals or mean.min() < self.floors[place]:
+                if not lognormal or noise.rivals or mean.min() < self.gauges[place].floor:
                     noise = Noise(sd, correlation=noise.correlation, weight=noise.weight)
                 noise = replace(noise, weight=noise.weight * self.replicates * self._student(place))
                 series.append(replace(one, observed=mean, noise=noise))
@@ -137,7 +152,7 @@ class Planned:
 
     def _student(self, place: int) -> float:
         """The weight that gives a series Student's interval, since its noise will be estimated."""
-        if math.isinf(spare := self.freedoms[place]):
+        if math.isinf(spare := self.gauges[place].freedom):
             return 1.0
         points = sum(len(s.times) for s in self.series if s.name == self.series[place].name)
         if self.instead:
