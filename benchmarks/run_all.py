@@ -13,7 +13,7 @@ from pathlib import Path
 
 OWN = "frap_solver ode_solver chains combinations reading workflow cells interval_coverage"
 OWN += " frap_truth percentages noise_coverage noise_time structure random_structure subjects"
-OWN += " movie_speed movie_coverage predictions design advice"
+OWN += " movie_speed movie_coverage predictions design movie_design advice"
 PETAB = "Boehm Bruno Rahman Perelson Brannmark Weber Zheng"
 
 

@@ -23,6 +23,12 @@ HOW_TO_READ = (
     "expect. Narrowing is the factor by which the intervals shrink, on average over those values. "
     "New measurements are taken to be as noisy as the present ones."
 )
+RIVALLED = (
+    "The most useful comes first, whatever it costs. As rival models fit too, each was simulated "
+    "as if the best fit were true. A cell gives the 95% interval to expect, which holds what the "
+    "rivals allow unless the new data alone would reject them. Narrowing is the factor by which "
+    "the intervals shrink. New measurements are taken to be as noisy as the present ones."
+)
 FIGURE = (
     "The interval to expect from each experiment, by its number in the table. A dot marks the true "
     "value that it assumes, and an arrow a side that would stay open."
@@ -41,7 +47,8 @@ def sections(view: CurveView) -> list[Section]:
         cells = [_cell(view, name, one.quantities[name].expected, warning) for name in names]
         rows.append([f"{place}. {one.name}", number(one.narrowing, 2), *cells])
     blocks: list[Block] = [Caution(warning)] if warning else []
-    blocks.append(Table(["Experiment", "Narrowing", *map(view.called, names)], rows, HOW_TO_READ))
+    caption = HOW_TO_READ if every[0].settles is None else RIVALLED
+    blocks.append(Table(["Experiment", "Narrowing", *map(view.called, names)], rows, caption))
     drawn = every[:MOST_DRAWN]
     figure, axes = panels(len(names), columns=3, height=1.2 + 0.2 * len(drawn))
     for panel, name in zip(axes, names, strict=True):

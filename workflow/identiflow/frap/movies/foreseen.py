@@ -6,6 +6,7 @@ the curve's scatter is taken to be the pixels' own, and the movie is fitted as a
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.special import j0, j1, jn_zeros
@@ -15,6 +16,7 @@ from identiflow.errors import InputError
 from identiflow.frap.curves.curve import Curve
 from identiflow.frap.movies.courses import Courses, averaging
 from identiflow.frap.movies.model import MovieModel
+from identiflow.frap.solver.kinetics import KINETICS
 
 CELL_AREAS = (4.0, 50.0)
 """The least and the most, over the spot's. A larger cell adds modes, but tells no more."""
@@ -32,10 +34,11 @@ class ForeseenMovie(MovieModel):
     """Its outputs come from a hole of known shape. `fitted_to` gives the model of a real movie."""
 
     def __init__(self, courses: Courses, hole: Array, kinetics: str, immobile: bool) -> None:
-        super().__init__(
-            courses, kinetics=kinetics, immobile=immobile, fading=False, own_starts=False
-        )
-        self._hole, self._kinetics = hole, kinetics
+        # A real movie is allowed a refill unless it clearly shows binding.
+        refill = not KINETICS[kinetics].sites
+        self._form: dict[str, Any] = {"kinetics": kinetics, "immobile": immobile, "refill": refill}
+        super().__init__(courses, fading=False, own_starts=False, **self._form)
+        self._hole = hole
 
     def simulate(self, values: Array) -> Array:
         sets = np.array(values, dtype=float, ndmin=2)
@@ -50,13 +53,8 @@ class ForeseenMovie(MovieModel):
         return here, (near - here).T / steps
 
     def fitted_to(self, outputs: Array) -> MovieModel:
-        return MovieModel(
-            replace(self.courses, observed=outputs[:-1].reshape(self.courses.sd.shape)),
-            kinetics=self._kinetics,
-            immobile="immobile" in self.parameters,
-            fading=False,
-            own_starts=True,
-        )
+        courses = replace(self.courses, observed=outputs[:-1].reshape(self.courses.sd.shape))
+        return MovieModel(courses, fading=False, own_starts=True, **self._form)
 
 
 def foreseen(
