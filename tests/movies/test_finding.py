@@ -93,6 +93,14 @@ def test_frames_after_the_cell_changes_are_left_out(film, load, change, cause):
         load(film(CELL, spoil=from_frame(9)))
 
 
+def test_a_hot_pixel_and_a_cosmic_ray_change_nothing(film, load, tmp_path):
+    frames = tifffile.imread(film(CELL))
+    frames[:, 20, 12], frames[40, 25, 30:33] = 4000, 60000
+    clean, spoilt = load(film(CELL)), load(save(tmp_path / "spoilt.tif", CELL, frames))
+    np.testing.assert_allclose(spoilt.curve.intensity, clean.curve.intensity, atol=0.005)
+    np.testing.assert_allclose(spoilt.survey.shifts, clean.survey.shifts, atol=0.02)
+
+
 def test_saturated_pixels_are_left_out_or_named(film, load):
     def speck(light):
         light[:, 28:31, 30:33] *= 4
@@ -110,6 +118,7 @@ def test_saturated_pixels_are_left_out_or_named(film, load):
         (lambda light: light[12:], "no bleach was found"),
         (lambda light: light[::-1], "reverse order"),
         (lambda light: np.abs(1.1 * light[0] - light), "photo-activation"),
+        (lambda light: light[0] * np.hanning(60)[:, None, None], "bleach"),
         (lambda light: light[:10], "ends too soon"),
         (lambda light: light[:1], "no FRAP movie"),
         (lambda light: 0 * light + 20, "no bleach was found"),

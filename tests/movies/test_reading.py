@@ -146,6 +146,17 @@ def test_folders_of_frames_and_files_from_either_side_of_the_bleach(tmp_path):
         np.testing.assert_array_equal(read(*movie.paths)[0], FRAMES)
 
 
+def test_a_folder_of_folders_of_frames_of_which_none_may_be_missing(tmp_path):
+    for cell in "ab":
+        (tmp_path / cell).mkdir()
+        for number, frame in enumerate(FRAMES):
+            tifffile.imwrite(tmp_path / cell / f"cell2_t{number}.tif", frame)
+    assert [movie.name for movie in find_movies(MovieData(file=tmp_path))] == ["a", "b"]
+    (tmp_path / "b/cell2_t7.tif").unlink()
+    with pytest.raises(InputError, match="lack number 7"):
+        find_movies(MovieData(file=tmp_path))
+
+
 def test_an_imagej_roi_and_a_mask_give_the_same_outline(tmp_path):
     inside = np.zeros((16, 20), bool)
     inside[3:9, 2:15] = True

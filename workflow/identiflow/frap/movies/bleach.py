@@ -17,6 +17,12 @@ SHALLOWEST, CLEAR = 0.05, 7.0
 """A hole takes at least this share of the light, and is this many times as deep as the noise."""
 SUDDEN = 1.5
 """A rise of this many times the largest drop is no recovery, even after a bleach in pulses."""
+ABRUPT = 3.0
+"""The spot darkens by this many times the SD of its steps, unlike a cell that only fades."""
+NO_BLEACH = (
+    "no bleach was found: no frame is much darker in one place than those before it. The movie "
+    "must begin before the bleach, and not be in reverse order; if so, give `prebleach_frames`"
+)
 MOST_BEFORE = 50
 """Earlier frames add little, and the cell has had longer to change since them."""
 
@@ -47,11 +53,7 @@ def find_bleach(frames: Array, prebleach_frames: int | None = None) -> Bleach:
         if prebleach_frames or drops.max() > STANDS_OUT * np.median(np.abs(drops)):
             break
     else:
-        raise InputError(
-            "no bleach was found: no frame is much darker in one place than those before it. The "
-            "movie must begin before the bleach, and not be in reverse order; if that is so, give "
-            "`prebleach_frames`"
-        )
+        raise InputError(NO_BLEACH)
     if prebleach_frames:
         index = min(int(np.searchsorted(lit, prebleach_frames)), len(lit) - 1)
     loss = np.median(soft[max(0, index - MOST_BEFORE) : index], axis=0) - soft[index]
@@ -72,7 +74,22 @@ def find_bleach(frames: Array, prebleach_frames: int | None = None) -> Bleach:
     while stop > max(1, index - 8) and abs(course[stop - 1] - level) > 2 * slack:
         stop -= 1
     before = np.arange(max(0, stop - MOST_BEFORE), stop)
-    return Bleach(lit[before], lit[first:], soft[before[-5:]].mean(axis=0) - soft[first])
+    loss = soft[before[-5:]].mean(axis=0) - soft[first]
+    if not prebleach_frames:
+        _check_is_bleach(frames[:, loss.clip(0) >= loss.max() / 2].mean(axis=1), before, first)
+    return Bleach(lit[before], lit[first:], loss)
+
+
+def _check_is_bleach(course: Array, before: Indices, first: int) -> None:
+    """The spot's course must be steady, and then drop."""
+    drop, step = course[before[-1]] - course[first], scatter(np.diff(course))
+    if not drop > ABRUPT * step:
+        raise InputError(NO_BLEACH)
+    if np.max(course[before] - np.minimum.accumulate(course[before])) > drop / 2 + ABRUPT * step:
+        raise InputError(
+            "it brightens too much before its largest drop for that to be a bleach. It may be a "
+            "z-stack, or hold an earlier bleach; if not, give `prebleach_frames`"
+        )
 
 
 def _brightens_at_once(course: Array) -> int | None:

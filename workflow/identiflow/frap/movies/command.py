@@ -12,6 +12,7 @@ from identiflow.frap.curves.read import read_curves
 from identiflow.frap.curves.settings import FrapData
 from identiflow.frap.movies.selection import SUFFIXES
 from identiflow.frap.movies.settings import MovieData, MovieStudySettings
+from identiflow.frap.movies.sources import movie_folders
 from identiflow.problem.study import SetAside
 from identiflow.tables.samples import read_samples
 from identiflow.tables.sources import files_in
@@ -60,7 +61,10 @@ def _is_movie(path: Path) -> bool:
         )
     if not path.is_dir():
         return path.suffix.lower() in SUFFIXES
-    if len(files_in(path, SUFFIXES)) <= len(files_in(path)):
+    if not (tables := files_in(path)):
+        images = files_in(movie_folders(path)[0], SUFFIXES) or files_in(path, OTHER_FORMATS)
+        return any(map(_is_movie, images))
+    if len(files_in(path, SUFFIXES)) <= len(tables):
         return False
     try:
         read_curves(FrapData.model_validate({"file": path, "frame_interval": 1}))

@@ -147,7 +147,8 @@ def _calibration(stack: Stack, data: MovieData) -> tuple[float, Array]:
     if count <= FEWEST_AFTER or min(field) < SMALLEST_FIELD:
         raise InputError(
             f"it has {count} frame(s) of {field[1]} × {field[0]} pixels, which is no FRAP movie; "
-            f"one needs a frame before the bleach and {FEWEST_AFTER} after it"
+            f"one needs a frame before the bleach and {FEWEST_AFTER} after it. Give single frames "
+            "as their folder, and two parts with names that differ by `pre` and `post`"
         )
     pixel, times = data.pixel_size or stack.pixel_size, stack.times
     if data.frame_interval:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 from identiflow.config.base import Count, Settings
 from identiflow.config.data import listed
 
-SUFFIXES = (".tif", ".tiff", ".stk", ".lsm", ".czi", ".lif", ".nd2")
+SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".stk", ".lsm", ".czi", ".lif", ".nd2")
 """Of the files that are read as movies."""
 
 

@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from identiflow.config.data import MAX_CURVES
 from identiflow.errors import InputError
 from identiflow.frap.movies.selection import SUFFIXES
@@ -66,10 +68,20 @@ def find_movies(data: MovieData) -> list[MovieSource]:
 
 def _rows(data: MovieData) -> list[Source]:
     if data.samples is None:
-        return [Source(path) for path in dict.fromkeys(data.file or [])]
+        return [
+            Source(row) for path in dict.fromkeys(data.file or []) for row in movie_folders(path)
+        ]
     from identiflow.tables.samples import read_samples
 
     return read_samples(data.samples)
+
+
+def movie_folders(path: Path) -> list[Path]:
+    """A folder that holds no images itself stands for those of its folders that do."""
+    if not path.is_dir() or files_in(path, SUFFIXES):
+        return [path]
+    inner = sorted(one for one in path.iterdir() if one.is_dir() and files_in(one, SUFFIXES))
+    return inner or [path]
 
 
 def _members(path: Path) -> list[Path]:
@@ -103,7 +115,22 @@ def _are_frames(paths: list[Path]) -> bool:
                 f"the images in {paths[0].parent} are not one run of frames, whose names differ "
                 "in one number; keep each cell and channel in a folder of its own"
             )
+        _check_none_missing(paths[0].parent, names)
     return True
+
+
+def _check_none_missing(folder: Path, names: list[list[str]]) -> None:
+    """A gap in the numbers would make all later frames seem earlier than they were."""
+    for parts in zip(*names, strict=True):
+        if parts[0].isdecimal():
+            numbers = np.unique([float(part) for part in parts])
+            steps = np.diff(numbers)
+            if steps.size and np.median(steps) == 1 < steps.max():
+                missing = numbers[np.argmax(steps > 1)] + 1
+                raise InputError(
+                    f"the frames in {folder} lack number {missing:.0f}; restore it, or keep only "
+                    "those before it. A black image can stand in for a lost frame"
+                )
 
 
 def _paired(movies: list[MovieSource]) -> list[MovieSource]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from identiflow.arrays import Array, Mask
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 Box = tuple[slice, slice]
 SQUARE = 0.02
 """A pixel's sides may differ by this share."""
+SPIKE, SPIKED_ROWS = 2.0, 6
+"""A spike is this many times as bright as all else outside the few brightest rows. Over its
+neighbours it has the square of that factor, which no spot that the optics have blurred does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +54,32 @@ class Stack:
         """Every frame, as the means of the grid's blocks."""
         part = self.frames[:, grid.box[0], grid.box[1]]
         chunks, kind = (part.chunks[0], *grid.shape), np.empty((0, 0, 0), np.float32)
-        small = part.map_blocks(block_means, grid.factor, chunks=chunks, meta=kind)
+        small = part.map_blocks(
+            lambda frames: block_means(_without_spikes(frames), grid.factor),
+            chunks=chunks,
+            meta=kind,
+        )
         frames = small.compute(scheduler="synchronous")
         if not np.isfinite(frames).all():
             raise InputError(f"{self.source} has pixels that are not numbers; save it unmasked")
         return frames
+
+
+def _without_spikes(frames: NDArray[Any]) -> NDArray[Any]:
+    """A hot pixel or a cosmic ray would outweigh the cell. It gets its neighbours' median."""
+    peaks = np.sort(frames.max(axis=2), axis=1).astype(float)
+    floors = frames.min(axis=(1, 2)).astype(float)
+    limits = floors + SPIKE * (peaks[:, -min(SPIKED_ROWS + 1, peaks.shape[1])] - floors)
+    (spiked,) = np.nonzero(peaks[:, -1] > limits)
+    frames = frames.copy() if spiked.size else frames
+    for index in spiked:
+        frame, floor = frames[index], floors[index]
+        rows, columns = np.nonzero(frame > limits[index])
+        around = sliding_window_view(np.pad(frame, 1, "reflect"), (3, 3))[rows, columns]
+        usual = np.median(around, axis=(1, 2))
+        alone = frame[rows, columns] - floor > SPIKE**2 * (usual - floor)
+        frame[rows[alone], columns[alone]] = usual[alone]
+    return frames
 
 
 def block_means(images: NDArray[Any], factor: int) -> Array:

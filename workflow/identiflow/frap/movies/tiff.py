@@ -143,7 +143,8 @@ def _times(
         for plane in _listed(ome.get("Plane", []))
         if "DeltaT" in plane and all(plane["The" + a] == place.get(a, 0) for a in "CZ")
     }
-    if len(stamps) == count:
+    # Some exporters stamp every plane with 0.
+    if len(set(stamps.values())) == count:
         return np.array([stamps[step] for step in sorted(stamps)])
     if len((file.lsm_metadata or {}).get("TimeStamps", ())) >= count:
         return np.asarray((file.lsm_metadata or {})["TimeStamps"][:count])
