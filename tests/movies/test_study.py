@@ -121,6 +121,7 @@ def test_groups_and_a_joint_fit_from_a_sample_sheet(film, run_study, tmp_path):
     results = run_study(settings)
     summary = results.summary
     assert len(results.context.study.alone("cell1").movies.each) == 1
+    assert (results.folder / "figures/residuals.svg").exists()
     assert [aside["name"] for aside in summary["set_aside"]] == ["blank"]
     (ratio,) = (one for one in summary["contrasts"] if one["quantity"] == "D")
     assert holds(ratio, 0.5) and ratio["upper"] < 0.6

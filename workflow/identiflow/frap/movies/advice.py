@@ -9,7 +9,7 @@ from identiflow.analyses.fit.result import Fit
 from identiflow.arrays import Array
 from identiflow.frap.methods import PAPERS, equations, kinetics
 from identiflow.frap.movies.courses import MOST_REFILL, NO_REFILL
-from identiflow.frap.movies.figures import contact_sheet, fit_pictures, survey_picture
+from identiflow.frap.movies.figures import contact_sheets, fit_pictures, survey_picture
 from identiflow.frap.movies.movie import Movie
 from identiflow.frap.movies.parameters import fitted_courses
 from identiflow.frap.movies.study import movies_of
@@ -27,11 +27,11 @@ class MovieAdvice(Advice):
     of_own_points = (
         "Points are the spot's mean in the movie, and the line is that in the fitted movie. "
         "Beneath are their differences over their own SD, which should have no trend. The whole "
-        "image was fitted and tested; run this movie alone to see its residual images."
+        "image was fitted and tested; its residuals are under “Each movie's outline and residuals”."
     )
     variants = "kinetics"
     after_many_misfits = (
-        "Run one of them alone to see its residuals. A wrong outline needs `outline`; a cell that "
+        "Their outlines and residuals are below. A wrong outline needs `outline`; a cell that "
         "went wrong can be left out with `exclude`; a miss that all share needs other kinetics."
     )
 
@@ -106,7 +106,8 @@ class MovieAdvice(Advice):
     def sections(self, view: View) -> list[Section]:
         if not isinstance(view, StudyView):
             return []
-        return [Section("What was found in each movie", contact_sheet(movies_of(view.study)))]
+        sheets = contact_sheets(movies_of(view.study), map(_fitted, view.curves.values()))
+        return [Section("Each movie's outline and residuals", sheets)]
 
     def write_files(self, view: StudyView, folder: Path) -> None:
         write_spot_tables(view, folder)

@@ -1,7 +1,8 @@
 """A movie's frames with what was found in them, and its data, fit and residuals as images."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from identiflow.arrays import Array
-from identiflow.frap.movies.movie import Extent, Movie, Survey
+from identiflow.frap.movies.movie import Canvas, Extent, Movie, Survey
 from identiflow.report.blocks import Block, Picture
 from identiflow.report.figures import (
     BLUE,
@@ -28,6 +29,7 @@ MOMENTS = 5
 SHEET_COLUMNS, MOST_SHOWN = 6, 120
 STRONG = 4.0
 """Residuals of this many SDs get the deepest colour."""
+RESIDUALS: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -STRONG, "vmax": STRONG}
 
 
 def survey_picture(survey: Survey) -> Picture:
@@ -50,24 +52,36 @@ def survey_picture(survey: Survey) -> Picture:
     return Picture("frames", figure, caption)
 
 
-def contact_sheet(movies: Sequence[Movie]) -> list[Block]:
-    """The first frame after the bleach of each of many movies."""
+def contact_sheets(movies: Sequence[Movie], fitted: Iterable[Array]) -> list[Block]:
+    """Of each of many movies: the first frame after the bleach, and the residuals' kymograph."""
     shown = movies[:MOST_SHOWN]
-    rows = math.ceil(len(shown) / SHEET_COLUMNS)
-    figure = Figure((WIDTH, 1.7 * rows))
-    spacing = {"left": 0.01, "right": 0.99, "bottom": 0.01, "top": 1 - 0.15 / rows, "hspace": 0.2}
-    grid = figure.add_gridspec(rows, SHEET_COLUMNS, wspace=0.05, **spacing)
-    for place, movie in enumerate(shown):
-        axes = figure.add_subplot(grid[place])
-        _frame(axes, movie.survey, movie.survey.images[1])
-        axes.set(title=shortened(movie.curve.name, 20), xticks=[], yticks=[], frame_on=False)
-    caption = (
+    (frames, of_frames), (residuals, of_residuals) = _sheet(shown), _sheet(shown)
+    for movie, courses, left, right in zip(shown, fitted, of_frames, of_residuals, strict=False):
+        _frame(left, movie.survey, movie.survey.images[1])
+        line = _through_spot(_residuals(movie, courses), movie.canvas)
+        right.imshow(line, aspect="auto", interpolation="none", **RESIDUALS)
+    found = (
         "The first frame after each bleach. The blue outline should follow the bleached cell, and "
         "the orange one its spot. If not, give that movie an `outline`, or `exclude` it."
     )
-    if len(movies) > len(shown):
-        caption += f" These are the first {len(shown)} movies."
-    return [Picture("frames", figure, caption)]
+    missed = (
+        "Each movie's residuals along a line through its spot, with time running downwards. Full "
+        f"red and blue are {STRONG:g} SDs of the noise. A streak that lasts is a misfit."
+    )
+    some = f" These are the first {len(shown)} movies." if len(movies) > len(shown) else ""
+    return [Picture("frames", frames, found + some), Picture("residuals", residuals, missed + some)]
+
+
+def _sheet(movies: Sequence[Movie]) -> tuple[Figure, list[Axes]]:
+    rows = math.ceil(len(movies) / SHEET_COLUMNS)
+    figure = Figure((WIDTH, 1.7 * rows))
+    spacing = {"left": 0.01, "right": 0.99, "bottom": 0.01, "top": 1 - 0.15 / rows, "hspace": 0.2}
+    grid = figure.add_gridspec(rows, SHEET_COLUMNS, wspace=0.05, **spacing)
+    bare = {"xticks": [], "yticks": [], "frame_on": False}
+    return figure, [
+        figure.add_subplot(grid[place], title=shortened(movie.curve.name, 20), **bare)
+        for place, movie in enumerate(movies)
+    ]
 
 
 def _frame(axes: Axes, survey: Survey, image: NDArray[np.uint8]) -> None:
@@ -91,16 +105,14 @@ def fit_pictures(movie: Movie, fitted: Array) -> list[Picture]:
         images = images / level[:, None, None]
         return (1 + images - images[before].mean(axis=0))[~before]
 
-    sd = courses.sd / courses.widening
-    noise = np.sqrt(np.tensordot(sd.T**2, shapes**2, 1))
     rows = {
         "data": relative(canvas.observed.astype(float)),
         "fit": relative(np.tensordot(fitted.T, shapes, 1)),
-        "residuals": (np.tensordot((courses.observed - fitted).T, shapes, 1) / noise)[~before],
+        "residuals": _residuals(movie, fitted),
     }
     low, high = np.nanmin(rows["fit"]), np.nanmax(rows["fit"])
     plain = {"cmap": "cividis", "vmin": low, "vmax": high + (high - low) / 10}
-    styles = [plain, plain, {"cmap": "RdBu_r", "vmin": -STRONG, "vmax": STRONG}]
+    styles = [plain, plain, RESIDUALS]
     times = courses.times[~before]
     explained = (
         "Residuals are data minus fit in the fitted modes, over the noise's SD. They should be "
@@ -114,11 +126,29 @@ def fit_pictures(movie: Movie, fitted: Array) -> list[Picture]:
         ),
         Picture(
             "kymographs",
-            _kymographs(rows, styles, times, canvas.extent, canvas.centre),
+            _kymographs(rows, styles, times, canvas),
             "The same along a line through the spot, against time. Later frames are averaged in "
             "growing numbers, so time runs faster towards the bottom.",
         ),
     ]
+
+
+def _residuals(movie: Movie, fitted: Array) -> Array:
+    """(point after the bleach, y, x), in SDs of the noise as it was measured."""
+    courses, shapes = movie.courses, movie.canvas.shapes.astype(float)
+    noise = np.sqrt(np.tensordot((courses.sd / courses.widening).T ** 2, shapes**2, 1))
+    return (np.tensordot((courses.observed - fitted).T, shapes, 1) / noise)[courses.times >= 0]
+
+
+def _is_wide(canvas: Canvas) -> bool:
+    """Whether the cell is longer along the spot's row than along its column."""
+    inside, (row, column) = np.isfinite(canvas.shapes[0]), canvas.centre
+    return bool(inside[row].sum() >= inside[:, column].sum())
+
+
+def _through_spot(images: Array, canvas: Canvas) -> Array:
+    row, column = canvas.centre
+    return images[:, row] if _is_wide(canvas) else images[:, :, column]
 
 
 def _images(rows: dict[str, Array], styles: list[dict], times: Array, extent: Extent) -> Figure:
@@ -140,19 +170,12 @@ def _images(rows: dict[str, Array], styles: list[dict], times: Array, extent: Ex
     return figure
 
 
-def _kymographs(
-    rows: dict[str, Array],
-    styles: list[dict],
-    times: Array,
-    extent: Extent,
-    centre: tuple[int, int],
-) -> Figure:
+def _kymographs(rows: dict[str, Array], styles: list[dict], times: Array, canvas: Canvas) -> Figure:
     figure, every = panels(3, columns=3, height=2.6)
-    inside = np.isfinite(rows["fit"][0])
-    along_x = inside[centre[0]].sum() >= inside[:, centre[1]].sum()
-    ends = extent[:2] if along_x else extent[:1:-1]
+    along_x = _is_wide(canvas)
+    ends = canvas.extent[:2] if along_x else canvas.extent[:1:-1]
     for axes, (name, images), style in zip(every, rows.items(), styles, strict=True):
-        line = images[:, centre[0]] if along_x else images[:, :, centre[1]]
+        line = _through_spot(images, canvas)
         box = (*ends, len(times) - 0.5, -0.5)
         axes.imshow(line, extent=box, aspect="auto", interpolation="none", **style)
         _label(axes, name, "x (µm)" if along_x else "y (µm)", times)

@@ -1,8 +1,13 @@
 """Whether a movie establishes binding."""
 
+import math
+
 from identiflow.analyses.compare.result import Comparison
+from identiflow.analyses.fit.result import Fit
 from identiflow.frap.analyses.rivals.result import Rivals
+from identiflow.frap.movies.study import movies_of
 from identiflow.frap.rivals import MARGIN
+from identiflow.frap.solver.kinetics import KINETICS
 from identiflow.report.views import CurveView, Reporter, StudyView, View
 from identiflow.report.wording import Finding, between
 
@@ -16,12 +21,25 @@ RUN_AGAIN = Finding(
 def findings(view: CurveView) -> list[Finding]:
     rivals = view[Rivals]
     if rivals.established or not view.sound:
-        return []
+        return _slow_binding(view)
     found = [Finding("foremost", "Binding is not established: diffusion alone fits as well.")]
     if limits := rivals.models["diffusion"].limits.get("D"):
         text = f"D is {between(limits[0], limits[1], view.unit('D'))} (95%)."
         found.append(Finding("found", text, "If it is diffusion alone"))
     return found + _steps(view)
+
+
+def _slow_binding(view: CurveView) -> list[Finding]:
+    """`effective_diffusion` is then far below the D that the movie seems to show."""
+    values, span = view[Fit].parameters, movies_of(view.study)[view.index].courses.times[-1]
+    off = min(values.get(site.unbinding, math.inf) for site in KINETICS["two_sites"].sites)
+    if not view[Rivals].established or off * span > 1:
+        return []
+    text = (
+        f"At the best fit, molecules stay bound for longer than this movie's {span:.3g} s. So its "
+        "hole fills at about D, and effective_diffusion would hold only over far longer times."
+    )
+    return [Finding("found", text)]
 
 
 def study_findings(view: StudyView) -> list[Finding]:
