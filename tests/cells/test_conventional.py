@@ -69,6 +69,18 @@ def test_quick_and_slow_cells_share_a_shape(tmp_path):
     assert (form.shape, form.fading) == ("double", False)
 
 
+def test_a_rise_with_no_level_before_and_no_plateau_has_an_observed_half_time(tmp_path, run):
+    def rise(times):
+        return 300 + 100 * -np.expm1(-times / 3) + 10 * times
+
+    write_curve(tmp_path / "a.csv", rise(TIMES), np.random.default_rng(0), before=0, sd=1)
+    found = run(UNSIZED | {"data": {"file": tmp_path / "a.csv"}, "analyses": ["recovery"]})[0]
+    half = np.interp(rise(TIMES[[0, -1]]).mean(), rise(TIMES), TIMES)
+    observed = found["recovery"]["observed_half_time"]
+    assert 0.9 * half < observed["lower"] < half < observed["upper"] < 1.1 * half
+    assert found["recovery"]["half_time"]["upper"] is None
+
+
 def test_one_noisy_curve_cannot_rule_fading_out(tmp_path):
     rng = np.random.default_rng(2)
     path = write_unreferenced(tmp_path / "a.csv", rng, exponential, 1, noise=0.04)

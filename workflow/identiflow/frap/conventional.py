@@ -54,8 +54,8 @@ def read_off(
     spare = max(len(residuals) / inflation(residuals) - np.sum(~problem.of_noise), 2)
     quantile = stdtrit(spare if problem.of_noise.any() else math.inf, 0.975)
 
-    def margin(slopes: Array) -> float:
-        by_name = dict(zip(_INPUTS, slopes, strict=True))
+    def margin(slopes: Array, **others: float) -> float:
+        by_name = dict(zip(_INPUTS, slopes, strict=True)) | others
         gradient = stretch * np.array([by_name.get(name, 0.0) for name in problem.names])
         step = solve(at, ~problem.of_noise, gradient, problem.widths, FAINT_PRIOR)
         return float(quantile * math.sqrt(gradient @ step))
@@ -63,7 +63,10 @@ def read_off(
     (recovered,), (slopes,) = _recovered([time], shape, named["mobile_fraction"])
     half, log_slopes = _half_way(time, shape)
     error, factor = margin(slopes), math.exp(min(margin(log_slopes), 50))
-    if recovered <= error:  # What may not have recovered has no half-time.
+    # What may not have risen has no half-time. The rise is known even where the plateau is not.
+    level, depth = named["C0"], named["depth"]
+    doubt = margin(level * depth * slopes, C0=depth * recovered, depth=level * recovered)
+    if level * depth * recovered <= doubt:
         factor = math.inf
     return (
         Reading(recovered, max(recovered - error, 0.0), recovered + error),
