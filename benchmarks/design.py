@@ -100,6 +100,11 @@ class Outcome:
     beaten: float
     """The share of random designs that do no better."""
 
+    @property
+    def miss(self) -> float:
+        """An interval that stays open, as was promised, is no miss."""
+        return 0.0 if self.found == self.promised else self.found / self.promised - 1
+
 
 def simulated(study: dict, part: dict, seed: int = 1) -> Problem:
     """A study of this part of a design alone."""
@@ -177,7 +182,7 @@ def told(one: Outcome) -> str:
     promised, least, most, found = np.exp([one.promised, one.least, one.most, one.found])
     return (
         f"{one.advice}; promised {promised:.3g}-fold ({least:.3g} to {most:.3g}), median "
-        f"{found:.3g}-fold ({one.found / one.promised - 1:+.0%} in log width); as good as "
+        f"{found:.3g}-fold ({one.miss:+.0%} in log width); as good as "
         f"{one.beaten:.0%} of random designs"
     )
 
@@ -188,7 +193,7 @@ def check(case: str, repeats: int, sets: int, folder: Path) -> None:
     for seed in range(1, sets + 1):
         each.append(trial(case, seed, repeats // 10 | 1, repeats // 10, folder))
         print(f"  noisy set {seed}: {told(each[-1])}", flush=True)
-    misses = np.array([one.found / one.promised - 1 for one in each])
+    misses = np.array([one.miss for one in each])
     inside = [one.least <= one.found <= one.most for one in each]
     print(
         f"{case}, {sets} noisy sets: median miss {np.median(misses):+.0%}; within 25% in "

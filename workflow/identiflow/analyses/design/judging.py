@@ -81,15 +81,22 @@ def paths(context: Context, curve: int, names: Sequence[str], truths: int) -> di
     good, found = fitted_model(context, curve).known, {}
     problem, derived = good.problem, {q.name: q for q in good.problem.quantities}
     count = 0 if standing_rivals(context, curve) else truths
+    profiles = context.row(curve, "profile")
+    ends, states = profiles["reach_path"].values, profiles["ending"].values
+    modelled = profiles["quantity"].isin([p.name for p in problem.free if p.role == "model"]).values
     for name in names:
-        stored = context.row(curve, "profile").sel(quantity=name)
+        stored, others = (
+            profiles.sel(quantity=name),
+            modelled & (profiles["quantity"].values != name),
+        )
         rows, rises = stored["path"].values, stored["delta_nll"].values
         grid = Fits(points(problem, rows), good.floor + rises[np.isfinite(rows).all(axis=1)])
-        ends = points(problem, stored["reach_path"].values)
-        closed = (stored["ending"].values == "closed").tolist()
-        if path := Path.of(
-            good, Axis(problem, derived.get(name) or name), grid, ends, closed, count
-        ):
+        own = Fits.at(problem, points(problem, stored["reach_path"].values))
+        plateaus = Fits.at(
+            problem, points(problem, ends[others][states[others] == "open"])
+        ).ranked()
+        axis, closed = Axis(problem, derived.get(name) or name), stored["ending"].values == "closed"
+        if len(own) == 2 and (path := Path.of(good, axis, own + grid, [*closed], plateaus, count)):
             found[name] = path
     return found
 

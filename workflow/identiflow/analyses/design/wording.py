@@ -90,13 +90,13 @@ def promised(view: CurveView, one: Judged, name: str = "") -> str:
             near = with_unit(f"about {number(low, digits)}", unit)
             conditions.append(f"{called} is {between(low, high, unit) if low < high else near}")
         if not helps(now, own.worst):
-            risks.append(f"{called} is near {with_unit(number(own.worst.value, 2), unit)}")
+            risks.append(f"{called} near {with_unit(number(own.worst.value, 2), unit)}")
     settle = "decide between the rival models, and " * bool(one.settles)
     conditions += ["the best fit is true"] * bool(one.settles)
     text = f"{name} would {settle}narrow {listed(claims)}"
     text += f", if {listed(conditions)}." if conditions else "."
     if any(_range(one.quantities[quantity], "") for quantity in names):
         text += " Brackets span the values that fit."
-    return text + (
-        f" It would do little if {' or '.join(risks)}, which also fits." if risks else ""
-    )
+    if risks:
+        text += f" For some fits, with {' or '.join(risks)}, it would do little."
+    return text

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtr
 
-from identiflow.arrays import Array, Indices
+from identiflow.arrays import Array, Indices, Mask
 from identiflow.methods.profile.axis import THRESHOLD, Axis
-from identiflow.methods.profile.direct import Known
+from identiflow.methods.profile.direct import CLOSE, Known
 from identiflow.methods.search.fits import Fits
 
 AS_GOOD = 0.2
@@ -17,7 +18,7 @@ BEYOND = math.log(5)
 """On an open side, the truth is sought this far past where the profile has levelled off. What
 lies further out looks the same to the data, and only the bounds say how much of it there is."""
 OUTERMOST = 0.05
-"""The share of the likelihood that lies beyond the first truth, and beyond the last."""
+"""The chance that the truth lies beyond the first truth, and beyond the last."""
 
 
 @dataclass(frozen=True)
@@ -43,31 +44,45 @@ class Path:
 
     @classmethod
     def of(
-        cls, known: Known, axis: Axis, grid: Fits, ends: Array, closed: Sequence[bool], count: int
+        cls,
+        known: Known,
+        axis: Axis,
+        profile: Fits,
+        closed: Sequence[bool],
+        plateaus: Fits,
+        count: int,
     ) -> "Path | None":
-        """From the fits on a profile's grid and at its two ends. None if it has no width.
+        """From the fits at a profile's two ends and then on its grid. None if it has no width.
 
-        The truths are `count` quantiles of the likelihood, and every solution. With a count of 0,
-        the estimate is assumed.
+        The truths are `count` quantiles of the profile, and every solution. A profile keeps to
+        the best values of the other parameters, so a few of the fits on their `plateaus` are
+        added. With a count of 0, the estimate is assumed.
         """
-        fits = Fits.at(known.problem, np.vstack([known.best, known.others, ends])) + grid
-        positions, solutions = np.array(axis.positions(fits.ends)), 1 + len(known.others)
-        special = solutions + len(ends)
+        fits = Fits.at(known.problem, np.vstack([known.best, known.others])) + profile
+        solutions, own = 1 + len(known.others), len(fits)
+        fits += plateaus
+        positions, special = np.array(axis.positions(fits.ends)), solutions + 2
         usable = np.isfinite(positions + fits.objectives)
-        if len(ends) < 2 or not usable[:special].all() or not np.ptp(positions[solutions:special]):
+        if not usable[:special].all() or not np.ptp(positions[solutions:special]):
             return None
-        order = np.flatnonzero(usable)[np.argsort(positions[usable], kind="stable")]
-        place = np.array([np.flatnonzero(order == i)[0] for i in range(special)])
-        positions, rises = positions[order], np.maximum(fits.objectives[order] - known.floor, 0)
-        reach = int(place[-2]), int(place[-1])
-        weights = np.zeros(len(order))
+        rises = np.maximum(fits.objectives - known.floor, 0)
+        order = np.flatnonzero(usable[:own])[
+            np.argsort(positions[:own][usable[:own]], kind="stable")
+        ]
+        within = (rises < THRESHOLD + CLOSE) & _window(axis, positions, rises, own, closed)
+        weights = np.zeros(len(fits))
         if count:
-            within = (rises < THRESHOLD) & _window(axis, positions, rises, closed, int(place[0]))
-            mass = np.cumsum(within * np.exp(-rises) * (np.gradient(positions) + 1e-300))
+            mass = np.cumsum(_masses(positions[order], rises[order], within[order]))
             shares = np.linspace(OUTERMOST, 1 - OUTERMOST, count)
             each = np.diff([0, *(shares[1:] + shares[:-1]) / 2, 1])
-            np.add.at(weights, np.searchsorted(mass, shares * mass[-1]), each)
-            weights[place[:solutions]] += (solutions > 1) / count
+            np.add.at(weights, order[np.searchsorted(mass, shares * mass[-1])], each)
+            weights[:solutions] += (solutions > 1) / count
+            added = own + np.flatnonzero((within & usable)[own:])[: count // 2]
+            weights[added] = ndtr(-np.sqrt(2 * rises[added])) / max(len(added), 1)
+            order = np.r_[order, added][np.argsort(positions[np.r_[order, added]], kind="stable")]
+        place = np.array([np.flatnonzero(order == i)[0] for i in range(special)])
+        positions, rises, weights = positions[order], rises[order], weights[order]
+        reach = int(place[-2]), int(place[-1])
         if assumed := known.problem.exact or not count:
             weights[place[0]] += max(weights.sum(), 1)  # as much as all others together
         truths = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
@@ -90,13 +105,24 @@ class Path:
         )
 
 
-def _window(
-    axis: Axis, positions: Array, rises: Array, closed: Sequence[bool], estimate: int
-) -> np.ndarray:
+def _masses(positions: Array, rises: Array, within: Mask) -> Array:
+    """How likely the truth is to lie near each point of a profile.
+
+    The signed root of twice the rise is about standard normal at the truth, whatever the scale.
+    What a plateau leaves of the 95% is spread evenly `within` reach.
+    """
+    steps = np.abs(np.diff(ndtr(np.sqrt(2 * np.minimum(rises, THRESHOLD)))))
+    sloping = np.convolve(steps, [0.5, 0.5]) * (rises < THRESHOLD + CLOSE)
+    even = within * np.exp(-rises) * (np.gradient(positions) + 1e-300)
+    return np.asarray(sloping + max(0.95 - sloping.sum(), 0) * even / even.sum())
+
+
+def _window(axis: Axis, positions: Array, rises: Array, own: int, closed: Sequence[bool]) -> Mask:
+    """Which points are within reach. The first is the estimate, and `own` are on the profile."""
     if axis.linear or all(closed):
         return np.ones(len(positions), dtype=bool)
-    level = positions[rises <= max(AS_GOOD, rises[estimate])]
-    centre = level[0] if closed[0] else level[-1] if closed[1] else positions[estimate]
+    level = positions[:own][rises[:own] <= max(AS_GOOD, rises[0])]
+    centre = np.nanmin(level) if closed[0] else np.nanmax(level) if closed[1] else positions[0]
     return (closed[0] | (positions >= centre - BEYOND)) & (
         closed[1] | (positions <= centre + BEYOND)
     )
