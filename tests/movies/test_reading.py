@@ -146,6 +146,13 @@ def test_folders_of_frames_and_files_from_either_side_of_the_bleach(tmp_path):
         np.testing.assert_array_equal(read(*movie.paths)[0], FRAMES)
 
 
+def test_a_sample_sheet_numbers_the_series_however_it_was_saved(tmp_path):
+    (tmp_path / "a.lif").touch()
+    (tmp_path / "samples.csv").write_text("file,curve\na.lif,1+2\na.lif,3.0\na.lif,4.00E+00")
+    movies = find_movies(MovieData(samples=tmp_path / "samples.csv"))
+    assert [movie.series for movie in movies] == [(1, 2), (3,), (4,)]
+
+
 def test_a_folder_of_folders_of_frames_of_which_none_may_be_missing(tmp_path):
     for cell in "ab":
         (tmp_path / cell).mkdir()

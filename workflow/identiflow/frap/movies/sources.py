@@ -93,9 +93,11 @@ def _members(path: Path) -> list[Path]:
 
 
 def _series(row: Source) -> tuple[int, ...]:
-    if row.curve and not re.fullmatch(r"[1-9]\d{0,5}([ +,;]+[1-9]\d{0,5})*", row.curve):
+    # Programs write 1.0 for 1, in a column that has blanks.
+    text = re.sub(r"\.0+(e\+?0+)?$", "", row.curve or "", flags=re.IGNORECASE)
+    if text and not re.fullmatch(r"[1-9]\d{0,5}([ +,;]+[1-9]\d{0,5})*", text):
         raise InputError(f"for {row.path}, `curve` must be the numbers of its series, as 1 or 1+2")
-    return tuple(map(int, re.findall(r"\d+", row.curve or "")))
+    return tuple(map(int, re.findall(r"\d+", text)))
 
 
 def _stem(path: Path) -> str:
