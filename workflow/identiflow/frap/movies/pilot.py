@@ -106,6 +106,8 @@ class Settled:
     own_starts: bool
     stationary: bool
     """Whether a pool that stays put explains the movie far better than a refill does."""
+    doubt: float
+    """How far a refill that may be mere noise moves log D."""
 
 
 def settle(
@@ -139,7 +141,10 @@ def settle(
         widening=widening,
     )
     loss = richest.values.get("fading", 0.0)
-    return Settled(chosen, kept, richest.pattern, loss, own_starts, stationary)
+    # A refill can only lower D, so one that fits the noise would leave the interval too low.
+    shown = diffusion.squares - refilling.squares > RULED_OUT * widening**2
+    doubt = 0.0 if stationary or shown else np.log(diffusion.values["D"] / refilling.values["D"])
+    return Settled(chosen, kept, richest.pattern, loss, own_starts, stationary, abs(doubt))
 
 
 def _is_a_hole(diffusion: Trial, one_image: Trial, two_images: Trial, widening: float) -> bool:

@@ -82,6 +82,7 @@ def reduce(cell: Aligned, region: Region, pixel_size: float) -> Reduction:
         c for c in options if misses[c] - misses[cause] < RULED_OUT * settled.courses.widening**2
     ]
     doubt = max(abs(np.log(fits[c].values["D"] / fits[cause].values["D"])) for c in standing)
+    doubt = max(doubt, settled.doubt)
     core, deepest = _core(
         best.modes, settled.kept, binding.fitted, int(np.sum(best.courses.times < 0))
     )
