@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test test-slurm lint bench docs pins
+.PHONY: run test test-slurm lint bench bench-full docs pins
 
 run: $(READY)
 	$(BIN)/identiflow run config/config.yaml
@@ -26,6 +26,9 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/run_all.py
+
+bench-full: $(READY)
+	$(BIN)/python benchmarks/run_all.py --full
 
 docs: $(READY)
 	$(BIN)/python scripts/reference.py
