@@ -168,6 +168,15 @@ def test_one_bad_refit_is_not_the_crossing():
     assert rises == pytest.approx([((p.position - 4) / sd) ** 2 / 2 for p in result.grid], abs=1e-4)
 
 
+@pytest.mark.parametrize("share", [0.98, 0.995, 0.9999, 1.0])
+def test_a_bad_refit_just_short_of_the_limit_does_not_fail_the_side(share):
+    problem = problem_of(line, [linear("a", 4), linear("b", 2)])
+    axis, half = Axis(problem, "a"), Z95 * np.sqrt(COVARIANCE[0, 0])
+    point = axis.refit(4 + share * half, problem.start, half)
+    result = limits(axis, problem.start, [], [replace(point, value=point.value + 1)], [])
+    assert ends(axis, result) == pytest.approx([4 - half, 4 + half], abs=1e-3)
+
+
 def holed(low, high):
     def model(a, b):
         return line(a, b) * (np.nan if low < a.real < high else 1)

@@ -63,7 +63,9 @@ def cross(axis: Axis, floor: float, inner: Point, outer: Point, known: list[Poin
     again = tight.refit(outer.position + (outer.position - inner.position), inner.x, spacing)
     if height(again) < -max(0.01, axis.better / 2):
         return again
-    return outer if height(outer) < max(0.02, 20 * close) else None
+    if height(outer) < max(0.02, 20 * close):
+        return outer
+    return again if height(again) < close and again.status != "unresolved" else None
 
 
 def jump_past(axis: Axis, inner: Point, outer: Point, level: float) -> tuple[Point, Point] | None:
