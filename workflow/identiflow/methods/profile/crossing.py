@@ -63,9 +63,8 @@ def cross(axis: Axis, floor: float, inner: Point, outer: Point, known: list[Poin
     again = tight.refit(outer.position + (outer.position - inner.position), inner.x, spacing)
     if height(again) < -max(0.01, axis.better / 2):
         return again
-    if height(outer) < max(0.02, 20 * close):
-        return outer
-    return again if height(again) < close and again.status != "unresolved" else None
+    near = [p for p in (outer, again) if height(p) < max(0.02, 20 * close)]
+    return next((p for p in near if p.status != "unresolved"), None)
 
 
 def jump_past(axis: Axis, inner: Point, outer: Point, level: float) -> tuple[Point, Point] | None:
