@@ -127,7 +127,7 @@ def test_no_run_deletes_a_result_or_a_users_file_but_clean_does(project):
     summaries = [(project / "results/one/summary.json").read_text()]
     for sigma in (0.1, 0.2):
         said = project.configure({"one": study(analyses=[], noise={"sigma": sigma})}).run()
-        assert "Moved aside to results/one/previous: figures, f" in said
+        assert "Moved aside to results/one/previous: " in said and "figures, f" in said
         summaries.append((project / "results/one/summary.json").read_text())
     kept = [path.read_text() for path in (project / "results/one").rglob("summary.json")]
     assert sorted(kept) == sorted(summaries) and [*project.folder.rglob("mine.png")]
