@@ -55,7 +55,7 @@ def test_a_view_of_part_of_a_cell(film, run_study):
     assert summary["fit"]["parameters"]["fading"] == pytest.approx(0.002, rel=0.3)
 
 
-@pytest.mark.parametrize(("frames", "permeable"), [(120, False), (60, True)])
+@pytest.mark.parametrize(("frames", "permeable"), [(120, False), (60, False), (60, True)])
 def test_exchange_across_the_edge_is_found_or_given(film, run_study, frames, permeable):
     """Fading hides the gain in brightness. A short movie also ends before its course bends."""
     droplet = CELL.but(thickness=lambda x, y: 1.0 * ellipse(x, y, 7.5, 7.5), on=0, D=1)

@@ -83,8 +83,8 @@ def measure(stack: Stack, source: MovieSource, data: MovieData) -> Movie:
     warnings = list(cell.warnings)
     if cell.leaks and not data.permeable:
         warnings.append(
-            "Fresh molecules enter across the outline, so its edge is taken as open. If the cell "
-            "should be closed, the outline holds only part of it."
+            "Fresh molecules seem to enter across the outline, so its edge is taken as open. If "
+            "the cell is closed, the outline holds only part of it, or the bleach is reversible."
         )
     if reduction.brightens and not cell.leaks:
         warnings.append(

@@ -106,6 +106,8 @@ class Settled:
     own_starts: bool
     stationary: bool
     """Whether a pool that stays put explains the movie far better than a refill does."""
+    refill_rate: float
+    """That of a refill which the movie shows, or else 0."""
     doubt: float
     """How far a refill that may be mere noise moves log D."""
 
@@ -144,7 +146,8 @@ def settle(
     # A refill can only lower D, so one that fits the noise would leave the interval too low.
     shown = diffusion.squares - refilling.squares > RULED_OUT * widening**2
     doubt = 0.0 if stationary or shown else np.log(diffusion.values["D"] / refilling.values["D"])
-    return Settled(chosen, kept, richest.pattern, loss, own_starts, stationary, abs(doubt))
+    rate = refilling.values["refill_rate"] if shown and not stationary else 0.0
+    return Settled(chosen, kept, richest.pattern, loss, own_starts, stationary, rate, abs(doubt))
 
 
 def _is_a_hole(diffusion: Trial, one_image: Trial, two_images: Trial, widening: float) -> bool:

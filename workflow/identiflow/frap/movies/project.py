@@ -46,7 +46,7 @@ class Reduction:
     brightens: bool
     """Whether light comes back that diffusion within the cell cannot bring."""
     exchanges: bool
-    """Whether it does so slowly enough to have come across the outline."""
+    """Whether it does so, or the hole refills, as slowly as exchange across the outline would."""
 
 
 def reduce(cell: Aligned, region: Region, pixel_size: float) -> Reduction:
@@ -91,6 +91,7 @@ def reduce(cell: Aligned, region: Region, pixel_size: float) -> Reduction:
         settled.courses, core=core, deepest=deepest * (1 + cell.hidden), rate_error=error
     )
     slowest = fits[cause].values["D"] * best.courses.eigenvalues[1]
+    rate = rate or settled.refill_rate
     exchanges = 0 < rate < FASTEST_EXCHANGE * slowest and not region.open_edge.any()
     unevenness = cause if len(options) > 1 else None
     return Reduction(best, replace(settled, courses=courses), unevenness, brightens, exchanges)
