@@ -7,8 +7,8 @@ PROBLEMS holds one folder for each PEtab problem; without names, all are run. AM
 through pyPESTO at its defaults, and compiles each model. With `--compiled`, it keeps them in that
 folder for later runs. Times are the least CPU time of several calls at the nominal values.
 
-A call that fails stops early, so it is not timed. Where AMICI fails at its defaults, it gets a
-looser absolute tolerance and more steps, and the problem is marked with a star.
+A call that fails stops early, so it is not timed. Where AMICI keeps failing at its defaults, it
+gets a looser absolute tolerance and more steps, and the problem is marked with a star.
 """
 
 import argparse
@@ -27,24 +27,25 @@ import numpy as np
 
 SECONDS = 0.3
 """A call is repeated for this long."""
+PATIENCE = 3.0
+"""Seconds of calls that fail, after which no more are tried."""
 CALLS = itertools.count(1)
 RELAXED_TOLERANCE, RELAXED_STEPS = 1e-10, 10**6
 """In place of AMICI's 1e-16 and 10,000."""
 
 
 def milliseconds(call: Callable[[np.ndarray], float], x: np.ndarray, inward: np.ndarray) -> float:
-    """NaN if the call, which gives the objective, fails.
+    """The call gives the objective. NaN if it keeps failing.
 
     Each call gets a point of its own, so that no tool can answer from memory.
     """
     times: list[float] = []
-    while sum(times) < SECONDS:
-        nearby = x + 1e-12 * next(CALLS) * inward
+    failed: list[float] = []
+    while sum(times) < SECONDS and sum(failed) < PATIENCE:
+        nearby = x + 1e-12 * next(CALLS) * inward * np.abs(x)
         began = time.process_time()
-        if not math.isfinite(call(nearby)):
-            return math.nan
-        times.append(time.process_time() - began)
-    return 1e3 * min(times)
+        (times if math.isfinite(call(nearby)) else failed).append(time.process_time() - began)
+    return 1e3 * min(times, default=math.nan)
 
 
 def run_amici(problem_file: str) -> None:

@@ -145,6 +145,14 @@ def test_a_periodic_condition_fires_each_time_though_the_states_are_smooth(solve
         assert solve(k=rate)[0] == [(100 * rate - np.arcsin(0.99)) // (2 * np.pi) + 1]
 
 
+def test_a_brief_pulse_after_an_event_is_not_missed(solver):
+    equations = {"x": "1 - x + on*(t - last)*exp(-(t - last)/tau)/tau^2", "on": 0, "last": 0}
+    begin = [{"when": "t >= 2", "set": {"on": 1, "last": "t"}}]
+    start = {"x": 1, "on": 0, "last": 0}
+    solve = solver(equations, start, "x", {"tau": 1e-7}, [5.0], False, events=begin)
+    assert solve()[0] == pytest.approx(1 + np.exp(-3), rel=1e-6)
+
+
 def test_a_dose_sets_off_a_cascade_that_shares_its_time(solver, agrees):
     values = {"k": 0.3, "lag": 2.2}
     doses = [{"state": "x", "amount": 5, "time": "lag"}]

@@ -192,7 +192,7 @@ def test_a_tank_that_runs_dry(solver, agrees, power):
 
 
 @pytest.mark.parametrize("onset", [0, 2.5])
-@pytest.mark.parametrize("shape", ["u*exp(-u)", "2*(exp(-u) - exp(-2*u))"])
+@pytest.mark.parametrize("shape", ["u*exp(-u)", "2*(exp(-u) - exp(-2*u))", "u*log(2)^2*0.5^u"])
 def test_a_brief_pulse_that_rises_from_zero_is_never_missed(solver, shape, onset):
     """Each shape has an area of 1, and is over long before a step's first node."""
     rate = f"1 - x + if(u > 0, {shape}, 0)/tau" if onset else f"1 - x + {shape}/tau"

@@ -201,12 +201,17 @@ def _pulses(rates: ca.SX, time: ca.SX, others: ca.SX) -> tuple[list[ca.SX], ca.S
     after the start or a switch. The `others` are the states and the tables.
     """
     marks, squares = [], ca.SX(0)
-    for argument in _arguments(rates, (ca.OP_EXP, ca.OP_TANH, ca.OP_ERF, ca.OP_COSH)):
-        if _uses(argument, time) and not _uses(argument, others):
-            if _uses(slope := ca.densify(ca.jacobian(argument, time)), time):
-                marks.append(slope < 0)
-            else:
-                squares += slope**2
-            if not ca.substitute(argument, time, ca.SX(0)).is_zero():
-                marks.append(argument < 0)
+    powers = (power for power in nodes(rates, [ca.OP_POW]) if _uses(power.dep(1), time))
+    arguments = _arguments(rates, (ca.OP_EXP, ca.OP_TANH, ca.OP_ERF, ca.OP_COSH))
+    arguments += [power.dep(1) * ca.log(power.dep(0)) for power in powers]
+    for argument in (argument for argument in arguments if _uses(argument, time)):
+        slope = ca.densify(ca.jacobian(argument, time))
+        if not _uses(slope, ca.vertcat(time, others)):
+            squares += slope**2
+        if _uses(argument, others):
+            continue
+        if _uses(slope, time):
+            marks.append(slope < 0)
+        if not ca.substitute(argument, time, ca.SX(0)).is_zero():
+            marks.append(argument < 0)
     return [mark for mark in marks if mark.is_op(ca.OP_LT)], ca.sqrt(squares)
