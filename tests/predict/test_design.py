@@ -288,3 +288,19 @@ def test_an_unmeasured_output_is_no_more_precise_where_it_is_higher():
     design = {"for": "lag", "candidates": {"pool": {"outputs": "pool"}}}
     (found,) = run(study, design=design).summary["design"]
     assert found["fold_range"]["lag"] == pytest.approx((1 + Z * 0.05) / (1 - Z * 0.05), rel=0.02)
+
+
+def test_a_rise_that_only_a_bound_makes_draws_no_truths():
+    """The data follow a line, so K fits until `top` meets its bound, a thousand times further."""
+    study = {
+        "model": {"type": "formula", "outputs": {"y": "top*t/(K + t)"}},
+        "parameters": {
+            "top": {"value": 10, "bounds": [1, 1e4]},
+            "K": {"bounds": [1, 1e6], "value": 8},
+        },
+        "data": {"file": pandas.DataFrame({"t": [1, 2, 3, 4], "y": [1, 2, 3, 4]})},
+        "noise": {"sigma": 0.2},
+    }
+    found = run(study, design={"for": "K", "candidates": {"late": {"times": 100}}}).summary
+    assert found["profile"]["K"]["upper"] is None
+    assert found["design"][0]["quantities"]["K"]["assumed"][1] < 1000

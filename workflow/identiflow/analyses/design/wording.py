@@ -79,14 +79,14 @@ def promised(view: CurveView, one: Judged, name: str = "") -> str:
         claims.append(
             f"{called} to {'about ' * closed}{span(own.expected, unit)}{_range(own, unit)}"
         )
-        particular = not own.assumed[1] > ANY_VALUE * own.assumed[0] > 0
-        if (
-            None in (now.lower, now.upper)
-            and particular
-            and not (view.problem.exact or one.settles)
-        ):
-            digits = digits_for(*own.assumed) - 1
-            low, high = (float(number(end, digits)) for end in own.assumed)
+        # A lone limit says where the truth is, so it holds only for the truth that it assumes.
+        truths = own.assumed if closed else [own.expected.value or 0.0] * 2
+        particular = not closed or (
+            None in (now.lower, now.upper) and not truths[1] > ANY_VALUE * truths[0] > 0
+        )
+        if particular and not (view.problem.exact or one.settles):
+            digits = digits_for(*truths) - 1
+            low, high = (float(number(end, digits)) for end in truths)
             near = with_unit(f"about {number(low, digits)}", unit)
             conditions.append(f"{called} is {between(low, high, unit) if low < high else near}")
         if not helps(now, own.worst):

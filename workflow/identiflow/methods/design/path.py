@@ -72,7 +72,10 @@ class Path:
         within = (rises < THRESHOLD + CLOSE) & _window(axis, positions, rises, own, closed)
         weights = np.zeros(len(fits))
         if count:
-            mass = np.cumsum(_masses(positions[order], rises[order], within[order]))
+            # Where only another parameter's bound makes an open side rise, that tells nothing.
+            walled = (rises[solutions:special] > THRESHOLD - AS_GOOD) & ~np.array(closed)
+            counted = within[order] if walled.any() else rises[order] < THRESHOLD + CLOSE
+            mass = np.cumsum(_masses(positions[order], rises[order], counted, within[order]))
             shares = np.linspace(OUTERMOST, 1 - OUTERMOST, count)
             each = np.diff([0, *(shares[1:] + shares[:-1]) / 2, 1])
             np.add.at(weights, order[np.searchsorted(mass, shares * mass[-1])], each)
@@ -105,14 +108,14 @@ class Path:
         )
 
 
-def _masses(positions: Array, rises: Array, within: Mask) -> Array:
+def _masses(positions: Array, rises: Array, counted: Mask, within: Mask) -> Array:
     """How likely the truth is to lie near each point of a profile.
 
     The signed root of twice the rise is about standard normal at the truth, whatever the scale.
     What a plateau leaves of the 95% is spread evenly `within` reach.
     """
     steps = np.abs(np.diff(ndtr(np.sqrt(2 * np.minimum(rises, THRESHOLD)))))
-    sloping = np.convolve(steps, [0.5, 0.5]) * (rises < THRESHOLD + CLOSE)
+    sloping = np.convolve(steps, [0.5, 0.5]) * counted
     even = within * np.exp(-rises) * (np.gradient(positions) + 1e-300)
     return np.asarray(sloping + max(0.95 - sloping.sum(), 0) * even / even.sum())
 
