@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs
 
 from identiflow.arrays import Array, Indices, Mask
 from identiflow.problem.linearisation import Linearisation
@@ -107,6 +106,9 @@ def _by_singular_values(root: Array) -> tuple[Array, Inverse, float]:
 
 
 def _by_cholesky(matrix: Array) -> tuple[Inverse, float]:
+    # SciPy is imported late, since the process that only plans a run should start quickly.
+    from scipy.linalg.lapack import dpotrf, dpotrs
+
     def inverse(shift: float) -> Callable[[Array], Array]:
         shifted = matrix.copy()
         shifted.ravel()[:: len(matrix) + 1] += shift
