@@ -59,7 +59,8 @@ def run(problem: Problem, published: float, seed: int, whole: bool) -> str:
 
     def stopped(fits: Fits) -> str:
         miss = above(fits.ranked().ends[0])
-        return "" if whole or miss >= NEAR else f"{miss:+.2f}, after {reached_after:.0f} s; stopped"
+        arrived = miss < NEAR and not whole  # Beside a blow-up, the miss may be NaN.
+        return f"{miss:+.2f}, after {reached_after:.0f} s; stopped" if arrived else ""
 
     search = Search(problem, Fits(*fit_from_sweep(problem, [], rng, STARTS, POINTS)))
     if outcome := stopped(search.fits):
