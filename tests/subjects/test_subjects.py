@@ -132,20 +132,23 @@ def test_pooled_subjects_are_flagged_with_the_remedy_if_they_differ(run_study, e
     assert ("separate subjects" in answer and remedy in answer) == bool(spread)
 
 
-def test_subjects_whose_rates_can_swap_get_a_typical_value_for_each_solution(run_study):
-    rng, fast, slow = np.random.default_rng(7), [2.6, 3, 3.5], [0.18, 0.2, 0.25]
-    tables = []
-    for i, (a, b) in enumerate(zip(fast, slow, strict=True)):
-        y = rng.normal(np.exp(-a * TIMES) + np.exp(-b * TIMES), 1e-4)
-        tables.append(pd.DataFrame({"id": i, "t": TIMES, "y": y}))
-    settings = {
+def rates_that_can_swap(tables):
+    return {
         "model": {"type": "formula", "outputs": {"y": "exp(-a*t) + exp(-b*t)"}},
         "parameters": {"a": 1, "b": 0.5},
         "data": {"file": pd.concat(tables), "curve": "id"},
         "noise": {"sigma": 1e-4},
         "analyses": ["profile"],
     }
-    summary = run_study(settings).summary
+
+
+def test_subjects_whose_rates_can_swap_get_a_typical_value_for_each_solution(run_study):
+    rng, fast, slow = np.random.default_rng(7), [2.6, 3, 3.5], [0.18, 0.2, 0.25]
+    tables = []
+    for i, (a, b) in enumerate(zip(fast, slow, strict=True)):
+        y = rng.normal(np.exp(-a * TIMES) + np.exp(-b * TIMES), 1e-4)
+        tables.append(pd.DataFrame({"id": i, "t": TIMES, "y": y}))
+    summary = run_study(rates_that_can_swap(tables)).summary
     for solution, rates in zip(summary["group_solutions"], (fast, slow), strict=True):
         typical = solution["groups"]["all"]["quantities"]["a"]
         expected = np.exp(stats.ttest_1samp(np.log(rates), 0).confidence_interval())
@@ -164,14 +167,7 @@ def test_a_typical_value_between_two_solutions_is_not_called_determined(run_stud
         pd.DataFrame({"id": i, "t": TIMES, "y": np.exp(-a * TIMES) + np.exp(-b * TIMES)})
         for i, (a, b) in enumerate(rates)
     ]
-    settings = {
-        "model": {"type": "formula", "outputs": {"y": "exp(-a*t) + exp(-b*t)"}},
-        "parameters": {"a": 1, "b": 0.5},
-        "data": {"file": pd.concat(tables), "curve": "id"},
-        "noise": {"sigma": 1e-4},
-        "analyses": ["profile"],
-    }
-    summary = run_study(settings).summary
+    summary = run_study(rates_that_can_swap(tables)).summary
     typical, answer = summary["groups"]["all"]["quantities"]["a"], " ".join(summary["answer"])
     assert typical["fold_range"] < 10 and "gaps" not in typical
     assert "determine a and b only weakly" in answer

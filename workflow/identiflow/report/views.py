@@ -172,7 +172,7 @@ class StudyView(View):
 
     def unreliable(self, curves: Sequence[str], name: str) -> bool:
         """Whether over a quarter of these curves misfit, too many to trust their typical value."""
-        return 4 * sum(self.curves[curve].misfits(name) for curve in curves) > len(curves)
+        return too_many(sum(self.curves[curve].misfits(name) for curve in curves), len(curves))
 
 
 @dataclass(frozen=True)
@@ -193,3 +193,8 @@ class Reporter:
     methods: Callable[[StudyView], Sequence[Block]] = lambda view: []
     """What it did, for one curve or many: sentences for the Methods' paragraph, and any table.
     A paper is cited by its name in report/papers.py."""
+
+
+def too_many(affected: int, curves: int) -> bool:
+    """Whether what over a quarter of the curves show is to be said of them all."""
+    return 4 * affected > curves

@@ -9,7 +9,7 @@ from identiflow.analyses.fit.result import Fit
 from identiflow.analyses.fit.sections import sections
 from identiflow.analyses.fit.tables import write_tables
 from identiflow.report.notes import merged
-from identiflow.report.views import CurveView, Reporter, StudyView, View
+from identiflow.report.views import CurveView, Reporter, StudyView, View, too_many
 from identiflow.report.wording import (
     Finding,
     counted,
@@ -169,7 +169,7 @@ def study_findings(view: StudyView) -> list[Finding]:
     found += [
         Finding("warning", text, f"{len(names)} of the {len(curves)} curves")
         for text, names in sorted(warnings.items(), key=lambda item: -len(item[1]))[:MOST_WARNINGS]
-        if 4 * len(names) > len(curves)
+        if too_many(len(names), len(curves))
     ]
     if untested := [
         name for name, curve in curves.items() if curve.sound and not curve[Fit].tested

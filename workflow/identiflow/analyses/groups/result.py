@@ -17,7 +17,7 @@ from identiflow.engine.step import record_of
 from identiflow.methods.groups import Span, paired, spread
 from identiflow.report.interval import Grade, Interval
 from identiflow.report.result import Result, known
-from identiflow.report.views import CurveView, StudyView
+from identiflow.report.views import CurveView, StudyView, too_many
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Groups(Result):
                     spread=known(spread(values, stored["logarithmic"][i])),
                     determined=len(values),
                     unit=units[name],
-                    split=4 * sum(bool(e and e.gaps) for e in entries) > len(members) or None,
+                    split=too_many(sum(bool(e and e.gaps) for e in entries), len(members)) or None,
                     mean="geometric" if stored["logarithmic"][i] else "arithmetic",
                 )
             groups[group] = Group([curve.name for curve in members], len(days[group]), typical)

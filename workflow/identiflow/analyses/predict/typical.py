@@ -18,7 +18,7 @@ from identiflow.arrays import Array
 from identiflow.methods.groups import Days, Span, span, typical
 from identiflow.report.interval import WEAK
 from identiflow.report.result import Result
-from identiflow.report.views import CurveView, StudyView
+from identiflow.report.views import CurveView, StudyView, too_many
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,11 @@ class TypicalCurves(Result):
         doubts = {curve.name: bool(doubt(curve)) for curve in curves}
         return cls(
             {name: one for name, one in found.items() if len(one.times)},
-            [n for n, own in each.items() if 4 * sum(doubts[c.name] for c, _ in own) > len(own)],
+            [
+                n
+                for n, own in each.items()
+                if too_many(sum(doubts[c.name] for c, _ in own), len(own))
+            ],
         )
 
     def summary(self, stage: str) -> dict[str, Any]:

@@ -4,15 +4,12 @@ Neither moves the estimate much, but each makes it vary more than the chosen noi
 """
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from identiflow.arrays import Array
 from identiflow.methods.noise.residuals import Fitted, Residuals
 from identiflow.methods.profile.axis import THRESHOLD
-
-Form = Literal["shares", "normalised"]
 
 WHOLES = (1.0, 100.0)
 NEARLY_ALL = 0.8
@@ -41,13 +38,13 @@ class Covariance:
         basis, along = residuals.absorbed, residuals.absorbed.T @ self.shared
         factors = np.linalg.eigvalsh(basis.T * self.own @ basis + along @ along.T)
         total = self.own.sum() + np.sum(self.shared**2) + self.unabsorbed
-        left = (total - factors.sum()) / residuals.freedom if size_estimated else 1.0
+        left = residuals.share_left(factors.sum(), total) if size_estimated else 1.0
         return float(factors.max(initial=0.0) / left)
 
 
-def suggested(residuals: Residuals) -> dict[Form, Covariance]:
+def suggested(residuals: Residuals) -> dict[str, Covariance]:
     found = {"shares": _of_shares(residuals), "normalised": _of_normalised(residuals)}
-    return {form: one for form, one in found.items() if one}  # type: ignore[misc]
+    return {form: one for form, one in found.items() if one}
 
 
 def _of_shares(residuals: Residuals) -> Covariance | None:

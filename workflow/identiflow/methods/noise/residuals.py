@@ -92,6 +92,14 @@ class Residuals:
     def freedom(self) -> int:
         return len(self.scores) - self.absorbed.shape[1]
 
+    def share_left(self, absorbed: float, total: float) -> float:
+        """The variance that these would show of other noise, which an estimated size takes on.
+
+        `total` is that noise's variance summed over the points, of which the fit has `absorbed`
+        a part.
+        """
+        return (total - absorbed) / self.freedom
+
     @property
     def limits(self) -> int:
         """How many of the points are censored."""

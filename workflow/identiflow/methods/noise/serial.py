@@ -87,7 +87,7 @@ def inflation(residuals: Residuals, rho: float, size_estimated: bool) -> float:
     half = basis.T @ carried
     factors = np.linalg.eigvalsh(half + half.T - np.eye(len(half)))
     # A fit absorbs more of correlated noise, so the residuals understate its size.
-    left = (len(basis) - factors.sum()) / residuals.freedom if size_estimated else 1.0
+    left = residuals.share_left(factors.sum(), len(basis)) if size_estimated else 1.0
     return max(float(factors.max(initial=1.0)) / left, 1.0)
 
 

@@ -36,7 +36,7 @@ class Widening:
     correlation: float = 0.0
     """The correlation that this allows for."""
     form: str = ""
-    """The `forms.Form` that it allows for, if any."""
+    """`shares` or `normalised`, if it allows for such data."""
 
 
 def widening(problem: Problem, x: Array, shared: float | None = None) -> Widening:
